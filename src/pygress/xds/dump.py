@@ -12,6 +12,7 @@ REDACTED = "[redacted]"
 
 _TYPED_STRUCTS = ("xds.type.v3.TypedStruct", "udpa.type.v1.TypedStruct")
 _STRUCT = "google.protobuf.Struct"
+_FREE_FORM = (_STRUCT, "google.protobuf.Value", "google.protobuf.ListValue")
 # Where there is no schema to mark a field as sensitive, its name has to do.
 _SECRET_NAME = re.compile(r"secret.*|.*(secret|password|token|private_?key|api_?key)", re.IGNORECASE)
 # Envoy's API does not mark these, but they are where a plugin is given its keys.
@@ -40,7 +41,7 @@ def to_dict(resource: Resource, *, redact: bool = True) -> dict[str, Any]:
         fields = json_format.MessageToDict(message, preserving_proto_field_name=True, descriptor_pool=_POOL)
     except (TypeError, json_format.Error) as error:
         raise ValueError(f"{resource.name!r} cannot be written as JSON: {error}") from error
-    return {"@type": type_url, **fields}
+    return {"@type": type_url, **_with_sorted_maps(fields, message.DESCRIPTOR)}
 
 
 def redacted_body(resource: Resource) -> bytes:
@@ -62,6 +63,26 @@ class _ImportingPool:
 
 
 _POOL: Any = _ImportingPool()
+
+
+def _with_sorted_maps(value: Any, descriptor: Any) -> Any:
+    """Protobuf walks a map in another order in each process. A descriptor of None is free-form JSON."""
+    if isinstance(value, list):
+        return [_with_sorted_maps(item, descriptor) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if descriptor and descriptor.full_name == discovery.ANY and "@type" in value:
+        descriptor = _POOL.FindMessageTypeByName(value["@type"])
+    if descriptor is None or descriptor.full_name in _FREE_FORM:
+        return {key: _with_sorted_maps(value[key], None) for key in sorted(value)}
+    if descriptor.GetOptions().map_entry:
+        member = descriptor.fields_by_name["value"].message_type
+        return {key: _with_sorted_maps(value[key], member) for key in sorted(value)}
+    fields = descriptor.fields_by_name
+    return {
+        name: _with_sorted_maps(item, fields[name].message_type) if name in fields else item
+        for name, item in value.items()
+    }
 
 
 def _redact(message: Any, secret: bool = False) -> None:

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import yaml
 from click.testing import CliRunner
 
@@ -53,3 +56,14 @@ def test_errors_stay_out_of_the_yaml():
 def test_istio_is_another_target():
     text = render([ingress("web", "web.test", "web"), *service("web", 9000)], "--to", "istio").stdout
     assert {"Gateway", "VirtualService"} <= {found["kind"] for found in yaml.safe_load_all(text)}
+
+
+def test_separate_processes_print_the_same_text():
+    annotations = {"enable-cors": "true", "limit-rps": "5", "affinity": "cookie"}
+    objects = [ingress("web", "web.test", "web", annotations=annotations), *service("web", 9000)]
+    command = [sys.executable, "-m", "pygress", "render", "-"]
+    manifest = yaml.dump_all(objects).encode()
+
+    outputs = {subprocess.check_output(command, input=manifest) for _ in range(3)}
+
+    assert len(outputs) == 1
