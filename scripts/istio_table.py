@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from pygress.render.istio.standing import ANSWERS, Standing
-from pygress.translate.annotations.catalog import FAMILIES
-from pygress.translate.annotations.declaration import Family, Verdict
+from pygress.frontends.annotations.catalog import FAMILIES
+from pygress.frontends.annotations.declaration import Family, Verdict
+from pygress.outputs.istio.standing import ANSWERS, Standing
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "istio.md"
 MARKER = "<!-- scripts/istio_table.py writes the rest. -->\n"

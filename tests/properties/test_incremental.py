@@ -10,7 +10,7 @@ import pytest
 
 from pygress import xds
 from pygress.diagnostics import Code
-from pygress.render.envoy.profile import Profile, Transport
+from pygress.outputs.envoy.profile import Profile, Transport
 from tests.support.generated import Generator, build
 
 PROFILES = (Profile(Transport.DELTA_ADS, scoped=True), Profile(), Profile(on_demand_certificates=True))

@@ -6,9 +6,9 @@ import random
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pygress.translate.snippets.compiled import compile_snippet
-from pygress.translate.snippets.script import DIRECTIVES
-from pygress.translate.snippets.syntax import Untranslatable
+from pygress.frontends.annotations.snippets.compiled import compile_snippet
+from pygress.frontends.annotations.snippets.script import DIRECTIVES
+from pygress.frontends.annotations.snippets.syntax import Untranslatable
 from tests.support.echo import Echo
 from tests.support.gateway import Gateway, ingress, service
 

@@ -8,15 +8,15 @@ import random
 from datetime import UTC, datetime
 
 from pygress.diagnostics import Ref
+from pygress.frontends.annotations.catalog import DECLARED, FAMILIES
+from pygress.frontends.annotations.configmap.catalog import INHERITED, OWN
+from pygress.frontends.ingress.stages import Engine
+from pygress.frontends.resolve.certificates import self_signed
+from pygress.frontends.resolve.options import FILE_CLASSES, Options
 from pygress.objects.higress import DiscoveredService, Instance, discovered_ref
 from pygress.objects.reading import identify, read_object
-from pygress.pipeline.engine import Engine
-from pygress.pipeline.envoy import EnvoyOutput
-from pygress.render.envoy.profile import Profile
-from pygress.translate.annotations.catalog import DECLARED, FAMILIES
-from pygress.translate.certificates import self_signed
-from pygress.translate.controller.catalog import INHERITED, OWN
-from pygress.translate.options import FILE_CLASSES, Options
+from pygress.outputs.envoy.profile import Profile
+from pygress.outputs.envoy.stages.output import EnvoyOutput
 
 HOSTS = ("a.test", "b.test", "www.a.test", "x.a.test", "*.a.test", "*.test", "")
 SERVICES = ("a", "b", "c")

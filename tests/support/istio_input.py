@@ -1,8 +1,8 @@
 """Manifests in an engine, for tests of what Istio is given."""
 
+from pygress.frontends.ingress.stages import Engine
+from pygress.frontends.resolve.options import FILE_CLASSES, Options
 from pygress.objects.reading import identify, read_object
-from pygress.pipeline.engine import Engine
-from pygress.translate.options import FILE_CLASSES, Options
 
 
 class Input:

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from pygress.translate.annotations import reference
+from pygress.frontends.annotations import reference
 
 
 def test_the_page_is_current():

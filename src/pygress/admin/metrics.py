@@ -16,8 +16,8 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from pygress.diagnostics import Ref
+from pygress.frontends.ingress.stages import Engine
 from pygress.model.tls import Certificate
-from pygress.pipeline.engine import Engine
 
 LAG_PERIOD = 0.5
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)

@@ -5,7 +5,7 @@ from typing import Protocol
 from msgspec import Struct
 
 from pygress.diagnostics import Diagnostic, Field, Position, Ref
-from pygress.pipeline.engine import Engine
+from pygress.frontends.ingress.stages import Engine
 
 
 class RejectionReport(Struct, frozen=True):

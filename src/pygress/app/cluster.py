@@ -6,18 +6,18 @@ import secrets
 import socket
 from collections.abc import AsyncIterator
 
-from pygress.admission import Validator
 from pygress.app.settings import Settings, StartupError
+from pygress.frontends.ingress.stages import Engine
 from pygress.kube.client import Client
 from pygress.kube.config import load_config
 from pygress.kube.errors import KubeError
 from pygress.kube.lease import Election
-from pygress.pipeline.engine import Engine
-from pygress.reviews import CertificateError, Review, Verdict, serve_reviews
+from pygress.kube.reviews import CertificateError, Review, Verdict, serve_reviews
+from pygress.operator.admission import Validator
+from pygress.operator.status.addresses import PublishedService, StatusWriter
+from pygress.operator.status.events import EventWriter
 from pygress.sources.kubernetes import KubernetesSource, Scope
 from pygress.sources.store import Store
-from pygress.status.addresses import PublishedService, StatusWriter
-from pygress.status.events import EventWriter
 
 
 async def read_once(settings: Settings, store: Store) -> None:

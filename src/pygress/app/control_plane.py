@@ -15,16 +15,16 @@ from pygress.admin import server as admin
 from pygress.admin.metrics import Metrics
 from pygress.admin.state import ProxyReport, RejectionReport
 from pygress.app.collector import Collector
-from pygress.app.feeds import Feeds
 from pygress.app.journal import Journal, in_order
 from pygress.app.lifetime import in_abandonable_thread
-from pygress.app.rejections import summary, type_name
-from pygress.app.rounds import Rounds
 from pygress.app.settings import Settings
 from pygress.app.snapshot import locate, with_controller_namespace
+from pygress.delivery.feeds import Feeds
+from pygress.delivery.rejections import summary, type_name
+from pygress.delivery.rounds import Rounds
 from pygress.diagnostics import Diagnostic, Field, Position, Ref, Severity
-from pygress.pipeline.engine import Engine
-from pygress.render.envoy.profile import Profile
+from pygress.frontends.ingress.stages import Engine
+from pygress.outputs.envoy.profile import Profile
 from pygress.sources.files import FileSource
 from pygress.sources.registries import Registries
 from pygress.sources.store import Store

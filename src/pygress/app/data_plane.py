@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from pygress.app.settings import EnvoySettings, StartupError
-from pygress.render.envoy.bootstrap import Wiring, bootstrap
-from pygress.render.envoy.profile import Profile
+from pygress.outputs.envoy.bootstrap import Wiring, bootstrap
+from pygress.outputs.envoy.profile import Profile
 from pygress.supervisor.binary import EnvoyNotFoundError, find_envoy
 from pygress.supervisor.envoy import AdminError, EnvoyAdmin, envoy_command
 from pygress.supervisor.process import ChildFailedError, SupervisedProcess

@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import structs
 
 from pygress.app.settings import Settings, StartupError
-from pygress.translate.certificates import self_signed
+from pygress.frontends.resolve.certificates import self_signed
 
 MIN_SEED_BYTES = 16
 # Random for each boot, and known only on this machine.

@@ -8,19 +8,19 @@ from collections.abc import Callable, Coroutine, Hashable, Iterator
 from typing import Any
 
 from pygress import xds
-from pygress.app.istio_secrets import SecretCopier
 from pygress.app.settings import Settings, StartupError
 from pygress.diagnostics import Diagnostic, Effect
+from pygress.engine.faults import fault
+from pygress.frontends.ingress.stages import Engine
 from pygress.kube.client import Client
 from pygress.kube.config import load_config
 from pygress.kube.errors import KubeError
-from pygress.pipeline.engine import Engine
-from pygress.pipeline.faults import fault
-from pygress.pipeline.istio import IstioOutput, ObjectKey
+from pygress.operator.istio_secrets import SecretCopier
+from pygress.outputs.istio import printing
+from pygress.outputs.istio.objects import IstioObject
+from pygress.outputs.istio.stages import IstioOutput, ObjectKey
+from pygress.outputs.istio.target import Target
 from pygress.proto.istio.codec import RESOURCE_TYPE_URL
-from pygress.render.istio import printing
-from pygress.render.istio.objects import IstioObject
-from pygress.render.istio.target import Target
 
 _log = logging.getLogger(__name__)
 _SLICE_SECONDS = 0.005

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable
 
 from pygress.app.snapshot import located
 from pygress.diagnostics import Diagnostic, Position, Ref, Severity
-from pygress.memo import Table
+from pygress.engine.memo import Table
 from pygress.sources.store import Store
 
 log = logging.getLogger(__name__)

@@ -8,9 +8,9 @@ from msgspec import structs
 from pygress import xds
 from pygress.app.default_certificate import with_certificate
 from pygress.app.settings import Settings, StartupError
-from pygress.pipeline.engine import Engine
-from pygress.pipeline.envoy import EnvoyOutput
-from pygress.render.envoy.profile import Transport
+from pygress.frontends.ingress.stages import Engine
+from pygress.outputs.envoy.profile import Transport
+from pygress.outputs.envoy.stages.output import EnvoyOutput
 
 _ORDER = (
     xds.LISTENER,

@@ -12,7 +12,7 @@ from pygress.app.default_certificate import with_certificate
 from pygress.app.drain import drain
 from pygress.app.lifetime import authority, background, check_ports
 from pygress.app.settings import EnvoySettings, Settings, StartupError
-from pygress.render.envoy.profile import Transport
+from pygress.outputs.envoy.profile import Transport
 
 log = logging.getLogger(__name__)
 

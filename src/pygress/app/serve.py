@@ -11,14 +11,14 @@ from msgspec import structs
 from pygress import xds
 from pygress.app.control_plane import ControlPlane
 from pygress.app.default_certificate import shared_seed, with_certificate
-from pygress.app.feeds import feasible
 from pygress.app.lifetime import authority, background, check_ports
 from pygress.app.settings import Settings, StartupError, XdsSettings
-from pygress.render.envoy.profile import Transport
+from pygress.delivery.feeds import feasible
+from pygress.outputs.envoy.profile import Transport
 
 if TYPE_CHECKING:
     from pygress.app.istio import McpService
-    from pygress.render.istio.target import Target
+    from pygress.outputs.istio.target import Target
 
 log = logging.getLogger(__name__)
 

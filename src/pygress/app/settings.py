@@ -5,8 +5,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from pygress.app.cluster_settings import ClusterSettings
-from pygress.render.envoy.profile import Profile
-from pygress.translate.options import Options
+from pygress.frontends.resolve.options import Options
+from pygress.outputs.envoy.profile import Profile
 
 
 class StartupError(Exception):

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from pygress.app.settings import Settings, StartupError
 from pygress.diagnostics import Diagnostic, Position
-from pygress.pipeline.engine import Engine
+from pygress.frontends.ingress.stages import Engine
 from pygress.sources.files import FileSource
 from pygress.sources.registries import publish_offline
 from pygress.sources.store import Store

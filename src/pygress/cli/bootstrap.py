@@ -8,8 +8,8 @@ import click
 
 from pygress.cli import flags
 from pygress.cli.option import HOST_AND_PORT, IP_ADDRESS, PORT, option
-from pygress.render.envoy.bootstrap import ClientTls, Wiring, bootstrap
-from pygress.render.envoy.profile import Profile, Transport
+from pygress.outputs.envoy.bootstrap import ClientTls, Wiring, bootstrap
+from pygress.outputs.envoy.profile import Profile, Transport
 
 # Over the other transports each route table costs a stream, a poll or a file.
 _SCOPED_BY_DEFAULT = (Transport.DELTA_ADS, Transport.ADS)

@@ -11,10 +11,10 @@ from pygress.app.settings import Settings
 from pygress.cli import flags, istio_flags
 from pygress.cli.option import option, options
 from pygress.diagnostics import Diagnostic, Severity
-from pygress.report.findings import located, set_aside_absent
-from pygress.report.formats import as_github, as_json, as_text
-from pygress.report.page import as_html
-from pygress.report.summary import Report, summarise
+from pygress.migrate.report.findings import located, set_aside_absent
+from pygress.migrate.report.formats import as_github, as_json, as_text
+from pygress.migrate.report.page import as_html
+from pygress.migrate.report.summary import Report, summarise
 
 _FORMATS = {"text": as_text, "json": as_json, "github": as_github, "html": as_html}
 

@@ -17,15 +17,15 @@ from pygress.app import snapshot
 from pygress.app.settings import Settings
 from pygress.cli import flags
 from pygress.cli.option import Parsed, option
-from pygress.compare import trial
-from pygress.compare.access_log import MAX_LINE_BYTES, Replay
-from pygress.compare.client import DEFAULT_HEADERS, Address, Client
-from pygress.compare.derive import derive, stand_in_services
-from pygress.compare.probes import SAFE_METHODS, Probe
-from pygress.compare.results import Results
 from pygress.diagnostics import Effect, Ref
+from pygress.frontends.ingress.stages import Engine
+from pygress.migrate.compare import trial
+from pygress.migrate.compare.access_log import MAX_LINE_BYTES, Replay
+from pygress.migrate.compare.client import DEFAULT_HEADERS, Address, Client
+from pygress.migrate.compare.derive import derive, stand_in_services
+from pygress.migrate.compare.probes import SAFE_METHODS, Probe
+from pygress.migrate.compare.results import Results
 from pygress.objects.ingress import Ingress
-from pygress.pipeline.engine import Engine
 
 
 class CannotCompare(click.ClickException):

@@ -24,8 +24,7 @@ from pygress.cli.option import (
     port_number,
 )
 from pygress.diagnostics import Ref
-from pygress.model.backends import Endpoint
-from pygress.translate.options import (
+from pygress.frontends.resolve.options import (
     CLUSTER_CLASSES,
     DIALECT_NAMES,
     FILE_CLASSES,
@@ -33,6 +32,7 @@ from pygress.translate.options import (
     LocalBackend,
     Options,
 )
+from pygress.model.backends import Endpoint
 
 ENVOY_ADMIN_PORT = 15000
 SECONDS = click.FloatRange(0, 86400)

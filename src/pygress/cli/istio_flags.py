@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from pygress.cli.option import PORT, Decorator, Parsed, option
-from pygress.render.istio.target import Target
+from pygress.outputs.istio.target import Target
 
 _DNS_LABEL = r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?"
 _DNS_NAME = rf"{_DNS_LABEL}(?:\.{_DNS_LABEL})*"

@@ -9,7 +9,7 @@ import click
 
 from pygress.cli.inject import load_values, native_option, values_option
 from pygress.cli.option import FILE, IP_ADDRESS, PORT, option
-from pygress.reviews import CertificateError, serve_reviews
+from pygress.kube.reviews import CertificateError, serve_reviews
 from pygress.sidecar.injection.webhook import Injector
 
 log = logging.getLogger(__name__)

@@ -11,13 +11,13 @@ import pytest
 
 from pygress import xds
 from pygress.diagnostics import Code
+from pygress.frontends.annotations.catalog import DECLARED
+from pygress.frontends.annotations.configmap.catalog import OWN
+from pygress.outputs.envoy import tls
+from pygress.outputs.envoy.bootstrap import Wiring, bootstrap
+from pygress.outputs.envoy.profile import Profile
+from pygress.outputs.envoy.wire import named, socket_address
 from pygress.proto.envoy import encode, framed, typed
-from pygress.render.envoy import tls
-from pygress.render.envoy.bootstrap import Wiring, bootstrap
-from pygress.render.envoy.profile import Profile
-from pygress.render.envoy.wire import named, socket_address
-from pygress.translate.annotations.catalog import DECLARED
-from pygress.translate.controller.catalog import OWN
 from tests.support.gateway import ingress
 from tests.support.generated import AWKWARD, Generator, build, read, samples_of
 from tests.support.xds_envoy import ENVOY

@@ -4,7 +4,7 @@ import random
 import string
 
 from pygress.model.paths import cleaned
-from pygress.render.envoy import scopes
+from pygress.outputs.envoy import scopes
 from tests.support.echo import Echo
 from tests.support.gateway import Gateway, ingress, service
 

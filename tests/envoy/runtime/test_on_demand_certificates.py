@@ -1,6 +1,6 @@
 import pytest
 
-from pygress.app.on_demand import MAX_SPELLINGS
+from pygress.delivery.on_demand import MAX_SPELLINGS
 from tests.support.authority import Authority
 from tests.support.gateway import Gateway, der, ingress, service, tls_secret
 

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from pygress.translate.annotations.catalog import DECLARED
-from pygress.translate.annotations.declaration import Verdict
+from pygress.frontends.annotations.catalog import DECLARED
+from pygress.frontends.annotations.declaration import Verdict
 from tests.support.cases import load_cases
 
 DOCUMENTED = """

@@ -4,8 +4,8 @@ import itertools
 import random
 import re
 
+from pygress.frontends.resolve.patterns import covering_match, path_pattern
 from pygress.model import regex
-from pygress.translate.patterns import covering_match, path_pattern
 
 PIECES = (
     "/",

@@ -10,7 +10,7 @@ from aiohttp import web
 from click.testing import CliRunner
 
 from pygress.cli import main
-from pygress.compare import trial
+from pygress.migrate.compare import trial
 from tests.support.echo import Echo
 from tests.support.ports import free_port
 

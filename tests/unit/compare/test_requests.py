@@ -3,13 +3,13 @@ import re
 
 import pytest
 
-from pygress.compare.access_log import Entry, Replay, parse_line
-from pygress.compare.derive import derive, stand_in_services
-from pygress.compare.probes import Probe
-from pygress.compare.samples import samples
+from pygress.frontends.ingress.stages import Engine
+from pygress.frontends.resolve.options import FILE_CLASSES, Options
+from pygress.migrate.compare.access_log import Entry, Replay, parse_line
+from pygress.migrate.compare.derive import derive, stand_in_services
+from pygress.migrate.compare.probes import Probe
+from pygress.migrate.compare.samples import samples
 from pygress.objects.reading import identify, read_object
-from pygress.pipeline.engine import Engine
-from pygress.translate.options import FILE_CLASSES, Options
 from tests.support.gateway import ingress
 
 

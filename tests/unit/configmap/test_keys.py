@@ -3,9 +3,16 @@ from pathlib import Path
 import pytest
 
 from pygress.diagnostics import Code, Effect
-from pygress.translate.annotations.declaration import Option
-from pygress.translate.controller import compression, connections, proxies, reference, route_keys, telemetry
-from pygress.translate.controller.catalog import INHERITED, OWN
+from pygress.frontends.annotations.configmap import (
+    compression,
+    connections,
+    proxies,
+    reference,
+    route_keys,
+    telemetry,
+)
+from pygress.frontends.annotations.configmap.catalog import INHERITED, OWN
+from pygress.frontends.annotations.declaration import Option
 from tests.support.generated import build, manifest, read
 
 

@@ -4,8 +4,8 @@ import pytest
 
 from pygress import explain
 from pygress.diagnostics import Code
-from pygress.pipeline import engine as engine_module
-from pygress.render.envoy import tables
+from pygress.frontends.ingress import stages as engine_module
+from pygress.outputs.envoy import tables
 from tests.support.gateway import ingress, service
 from tests.support.generated import build, by_ref, manifest, read
 

@@ -1,6 +1,6 @@
 import pytest
 
-from pygress.memo import Index, Stage, Table
+from pygress.engine.memo import Index, Stage, Table
 
 
 def table(**values):

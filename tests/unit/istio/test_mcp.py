@@ -10,8 +10,8 @@ import pytest
 
 from pygress.app.istio import McpService
 from pygress.app.settings import Settings, StartupError
-from pygress.render.istio import hosts
-from pygress.render.istio.target import Target
+from pygress.outputs.istio import hosts
+from pygress.outputs.istio.target import Target
 from tests.support.gateway import Gateway, ingress, service
 from tests.support.istio_input import Input
 from tests.support.mcp_client import McpClient

@@ -16,9 +16,9 @@ from pygress.diagnostics import Effect, Ref
 from pygress.model.gateway import Gateway
 from pygress.model.routes import Action, Policy
 from pygress.objects.higress import DiscoveredService, Instance, discovered_ref
-from pygress.pipeline.istio import IstioOutput
-from pygress.render.istio import filters, names, shared, standing, wrapping
-from pygress.render.istio.target import Target
+from pygress.outputs.istio import filters, names, shared, standing, wrapping
+from pygress.outputs.istio.stages import IstioOutput
+from pygress.outputs.istio.target import Target
 from tests.support.authority import Authority
 from tests.support.cases import SERVICES, load_cases
 from tests.support.gateway import ingress, service, tls_secret

@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 
 from pygress import xds
 from pygress.diagnostics import Code, Effect, Ref
+from pygress.frontends.higress.plugins.binary import unfitness
+from pygress.frontends.ingress.stages import Engine
+from pygress.frontends.resolve.options import Options
 from pygress.model.plugins import Scope
 from pygress.objects.core import Secret
 from pygress.objects.higress import WasmModule, WasmPlugin
-from pygress.pipeline.engine import Engine
-from pygress.pipeline.envoy import EnvoyOutput
-from pygress.render.envoy.profile import Profile
-from pygress.translate.options import Options
-from pygress.translate.plugins.binary import unfitness
+from pygress.outputs.envoy.profile import Profile
+from pygress.outputs.envoy.stages.output import EnvoyOutput
 
 REF, MODULE, KEYS = (Ref(kind, "home", "p") for kind in ("WasmPlugin", "WasmModule", "Secret"))
 URL = "file:///p.wasm"

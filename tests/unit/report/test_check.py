@@ -11,8 +11,8 @@ from click.testing import CliRunner
 
 from pygress.cli import main
 from pygress.diagnostics import Code
-from pygress.report import reference
-from pygress.report.causes import CAUSES
+from pygress.migrate.report import reference
+from pygress.migrate.report.causes import CAUSES
 from tests.support.gateway import ingress, service
 
 FINE = ingress("fine", "fine.test", "web", secret="tls")
@@ -180,4 +180,4 @@ def test_standard_input_is_checked_without_loading_grpc_or_protobuf():
 def test_every_code_is_documented():
     assert set(CAUSES) == set(Code)
     page = Path(__file__).parents[3] / "docs/diagnostics.md"
-    assert page.read_text() == reference.markdown() + "\n", "run: python -m pygress.report.reference"
+    assert page.read_text() == reference.markdown() + "\n", "run: python -m pygress.migrate.report.reference"

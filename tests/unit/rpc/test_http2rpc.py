@@ -1,10 +1,10 @@
 import pytest
 
 from pygress.diagnostics import Code, Effect
+from pygress.frontends.ingress.stages import Engine
+from pygress.frontends.resolve.options import Options
 from pygress.model.routes import Forward, Shut
 from pygress.model.rpc import DubboCall
-from pygress.pipeline.engine import Engine
-from pygress.translate.options import Options
 from tests.support.gateway import service
 from tests.support.registries import typed
 from tests.support.rpc import LIBRARY, descriptor_map, descriptor_set, http2rpc, method, rpc_ingress, shop

@@ -6,12 +6,12 @@ import pytest
 
 from pygress import xds
 from pygress.app.journal import LOGGED_AT_ONCE, Journal
-from pygress.app.on_demand import MAX_SPELLINGS, OnDemandCertificates
-from pygress.app.rejections import summary
+from pygress.delivery.on_demand import MAX_SPELLINGS, OnDemandCertificates
+from pygress.delivery.rejections import summary
 from pygress.diagnostics import Code, Diagnostic, Effect, Severity
-from pygress.memo import Table
-from pygress.render.envoy.bootstrap import requested_profile
-from pygress.render.envoy.profile import Profile
+from pygress.engine.memo import Table
+from pygress.outputs.envoy.bootstrap import requested_profile
+from pygress.outputs.envoy.profile import Profile
 from pygress.sources.store import Store
 from tests.support.waiting import await_until
 

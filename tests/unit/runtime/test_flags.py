@@ -6,8 +6,8 @@ from click.testing import CliRunner
 
 from pygress.cli import COMMANDS, flags, main
 from pygress.diagnostics import Ref
+from pygress.frontends.resolve.options import LocalBackend
 from pygress.model.backends import Endpoint
-from pygress.translate.options import LocalBackend
 
 
 def settings_of(*arguments, env=None):

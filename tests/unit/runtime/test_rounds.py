@@ -7,15 +7,15 @@ from unittest.mock import Mock
 import pytest
 
 from pygress import xds
-from pygress.app import feeds, rounds
 from pygress.app.control_plane import ControlPlane
 from pygress.app.default_certificate import with_certificate
 from pygress.app.lifetime import background
 from pygress.app.settings import Settings
+from pygress.delivery import feeds, rounds
 from pygress.diagnostics import Code
+from pygress.frontends.resolve.options import Options
 from pygress.objects.reading import identify, read_object
-from pygress.render.envoy.profile import Profile
-from pygress.translate.options import Options
+from pygress.outputs.envoy.profile import Profile
 from tests.support.gateway import ingress
 from tests.support.waiting import await_until
 

@@ -1,7 +1,7 @@
 import pytest
 
-from pygress.translate.snippets.compiled import auth_call_headers, compile_snippet
-from pygress.translate.snippets.syntax import MAX_BYTES, Untranslatable
+from pygress.frontends.annotations.snippets.compiled import auth_call_headers, compile_snippet
+from pygress.frontends.annotations.snippets.syntax import MAX_BYTES, Untranslatable
 
 FORKS = "".join(f"if ($http_x{n}) {{ set $v{n} 1; }}\n" for n in range(7))
 DOUBLING = "set $a $host$host;" + "set $a $a$a;" * 40

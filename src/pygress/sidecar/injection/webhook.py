@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from pygress.reviews import Review, Verdict
+from pygress.kube.reviews import Review, Verdict
 from pygress.sidecar.conventions import SidecarError
 from pygress.sidecar.injection.pod import Context, inject_pod
 from pygress.sidecar.injection.shape import Json, dig

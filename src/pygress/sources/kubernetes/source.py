@@ -11,12 +11,12 @@ from collections.abc import Callable, Coroutine, Hashable
 from typing import Any, NamedTuple
 
 from pygress.diagnostics import Code, Diagnostic, Effect, Ref
+from pygress.engine.memo import Table
 from pygress.kube.client import Client
 from pygress.kube.documents import Document
 from pygress.kube.errors import KubeError
 from pygress.kube.follow import Collection, Follower, Notifier, Sink
 from pygress.kube.resources import ENDPOINT_SLICE, INGRESS, NAMESPACE, SERVICE
-from pygress.memo import Table
 from pygress.objects import Object
 from pygress.sources.kubernetes.catchup import CatchUp
 from pygress.sources.kubernetes.lookups import Lookups, fetch

@@ -1,5 +1,0 @@
-"""The validating webhook: refuses an Ingress that translation finds errors in."""
-
-from pygress.admission.validator import Validator
-
-__all__ = ["Validator"]

@@ -1,0 +1,1 @@
+"""Gets the outputs to the proxies, and their answers back."""

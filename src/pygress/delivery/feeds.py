@@ -1,0 +1,205 @@
+"""Feeds the engine's output to the xDS cache: one output for each kind of client that is connected."""
+
+import asyncio
+import logging
+import time
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from typing import TYPE_CHECKING
+
+from msgspec import structs
+
+from pygress import xds
+from pygress.admin.metrics import Metrics
+from pygress.delivery.on_demand import OnDemandCertificates
+from pygress.delivery.rejections import Rejections, type_name
+from pygress.delivery.rounds import Rounds
+from pygress.diagnostics import Ref
+from pygress.frontends.ingress.stages import Engine
+from pygress.outputs.envoy.bootstrap import requested_profile
+from pygress.outputs.envoy.profile import COMPANION_CLUSTER, XDS_CLUSTER, Profile, Transport
+from pygress.outputs.envoy.stages.output import EnvoyOutput
+from pygress.sources.store import Store
+
+if TYPE_CHECKING:
+    from pygress.outputs.grpc.stages import GrpcOutput
+
+log = logging.getLogger(__name__)
+
+GRPC_CLIENTS = "grpc"
+# An Envoy that merely reconnects should not cost a rebuild of everything.
+LINGER_SECONDS = 30.0
+PUSH_PATIENCE_SECONDS = 30.0
+
+# Only delta can tell Envoy that a name has no certificate; otherwise the handshake would hang.
+_ANSWER_ON_DEMAND = (Transport.DELTA_ADS, Transport.DELTA)
+_KNOWN_TYPES = {xds.LISTENER, xds.ROUTE_CONFIGURATION, xds.SCOPED_ROUTE_CONFIGURATION}
+_KNOWN_TYPES |= {xds.CLUSTER, xds.ENDPOINTS, xds.SECRET, xds.EXTENSION_CONFIG}
+
+
+def feasible(profile: Profile) -> Profile:
+    on_demand = profile.on_demand_certificates and profile.transport in _ANSWER_ON_DEMAND
+    return structs.replace(profile, on_demand_certificates=on_demand)
+
+
+class Feed:
+    """One group of the cache, and the output behind it, which exists from the next round on."""
+
+    def __init__(self, group: Hashable, cache: xds.Cache) -> None:
+        self.group = group
+        self.output: EnvoyOutput | GrpcOutput | None = None
+        self.publication: xds.Publication | None = None
+        self.measuring: asyncio.Task[None] | None = None
+        self.certificates: OnDemandCertificates | None = None
+        if isinstance(group, Profile) and group.on_demand_certificates:
+            self.certificates = OnDemandCertificates(self._secret_for)
+        self._cache = cache
+        self._upsert: dict[xds.Key, xds.Resource] = {}
+        self._remove: set[xds.Key] = set()
+
+    def open(self, engine: Engine) -> None:
+        if isinstance(self.group, Profile):
+            self.output = EnvoyOutput(engine, self.group)
+        else:
+            from pygress.outputs.grpc.stages import GrpcOutput
+
+            self.output = GrpcOutput(engine)
+
+    def publish(self) -> bool:
+        """Whether there was anything to publish. What the cache refuses is offered again next time."""
+        assert self.output is not None
+        self._stage(*self.output.take())
+        if self.certificates:
+            self._stage(*self.certificates.refresh())
+            self._stage(*self.certificates.answer())
+        if self.publication and not (self._upsert or self._remove):
+            return False
+        self.publication = self._cache.update(self._upsert.values(), self._remove, self.group)
+        self._upsert, self._remove = {}, set()
+        return True
+
+    def supply_certificates(self, names: Sequence[str]) -> None:
+        if self.certificates:
+            self.certificates.ask(names)
+            if self.publication and any(changes := self.certificates.answer()):
+                self._cache.update(*changes, self.group)
+
+    def _stage(self, upsert: list[xds.Resource], remove: list[xds.Key]) -> None:
+        for key in remove:
+            self._upsert.pop(key, None)
+        self._remove.update(remove)
+        self._upsert.update((resource.key, resource) for resource in upsert)
+
+    def _secret_for(self, name: str) -> xds.Resource | None:
+        return self.output.on_demand(name) if isinstance(self.output, EnvoyOutput) else None
+
+
+class Feeds(xds.Callbacks):
+    def __init__(self, store: Store, engine: Engine, rounds: Rounds, metrics: Metrics, base: Profile) -> None:
+        self.cache = xds.Cache(
+            self._group_of, static=[(xds.CLUSTER, XDS_CLUSTER), (xds.CLUSTER, COMPANION_CLUSTER)]
+        )
+        self.server = xds.Server(self.cache, self)
+        self.serves_grpc_clients = False
+        self.on_loss: Callable[[], None] = lambda: None  # told when a client or an output is let go
+        self._engine = engine
+        self._rounds = rounds
+        self._metrics = metrics
+        self._base = base
+        self._feeds: dict[Hashable, Feed] = {}
+        self._users: Counter[Hashable] = Counter()
+        self._abandoned: dict[Hashable, asyncio.TimerHandle] = {}
+        self._expired: set[Hashable] = set()
+        self._rejections = Rejections(store, self._origins)
+        rounds.before.append(self._open_and_close)
+        rounds.after.append(self._publish)
+        engine.hosts.watch(lambda name, _old, _new: self._note_change(name))
+        engine.gateways.watch(lambda _key, _old, _new: self._note_change(None))
+
+    def hold(self, group: Hashable) -> None:
+        """Keep a group published, as each of its clients does."""
+        self._users[group] += 1
+        self._expired.discard(group)
+        if timer := self._abandoned.pop(group, None):
+            timer.cancel()
+        if group not in self._feeds:
+            self._feeds[group] = Feed(group, self.cache)
+            self._rounds.request()
+
+    async def pending(self) -> list[xds.Client]:
+        """The clients that have yet to answer the latest publication."""
+        publications = [feed.publication for feed in self._feeds.values() if feed.publication]
+        return [client for found in publications for client in (await found.applied(0)).pending]
+
+    def on_connect(self, client: xds.Client) -> None:
+        self.hold(client.group)
+        log.debug("node %r connected", client.node.id)
+
+    def on_disconnect(self, client: xds.Client) -> None:
+        log.debug("node %r left", client.node.id)
+        self.on_loss()
+        self._rejections.forget(client)
+        self._users[client.group] -= 1
+        if not self._users[client.group]:
+            timer = asyncio.get_running_loop().call_later(LINGER_SECONDS, self._expire, client.group)
+            self._abandoned[client.group] = timer
+
+    def on_subscribe(self, client: xds.Client, type_url: str, names: Sequence[str]) -> None:
+        if type_url == xds.SECRET:
+            self._feeds[client.group].supply_certificates(names)
+
+    def on_ack(self, client: xds.Client, type_url: str, latency_seconds: float) -> None:
+        self._rejections.note_ack(client)
+
+    def on_nack(self, client: xds.Client, rejection: xds.Rejection) -> None:
+        label = type_name(rejection.type_url) if rejection.type_url in _KNOWN_TYPES else "other"
+        self._metrics.rejections.labels(label).inc()
+        self._rejections.note(client)
+        output = self._feeds[client.group].output
+        if isinstance(output, EnvoyOutput) and output.plugins.note_rejection(rejection.message):
+            self._rounds.request()
+
+    def _group_of(self, node: xds.Node) -> Hashable:
+        if not node.user_agent_name.lower().startswith("grpc"):
+            return feasible(requested_profile(self._base, node.metadata))
+        if not self.serves_grpc_clients:
+            raise xds.Refused("gRPC clients are served only with --grpc-clients")
+        return GRPC_CLIENTS
+
+    def _expire(self, group: Hashable) -> None:
+        del self._abandoned[group]
+        self._expired.add(group)
+        self._rounds.request()
+
+    def _open_and_close(self) -> None:
+        while self._expired:
+            feed = self._feeds.pop(self._expired.pop())
+            self.cache.drop(feed.group)
+            self.on_loss()
+            if feed.output:
+                feed.output.close()
+        for feed in self._feeds.values():
+            if feed.output is None:
+                feed.open(self._engine)
+
+    def _publish(self) -> None:
+        for feed in self._feeds.values():
+            if feed.output and feed.publish() and not (feed.measuring and not feed.measuring.done()):
+                feed.measuring = asyncio.create_task(self._measure_push(feed, time.perf_counter()))
+        self._rejections.review()
+
+    async def _measure_push(self, feed: Feed, started: float) -> None:
+        """One at a time, so that a stalled client cannot pile up waiters."""
+        assert feed.publication is not None
+        outcome = await feed.publication.applied(PUSH_PATIENCE_SECONDS)
+        if outcome.applied or outcome.pending:
+            self._metrics.push_seconds.observe(time.perf_counter() - started)
+
+    def _note_change(self, host: str | None) -> None:
+        for feed in self._feeds.values():
+            if feed.certificates:
+                feed.certificates.note_change(host)
+
+    def _origins(self, group: Hashable, type_url: str, name: str) -> set[Ref]:
+        output = self._feeds[group].output
+        return output.origins(type_url, name) if isinstance(output, EnvoyOutput) else set()

@@ -1,0 +1,42 @@
+"""What the controller's ConfigMap and flags mean for listeners and connections."""
+
+from pygress.diagnostics import Code, Diagnostic, Effect
+from pygress.frontends.annotations.configmap import compression, connections, proxies, telemetry
+from pygress.frontends.annotations.configmap.ports import port_forwards
+from pygress.frontends.annotations.configmap.reader import read_controller
+from pygress.frontends.resolve.certificates import read_certificate
+from pygress.frontends.resolve.lookup import Lookup
+from pygress.model.gateway import Gateway
+from pygress.model.tls import Certificate
+from pygress.objects.core import Secret
+
+
+def read_gateway(lookup: Lookup, found: list[Diagnostic]) -> Gateway:
+    values = read_controller(lookup).own
+    gateway = Gateway(
+        default_certificate=_default_certificate(lookup, found),
+        tls=connections.tls(values),
+        forwarding=proxies.build(values),
+        clients=connections.clients(values),
+        upstreams=connections.backends(values),
+        compression=compression.build(values),
+        tracing=telemetry.tracing(values),
+        ports=port_forwards(lookup, found),
+        generates_request_id=values.get(telemetry.REQUEST_ID, True),
+        access_log=not values.get(telemetry.NO_ACCESS_LOG),
+    )
+    found += values.diagnostics
+    return gateway
+
+
+def _default_certificate(lookup: Lookup, found: list[Diagnostic]) -> Certificate | None:
+    if ref := lookup.options.default_certificate:
+        secret = lookup.find(Secret, ref.namespace, ref.name)
+        try:
+            if secret is None:
+                raise ValueError("does not exist")
+            return read_certificate(secret)
+        except ValueError as error:
+            message = f"--default-ssl-certificate names it, but it {error}, so a self-signed one stands in"
+            found.append(Diagnostic(Code.BAD_CERTIFICATE, ref, (), message, Effect.DEFAULT_CERTIFICATE))
+    return lookup.options.fallback_certificate

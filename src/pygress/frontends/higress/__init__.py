@@ -1,0 +1,1 @@
+"""Higress's own resources."""

@@ -1,0 +1,210 @@
+"""The paths that Ingresses claim on one host: who keeps each, how it matches, and in what order."""
+
+import math
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import groupby
+
+from msgspec import Struct
+
+from pygress.diagnostics import Code, Diagnostic, Effect, Field, quoted
+from pygress.frontends.annotations import kinds
+from pygress.frontends.ingress.ingress import ParsedIngress
+from pygress.frontends.resolve import patterns
+from pygress.frontends.resolve.dialects import NGINX, STANDARD, Dialect
+from pygress.model import regex
+from pygress.model.matching import ANY_PATH, METHOD, Condition, Match, PathKind, PathMatch, Subject
+from pygress.model.paths import cleaned, rule_path
+from pygress.objects.ingress import IngressBackend
+
+_PATH_TYPES = ("", "Exact", "Prefix", "ImplementationSpecific")
+_MOST_COMPARISONS = 10_000  # the search for shadowed paths is quadratic
+
+
+class Entry(Struct, frozen=True):
+    ingress: ParsedIngress
+    field: Field
+    path: str
+    exact: bool
+    backend: IngressBackend | None
+
+    @property
+    def key(self) -> tuple[str, bool, tuple[Condition, ...]]:
+        """Equal for rules that take the same requests."""
+        path = self.path if wants_regex(self.ingress, self.path) else _as_requested(self.path)
+        if not (self.exact or self.ingress.dialect.redirects_bare_path):
+            path = path.rstrip("/") or "/"
+        return path, self.exact, self.ingress.behaviour.matching.conditions
+
+    def finding(self, code: Code, message: str, effect: Effect, member: str = "path") -> Diagnostic:
+        return Diagnostic(code, self.ingress.ref, (*self.field, member), message, effect)
+
+
+class Placed(Struct, frozen=True):
+    entry: Entry
+    match: Match
+    problem: str = ""
+
+    @property
+    def pattern(self) -> str | None:
+        return self.match.path.value if self.match.path.kind is PathKind.REGEX else None
+
+
+def by_age(ingresses: Iterable[ParsedIngress]) -> list[ParsedIngress]:
+    """Oldest first. A tie goes by name, in the direction of the nginx dialect if it has a part in it."""
+    ordered = []
+    for _, group in groupby(sorted(ingresses, key=_age), key=_age):
+        tied = list(group)
+        reverse = any(ingress.dialect.greater_name_wins_ties for ingress in tied)
+        ordered += sorted(tied, key=lambda ingress: ingress.ref.qualified_name, reverse=reverse)
+    return ordered
+
+
+def entries_of(ingress: ParsedIngress, host: str, found: list[Diagnostic]) -> Iterator[Entry]:
+    for number, rule in enumerate(ingress.source.rules):
+        for index, item in enumerate(rule.paths if ingress.rule_hosts[number] == host else ()):
+            field = ("spec", "rules", number, "http", "paths", index)
+            path = item.path or "/"
+            if not item.path_type and ingress.dialect is STANDARD and not wants_regex(ingress, "/"):
+                path = path.removesuffix(".*").removesuffix("*") or "/"
+            entry = Entry(ingress, field, path, item.path_type.lower() == "exact", item.backend)
+            if item.path_type not in _PATH_TYPES:
+                message = (
+                    f"pathType {quoted(item.path_type)} is read as {'Exact' if entry.exact else 'Prefix'}"
+                )
+                found.append(entry.finding(Code.BAD_PATH, message, Effect.SERVED, "pathType"))
+            yield entry
+
+
+def settle_conflicts(entries: Iterable[Entry], host: str, found: list[Diagnostic]) -> list[Entry]:
+    kept: dict[object, Entry] = {}
+    for entry in sorted(entries, key=lambda entry: entry.ingress.gives_way):
+        winner = kept.setdefault(entry.key, entry)
+        if winner is not entry and not entry.ingress.gives_way:
+            same_age = winner.ingress is not entry.ingress and _age(winner.ingress) == _age(entry.ingress)
+            why = "wins by name, as neither is known to be older" if same_age else "came first"
+            message = f"{quoted(host + entry.path, 200)} is also in {winner.ingress.ref}, which {why}"
+            found.append(entry.finding(Code.PATH_CONFLICT, message, Effect.SUPERSEDED))
+    return list(kept.values())
+
+
+def wants_regex(ingress: ParsedIngress, path: str) -> bool:
+    matching, target = ingress.behaviour.matching, ingress.behaviour.rewrites.target
+    if matching.regex or matching.whole_regex:
+        return True
+    if ingress.dialect is NGINX:
+        return target not in ("", path)
+    return bool(target) and ("$" in target or patterns.has_regex_syntax(path))
+
+
+def place(entries: list[Entry], dialect: Dialect, found: list[Diagnostic]) -> list[Placed]:
+    """In the order of matching."""
+    causes = [entry for entry in entries if wants_regex(entry.ingress, entry.path)]
+    takes_host = dialect.regex_takes_host and bool(causes)
+    placed = [_placed(entry, takes_host, found) for entry in entries]
+    if takes_host:
+        placed.sort(key=lambda item: item.entry.path, reverse=True)
+        placed.sort(key=lambda item: (-len(item.entry.path), not item.entry.exact, _narrowness(item)))
+        found += _regex_traps(placed, causes[0])
+    else:
+        placed.sort(key=lambda item: (_rank(item), -len(item.entry.key[0]), _narrowness(item)))
+    return placed
+
+
+@lru_cache(maxsize=1024)
+def _as_requested(path: str) -> str:
+    return cleaned(rule_path(path)) or rule_path(path)
+
+
+def _age(ingress: ParsedIngress) -> float:
+    return math.inf if ingress.source.created is None else ingress.source.created
+
+
+def _placed(entry: Entry, takes_host: bool, found: list[Diagnostic]) -> Placed:
+    matching = entry.ingress.behaviour.matching
+    is_regex = takes_host or wants_regex(entry.ingress, entry.path)
+    ignore_case = takes_host or matching.ignore_case or (is_regex and entry.ingress.dialect is NGINX)
+    try:
+        kinds.line(entry.path)
+        if is_regex:
+            match = patterns.path_pattern(
+                entry.path, ignore_case=ignore_case, whole=matching.whole_regex
+            ).match()
+        else:
+            match = Match(_plain_path(entry, ignore_case, found))
+    except ValueError as error:
+        problem = f"the path {quoted(entry.path)} {error}"
+        found.append(
+            entry.finding(Code.BAD_REGEX if is_regex else Code.BAD_PATH, problem, Effect.PATH_DENIED)
+        )
+        text = entry.path[: kinds.MAX_LINE]
+        covering = patterns.covering_match(text if is_regex else "/" + text.removeprefix("/"), ignore_case)
+        return Placed(entry, covering.narrowed(*matching.conditions), problem)
+    return Placed(entry, match.narrowed(*matching.conditions) if matching.conditions else match)
+
+
+def _plain_path(entry: Entry, ignore_case: bool, found: list[Diagnostic]) -> PathMatch:
+    if not entry.path.startswith("/"):
+        raise ValueError("does not start with a slash")
+    if any(character in entry.path for character in "*([|^"):
+        message = (
+            f"the path {quoted(entry.path)} looks like a regex, but is matched as plain text; set use-regex"
+        )
+        found.append(entry.finding(Code.BAD_PATH, message, Effect.SERVED))
+    path = entry.key[0]
+    if _as_requested(entry.path) != rule_path(entry.path):
+        message = f"the path {quoted(entry.path)} is read as {quoted(path)}, as a request's would be"
+        found.append(entry.finding(Code.BAD_PATH, message, Effect.SERVED))
+    if entry.exact:
+        return PathMatch(PathKind.EXACT, path, ignore_case)
+    if path == "/":
+        return ANY_PATH
+    return PathMatch(PathKind.PREFIX if path.endswith("/") else PathKind.SEGMENTS, path, ignore_case)
+
+
+def _rank(placed: Placed) -> int:
+    if placed.match.path == ANY_PATH and (placed.entry.ingress.gives_way or not placed.match.conditions):
+        return 3
+    if placed.pattern:
+        return 2
+    return 0 if placed.match.path.kind is PathKind.EXACT else 1
+
+
+def _narrowness(placed: Placed) -> tuple[bool, float, int, int]:
+    conditions = placed.entry.ingress.behaviour.matching.conditions
+    methods = next((len(condition.value) for condition in conditions if condition.name == METHOD), math.inf)
+    headers = sum(condition.subject is Subject.HEADER for condition in conditions)
+    return placed.entry.ingress.gives_way, methods, -headers, headers - len(conditions)
+
+
+def _regex_traps(placed: list[Placed], cause: Entry) -> Iterator[Diagnostic]:
+    warned = set()
+    for item in placed:
+        entry = item.entry
+        innocent = entry.path != "/" and not wants_regex(entry.ingress, entry.path)
+        if innocent and entry.ingress is not cause.ingress and entry.ingress.ref not in warned:
+            warned.add(entry.ingress.ref)
+            message = (
+                f"{cause.ingress.ref} turns every path of the host into a regex, "
+                f"so {quoted(entry.path)} also takes longer names and any case"
+            )
+            yield entry.finding(Code.REGEX_SPREADS, message, Effect.SERVED)
+    if len(placed) ** 2 <= _MOST_COMPARISONS:
+        yield from _shadowed(placed)
+
+
+def _shadowed(placed: list[Placed]) -> Iterator[Diagnostic]:
+    for index, later in enumerate(placed):
+        path = later.entry.path
+        if path == "/" or patterns.has_regex_syntax(path.replace(".", "")):
+            continue
+        for earlier in placed[:index]:
+            rival = earlier.entry
+            competes = earlier.pattern and not earlier.match.conditions and rival.path != path
+            if competes and regex.captured(earlier.pattern or "", rule_path(path)) is not None:
+                message = (
+                    f"the regex {quoted(rival.path)} of {rival.ingress.ref} is tried first, "
+                    f"and takes the requests for {quoted(path)}"
+                )
+                yield later.entry.finding(Code.SHADOWED_PATH, message, Effect.SUPERSEDED)
+                break

@@ -1,0 +1,130 @@
+"""The first stage: one Ingress, on its own."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from pygress.diagnostics import Code, Diagnostic, Effect, Ref, quoted
+from pygress.frontends.annotations import kinds
+from pygress.frontends.annotations.behaviour import Behaviour, read_behaviour
+from pygress.frontends.annotations.catalog import declaration_of
+from pygress.frontends.annotations.configmap.defaults import Defaults
+from pygress.frontends.annotations.reader import written_on
+from pygress.frontends.resolve.dialects import Dialect, dialect_for
+from pygress.frontends.resolve.lookup import Lookup
+from pygress.frontends.resolve.options import NO_CLASS
+from pygress.model.routes import ANY_HOST
+from pygress.objects.ingress import Ingress, IngressClass
+
+
+class ParsedIngress(Struct, frozen=True):
+    source: Ingress
+    dialect: Dialect
+    behaviour: Behaviour
+    rule_hosts: tuple[str | None, ...]  # for each rule; None where its host is invalid
+    diagnostics: tuple[Diagnostic, ...]
+    shut: str  # why its routes answer 503, if they do
+    shuts_host: bool
+
+    @property
+    def gives_way(self) -> bool:
+        """It is unknown which requests it meant to take, so it shuts only those that no other rule wants."""
+        return bool(self.shut) and any(map(_is_about_selection, self.diagnostics))
+
+    @property
+    def ref(self) -> Ref:
+        return self.source.ref
+
+    def hosts(self) -> set[str]:
+        hosts = {host for host in self.rule_hosts if host}
+        if self.source.default_backend and not (self.source.rules and self.dialect.nginx_semantics):
+            hosts.add(ANY_HOST)
+        return hosts
+
+
+def dialect_of(ingress: Ingress, lookup: Lookup) -> Dialect | None:
+    """None for an Ingress of another controller."""
+    options, name = lookup.options, ingress.class_name
+    if name == NO_CLASS:
+        defaults = (found.ref.name for found in lookup.all_of(IngressClass) if found.is_default)
+        name = next((default for default in defaults if _is_served(default, lookup)), NO_CLASS)
+    return dialect_for(name, options.classes.get(name)) if _is_served(name, lookup) else None
+
+
+def parse_ingress(
+    ingress: Ingress, dialect: Dialect, defaults: Defaults, plain: Behaviour, lookup: Lookup
+) -> ParsedIngress:
+    """`plain` is the behaviour without annotations, which most Ingresses can share."""
+    found = [_unknown_field(ingress, *unknown) for unknown in ingress.unknown_fields]
+    own = written_on(ingress, lookup, found)
+    behaviour = read_behaviour(own, dialect, defaults, lookup) if own else plain
+    rule_hosts = _rule_hosts(ingress, found)
+    if not (ingress.rules or ingress.default_backend):
+        found.append(
+            Diagnostic(
+                Code.BAD_OBJECT,
+                ingress.ref,
+                ("spec",),
+                "it has no rules or defaultBackend",
+                Effect.NOT_SERVED,
+            )
+        )
+    found += behaviour.diagnostics
+    return ParsedIngress(
+        ingress,
+        dialect,
+        behaviour,
+        rule_hosts,
+        tuple(found),
+        shut_reason((*found, *defaults.diagnostics)),
+        any(diagnostic.effect is Effect.HOST_DENIED for diagnostic in found),
+    )
+
+
+def failed_ingress(
+    ingress: Ingress, dialect: Dialect, behaviour: Behaviour, fault: Diagnostic
+) -> ParsedIngress:
+    """After an unexpected exception: its paths stay claimed, and shut."""
+    return ParsedIngress(
+        ingress, dialect, behaviour, _rule_hosts(ingress, []), (fault,), fault.message, False
+    )
+
+
+def shut_reason(diagnostics: Iterable[Diagnostic]) -> str:
+    denials = (Effect.ROUTE_DENIED, Effect.HOST_DENIED)
+    return next((diagnostic.message for diagnostic in diagnostics if diagnostic.effect in denials), "")
+
+
+def _is_about_selection(diagnostic: Diagnostic) -> bool:
+    if diagnostic.effect is not Effect.ROUTE_DENIED or diagnostic.field[:-1] != ("metadata", "annotations"):
+        return False
+    declared = declaration_of(str(diagnostic.field[-1]).partition("/")[2])
+    return declared is not None and declared[1].selects
+
+
+def _is_served(class_name: str, lookup: Lookup) -> bool:
+    if class_name in lookup.options.classes:
+        return True
+    controller = lookup.options.controller_class
+    found = lookup.find(IngressClass, "", class_name) if controller else None
+    return found is not None and found.controller == controller
+
+
+def _rule_hosts(ingress: Ingress, found: list[Diagnostic]) -> tuple[str | None, ...]:
+    hosts: list[str | None] = []
+    for index, rule in enumerate(ingress.rules):
+        try:
+            host = ANY_HOST if rule.host in ("", ANY_HOST) else kinds.domain(rule.host)
+            hosts.append(rule.host if host == rule.host else host)  # one string, not two, for each host
+        except ValueError as error:
+            field, message = ("spec", "rules", index, "host"), f"{quoted(rule.host)} {error}"
+            found.append(Diagnostic(Code.BAD_HOST, ingress.ref, field, message, Effect.NOT_SERVED))
+            hosts.append(None)
+    return tuple(hosts)
+
+
+def _unknown_field(ingress: Ingress, field: tuple[str | int, ...], message: str) -> Diagnostic:
+    name = str(field[-1]).lower()
+    hides_annotations = "annotations?" in message or name == "annotations" or ".io/" in name
+    effect = Effect.ROUTE_DENIED if hides_annotations else Effect.IGNORED
+    return Diagnostic(Code.UNKNOWN_FIELD, ingress.ref, field, message, effect)

@@ -1,0 +1,50 @@
+"""Hosts whose TLS connections are relayed undecrypted."""
+
+from msgspec import Struct
+
+from pygress.diagnostics import Code, Effect
+from pygress.frontends.ingress.context import HostContext
+from pygress.frontends.ingress.destinations import NoBackend, destinations_of
+from pygress.frontends.ingress.entries import Entry
+from pygress.frontends.ingress.guarding import address_guard
+from pygress.frontends.ingress.ingress import ParsedIngress
+from pygress.model.backends import Backend, Protocol
+from pygress.model.guards import IpAccess
+
+
+class Passthrough(Struct, frozen=True):
+    backend: Backend
+    access: IpAccess | None
+
+
+def passthrough_of(
+    ingresses: list[ParsedIngress], entries: list[Entry], context: HostContext
+) -> Passthrough | None:
+    asked = next(filter(None, (ingress.behaviour.host_tls.passthrough for ingress in ingresses)), None)
+    if asked is None:
+        return None
+
+    root = next((entry for entry in entries if entry.path == "/"), None)
+    problem = _obstacle(root, entries, context.host) if root else "needs a rule for the path /"
+    if problem or root is None:
+        effect = Effect.HOST_DENIED if root else Effect.NOT_ENFORCED
+        context.found.append(asked.finding(Code.BAD_VALUE, f"{asked.name} {problem}", effect))
+        return None
+    behaviour = root.ingress.behaviour
+    try:
+        first = destinations_of(root, behaviour.upstream, behaviour.balancing.balancer, context)[0].backend
+    except NoBackend:
+        return None
+    backend = Backend(first.address, Protocol.RAW, connect_timeout=first.connect_timeout)
+    return Passthrough(backend, address_guard(behaviour.access, context))
+
+
+def _obstacle(root: Entry, entries: list[Entry], host: str) -> str:
+    if host.startswith("*"):
+        return "needs a host without a wildcard"
+    for entry in entries:
+        own = entry.ingress.behaviour
+        guarded = own.passwords or own.external_auth.call or own.client_certificates
+        if guarded or entry.ingress.shut or own.access not in (None, root.ingress.behaviour.access):
+            return f"would bypass the guards of {entry.ingress.ref}"
+    return ""

@@ -1,0 +1,199 @@
+"""The second stage: all the Ingresses that name one host, merged."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct, structs
+
+from pygress.diagnostics import Code, Diagnostic, Effect, quoted
+from pygress.frontends.annotations.behaviour import Behaviour
+from pygress.frontends.annotations.configmap.defaults import ACME_PATH, Defaults
+from pygress.frontends.annotations.families.client_certificates import ClientCertificates
+from pygress.frontends.ingress import implicit
+from pygress.frontends.ingress.context import HostContext
+from pygress.frontends.ingress.entries import Entry, by_age, entries_of, place, settle_conflicts
+from pygress.frontends.ingress.host_tls import host_certificate, oldest_setting
+from pygress.frontends.ingress.ingress import ParsedIngress
+from pygress.frontends.ingress.passthrough import Passthrough, passthrough_of
+from pygress.frontends.ingress.path_routes import path_routes
+from pygress.frontends.ingress.rewriting import with_headers
+from pygress.frontends.ingress.server_snippets import settle_snippets, with_server_snippets
+from pygress.frontends.resolve.dialects import NGINX, Dialect
+from pygress.frontends.resolve.lookup import Lookup
+from pygress.model.headers import HeaderEdits
+from pygress.model.matching import EVERYTHING, PLAIN_HTTP
+from pygress.model.routes import ANY_HOST, Origin, Redirect, Route, Shut
+from pygress.model.tls import ServerTls, TlsParameters
+
+
+class Site(Struct, frozen=True):
+    """A host before it borrows from others. Only canaries named it if it is not `claimed`."""
+
+    dialect: Dialect
+    routes: tuple[Route, ...]
+    last_resort: tuple[Route, ...]  # for requests that no rule takes
+    diagnostics: tuple[Diagnostic, ...]
+    claimed: bool = True
+    tls: ServerTls | None = None
+    client_certificates: ClientCertificates | None = None
+    passthrough: Passthrough | None = None
+    hsts: str = ""
+    aliases: tuple[str, ...] = ()
+    twin: str = ""  # the name with or without `www.` that redirects here
+    age: float | None = None
+
+
+def build_site(
+    host: str, claims: Iterable[ParsedIngress], plain: Behaviour, defaults: Defaults, lookup: Lookup
+) -> Site:
+    """`plain` is the behaviour of an Ingress without annotations, for routes that no Ingress owns."""
+    ingresses = by_age(claims)
+    primaries = [ingress for ingress in ingresses if not ingress.behaviour.canary]
+    dialect = primaries[0].dialect if primaries else NGINX
+    context = HostContext(
+        host, dialect, any(ingress.source.tls for ingress in primaries), defaults, lookup, []
+    )
+    found = context.found
+    found += _mixed_dialects(primaries, context)
+    clients, primaries = _client_certificates(primaries, context)
+    primaries = settle_snippets(primaries, context)
+    entries = settle_conflicts(
+        (entry for own in primaries for entry in entries_of(own, host, found)), host, found
+    )
+    canaries = _canaries(ingresses, entries, context)
+    if not primaries and host != ANY_HOST:
+        return Site(dialect, (), (), tuple(found), claimed=False)
+    placed = place(entries, dialect, found)
+    routes = [*implicit.host_wide_routes(primaries, context), *implicit.bare_path_redirects(placed)]
+    routes += (
+        route for item in placed for route in path_routes(item, canaries.get(item.entry.key, []), context)
+    )
+    last_resort = (
+        [] if any(map(implicit.takes_everything, placed)) else implicit.last_resort(primaries, plain, context)
+    )
+    routes, last_resort = with_server_snippets(routes, last_resort, primaries, plain.snippets, context)
+    passthrough = passthrough_of(primaries, entries, context)
+    tls = _tls(primaries, clients, context)
+    if reason := _host_shut_reason(primaries, context):
+        return shut_site(dialect, reason, tuple(found), tls)
+    oldest_aliases = oldest_setting(primaries, lambda behaviour: behaviour.names.aliases, "aliases", context)
+    return Site(
+        dialect,
+        checked(routes, clients),
+        checked(last_resort, clients),
+        tuple(found),
+        tls=tls,
+        client_certificates=clients,
+        passthrough=passthrough,
+        hsts=defaults.hsts
+        if (dialect.hsts if defaults.hsts_enabled is None else defaults.hsts_enabled)
+        else "",
+        aliases=oldest_aliases or (),
+        twin=_twin(host) if any(ingress.behaviour.names.redirects_twin for ingress in primaries) else "",
+        age=primaries[0].source.created if primaries else None,
+    )
+
+
+def shut_site(
+    dialect: Dialect, reason: str, diagnostics: tuple[Diagnostic, ...], tls: ServerTls | None = None
+) -> Site:
+    culprit = next((found.ref for found in diagnostics if found.effect is Effect.HOST_DENIED), None)
+    return Site(dialect, (Route(Origin(culprit), (EVERYTHING,), Shut(reason)),), (), diagnostics, tls=tls)
+
+
+def checked(routes: Iterable[Route], clients: ClientCertificates | None) -> tuple[Route, ...]:
+    """Plain HTTP may still be redirected to HTTPS, and ACME challenges answered."""
+    if clients is None:
+        return tuple(routes)
+    result = []
+    for route in routes:
+        match = route.matches[0]
+        to_https = PLAIN_HTTP in match.conditions and isinstance(route.action, Redirect)
+        is_challenge = match.path.value.removeprefix("(?i)(?:").startswith(ACME_PATH)
+        if not (to_https or isinstance(route.action, Shut)):
+            route = with_headers(route, HeaderEdits(request=clients.headers))
+            route = route.with_policy(clients.check) if clients.check and not is_challenge else route
+        result.append(route)
+    return tuple(result)
+
+
+def _mixed_dialects(primaries: list[ParsedIngress], context: HostContext) -> Iterator[Diagnostic]:
+    for ingress in primaries:
+        if ingress.dialect is not context.dialect:
+            message = (
+                f"{primaries[0].ref} is older, so the {context.dialect.name} dialect decides regexes, "
+                f"fallback and HSTS for {context.host}"
+            )
+            yield Diagnostic(
+                Code.MIXED_DIALECTS, ingress.ref, ("spec", "ingressClassName"), message, Effect.SERVED
+            )
+
+
+def _canaries(
+    ingresses: list[ParsedIngress], primaries: list[Entry], context: HostContext
+) -> dict[object, list[Entry]]:
+    paired: dict[object, list[Entry]] = {}
+    keys = {entry.key for entry in primaries}
+    for ingress in ingresses:
+        for entry in entries_of(ingress, context.host, context.found) if ingress.behaviour.canary else ():
+            if entry.key in keys:
+                paired.setdefault(entry.key, []).append(entry)
+            else:
+                message = (
+                    f"no ordinary Ingress has {quoted(context.host + entry.path, 200)} with this path type"
+                )
+                context.found.append(entry.finding(Code.ORPHAN_CANARY, message, Effect.IGNORED))
+    return paired
+
+
+def _client_certificates(
+    primaries: list[ParsedIngress], context: HostContext
+) -> tuple[ClientCertificates | None, list[ParsedIngress]]:
+    """The oldest check applies to the host. An Ingress that asks for another cannot have it, and is shut."""
+    asking = [(ingress, own) for ingress in primaries if (own := ingress.behaviour.client_certificates)]
+    first, clients = next(
+        ((ingress, own) for ingress, own in asking if own.check), asking[0] if asking else (None, None)
+    )
+    refused = {}
+    for ingress, own in asking:
+        if first and clients and own.check and _demands(own) != _demands(clients):
+            message = f"{first.ref} has already set another client certificate check for {context.host}"
+            field = ("metadata", "annotations")
+            context.found.append(
+                Diagnostic(Code.HOST_CONFLICT, ingress.ref, field, message, Effect.ROUTE_DENIED)
+            )
+            refused[ingress.ref] = structs.replace(ingress, shut=message)
+    return clients, [refused.get(ingress.ref, ingress) for ingress in primaries]
+
+
+def _demands(clients: ClientCertificates) -> object:
+    check = clients.check
+    return check and (check.authority.certificates, check.required, check.verified, check.subject_pattern)
+
+
+def _tls(
+    primaries: list[ParsedIngress], clients: ClientCertificates | None, context: HostContext
+) -> ServerTls | None:
+    certificate = host_certificate(primaries, context) if context.has_tls else None
+    parameters = oldest_setting(
+        primaries, lambda behaviour: behaviour.host_tls.parameters, "TLS settings", context
+    )
+    authority = clients.check.authority if clients and clients.check else None
+    return (
+        ServerTls(certificate, parameters or TlsParameters(), authority)
+        if certificate or parameters or authority
+        else None
+    )
+
+
+def _host_shut_reason(primaries: list[ParsedIngress], context: HostContext) -> str:
+    denials = (found for ingress in primaries if ingress.shuts_host for found in ingress.diagnostics)
+    denial = next((found for found in (*denials, *context.found) if found.effect is Effect.HOST_DENIED), None)
+    if denial and denial not in context.found:
+        context.found.append(denial)
+    return denial.message if denial else ""
+
+
+def _twin(host: str) -> str:
+    if host.startswith("*"):
+        return ""
+    return host.removeprefix("www.") if host.startswith("www.") else f"www.{host}"

@@ -1,0 +1,153 @@
+"""From the name of a Service, or of a registry's service, to an address; and from there to endpoints."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from pygress.diagnostics import Code, Diagnostic, Effect, Field, Ref, quoted
+from pygress.frontends.annotations import kinds
+from pygress.frontends.resolve.lookup import Lookup, RegistryEntry
+from pygress.model.backends import (
+    Address,
+    Backend,
+    Endpoint,
+    FixedAddress,
+    Protocol,
+    RegistryAddress,
+    ServiceAddress,
+    is_ip,
+)
+from pygress.model.tls import BackendTls
+from pygress.objects.core import EndpointSet, Readiness, Service, ServicePort
+from pygress.objects.higress import DiscoveredService
+
+_MAX_WEIGHT = 1_000_000  # Envoy refuses endpoints whose weights add up to more than 32 bits
+
+
+class ServiceName(Struct, frozen=True):
+    """A Service as some object names it. A port of None is its first."""
+
+    namespace: str
+    name: str
+    port: int | str | None
+    named_by: Ref
+    field: Field
+    udp: bool = False
+
+
+def resolve(
+    name: ServiceName, lookup: Lookup, found: list[Diagnostic], effect: Effect, cluster_ip: bool = False
+) -> Address:
+    """A Service that is missing still has an address, one without endpoints."""
+    service = lookup.find(Service, name.namespace, name.name)
+    port = _port(service, name.port, name.udp) if service else None
+    address = ServiceAddress(name.namespace, name.name, port.port if port else name.port or 80, name.udp)
+    if _local_endpoints(address, port, lookup):
+        return address
+    ref = Ref("Service", name.namespace, name.name)
+    if service is None:
+        message = f"Service {quoted(ref.qualified_name, 320)} does not exist"
+        found.append(Diagnostic(Code.MISSING_SERVICE, name.named_by, name.field, message, effect, about=ref))
+    elif service.external_name and isinstance(address.port, int):
+        if host := _dns_name(service.external_name):
+            return FixedAddress(str(address), (Endpoint(host, (port and port.target_port) or address.port),))
+        message = f"{ref} has an externalName that is not a host name"
+        found.append(Diagnostic(Code.BAD_BACKEND, name.named_by, name.field, message, effect))
+    elif port is None:
+        message = f"{ref} has no port {quoted(str(name.port))}" if name.port else f"{ref} has no ports"
+        found.append(Diagnostic(Code.MISSING_PORT, name.named_by, name.field, message, effect))
+    elif cluster_ip and is_ip(service.cluster_ip):
+        return FixedAddress(str(address), (Endpoint(service.cluster_ip, port.port),))
+    return address
+
+
+def registry_backend(host: str, port: int | None, lookup: Lookup) -> Backend | None:
+    if (entry := lookup.registry_entry(host)) is None:
+        return None
+    port = port or entry.port or 80
+    address: Address = RegistryAddress(host, port)
+    if entry.named_endpoints:
+        address = FixedAddress(str(address), entry.named_endpoints)
+    protocol = Protocol.HTTP2 if entry.protocol in ("http2", "grpc", "grpcs") else Protocol.HTTP1
+    return Backend(address, protocol, BackendTls(entry.sni) if entry.protocol in ("https", "grpcs") else None)
+
+
+def is_available(address: Address, lookup: Lookup) -> bool:
+    if isinstance(address, RegistryAddress):
+        entry = lookup.registry_entry(address.host)
+        return entry is not None and entry.available
+    if isinstance(address, FixedAddress):
+        return True
+    port = _port_of(address, lookup)
+    ports = lookup.available_ports(Ref("Service", address.namespace, address.name))
+    return bool(_local_endpoints(address, port, lookup)) or (port is not None and port.name in ports)
+
+
+def available_ports(sets: Iterable[EndpointSet]) -> frozenset[str]:
+    return frozenset(
+        m.port_name for found in sets for m in found.members if m.readiness is not Readiness.NOT_READY
+    )
+
+
+def service_endpoints(
+    address: ServiceAddress, sets: Iterable[EndpointSet], lookup: Lookup
+) -> tuple[Endpoint, ...]:
+    """Terminating pods that still serve are the last resort, as they are for kube-proxy."""
+    port = _port_of(address, lookup)
+    if (local := _local_endpoints(address, port, lookup)) or port is None:
+        return local
+    members = [m for found in sets for m in found.members if m.port_name == port.name and is_ip(m.address)]
+    for wanted in (Readiness.READY, Readiness.DRAINING):
+        if endpoints := {Endpoint(m.address, m.port) for m in members if m.readiness is wanted}:
+            return tuple(sorted(endpoints))
+    return ()
+
+
+def registry_endpoints(service: DiscoveredService) -> tuple[Endpoint, ...]:
+    weights = {
+        (i.address, i.port): i.weight for i in service.instances if i.weight > 0 and 0 < i.port < 65536
+    }
+    return tuple(
+        Endpoint(address, port, min(weight, _MAX_WEIGHT))
+        for (address, port), weight in sorted(weights.items())
+        if _dns_name(address)
+    )
+
+
+def registry_entry(service: DiscoveredService) -> RegistryEntry:
+    endpoints = registry_endpoints(service)
+    named = () if all(is_ip(endpoint.address) for endpoint in endpoints) else endpoints
+    return RegistryEntry(service.port, service.protocol, service.sni, bool(endpoints), named)
+
+
+def _port_of(address: ServiceAddress, lookup: Lookup) -> ServicePort | None:
+    service = lookup.find(Service, address.namespace, address.name)
+    return _port(service, address.port, address.udp) if service else None
+
+
+def _port(service: Service, wanted: int | str | None, udp: bool) -> ServicePort | None:
+    ports = [port for port in service.ports if (port.protocol == "UDP") == udp]
+    named = (port for port in ports if wanted is None or wanted in (port.port, port.name))
+    # ingress-nginx also takes the target port's number.
+    return next(named, None) or next((port for port in ports if wanted == port.target_port), None)
+
+
+def _local_endpoints(
+    address: ServiceAddress, port: ServicePort | None, lookup: Lookup
+) -> tuple[Endpoint, ...]:
+    return tuple(
+        local.endpoint
+        for local in lookup.options.local_backends
+        if local.name == address.name
+        and local.namespace in (None, address.namespace)
+        and local.port in (None, address.port, port and port.name)
+    )
+
+
+def _dns_name(text: str) -> str | None:
+    if is_ip(text):
+        return text
+    try:
+        return None if text.startswith("*") else kinds.domain(text)
+    except ValueError:
+        return None

@@ -1,0 +1,75 @@
+"""URLs in annotations, and the backends that they name."""
+
+import re
+
+from msgspec import Struct
+
+from pygress.frontends.resolve.lookup import Lookup
+from pygress.frontends.resolve.variables import joined
+from pygress.model.backends import Address, Backend, Endpoint, FixedAddress, ServiceAddress, is_ip
+from pygress.model.text import Source, Text, Variable, constant
+from pygress.model.tls import BackendTls
+from pygress.objects.core import Service
+
+_ORIGIN = re.compile(r"(\[[0-9a-f:.]+\]|[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*)\.?(?::([0-9]{1,5}))?")
+_IN_CLUSTER = re.compile(r"([a-z0-9-]+)\.([a-z0-9-]+)\.svc(?:\.cluster\.local)?")
+_STARTS_PATH = (Source.REQUEST_URI, Source.PATH)
+
+
+class Url(Struct, frozen=True):
+    secure: bool
+    authority: Text
+    path: Text  # with the query
+
+    def host_and_port(self) -> tuple[str, int]:
+        """Raises ValueError if the request decides them."""
+        authority = constant(self.authority)
+        if authority is None:
+            raise ValueError("takes its host from the request")
+        found = _ORIGIN.fullmatch(authority.lower())
+        port = int(found[2]) if found and found[2] else 443 if self.secure else 80
+        if not found or not 0 < port < 65536 or (found[1][0] == "[" and not is_ip(found[1][1:-1])):
+            raise ValueError("has no valid host and port")
+        return found[1].strip("[]"), port
+
+
+def parse_url(text: Text) -> Url:
+    """Raises ValueError."""
+    first = text[0] if text and isinstance(text[0], str) else ""
+    scheme, _, rest = first.partition("://")
+    if scheme.lower() not in ("http", "https") or any(isinstance(p, str) and " " in p for p in text):
+        raise ValueError("is not an http or https URL")
+    parts = joined((rest, *text[1:]))
+    authority, path = parts, joined(())
+    for index, part in enumerate(parts):
+        if isinstance(part, Variable) and part.source in _STARTS_PATH:
+            authority, path = parts[:index], parts[index:]
+            break
+        if isinstance(part, str) and (found := re.search("[/?]", part)):
+            authority = joined((*parts[:index], part[: found.start()]))
+            path = joined(("/" + part[found.start() :].removeprefix("/"), *parts[index + 1 :]))
+            break
+    return Url(scheme.lower() == "https", authority, path or ("/",))
+
+
+def backend_at(url: Url, lookup: Lookup) -> Backend:
+    """Like nginx, this does not verify the server's certificate. Raises ValueError."""
+    host, port = url.host_and_port()
+    tls = BackendTls(sni="" if is_ip(host) else host) if url.secure else None
+    return Backend(address_of(host, port, lookup), tls=tls)
+
+
+def address_of(host: str, port: int, lookup: Lookup) -> Address:
+    """A known Service's name leads to its endpoints, which also works outside the cluster's DNS."""
+    if name := service_named_by(host):
+        service = lookup.find(Service, *name)
+        local = any(backend.name == name[1] for backend in lookup.options.local_backends)
+        ports = service.ports if service and not service.external_name else ()
+        if local or any(entry.port == port for entry in ports):
+            return ServiceAddress(*name, port)
+    return FixedAddress(f"{host}:{port}", (Endpoint(host, port),))
+
+
+def service_named_by(host: str) -> tuple[str, str] | None:
+    found = _IN_CLUSTER.fullmatch(host)
+    return (found[2], found[1]) if found else None

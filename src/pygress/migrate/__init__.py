@@ -1,0 +1,1 @@
+"""Tools for a cutover: the report of `check`, and `compare`."""

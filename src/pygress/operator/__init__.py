@@ -1,0 +1,1 @@
+"""What writes to a cluster, or is called by it."""

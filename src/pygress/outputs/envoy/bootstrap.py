@@ -1,0 +1,209 @@
+"""The bootstrap of an Envoy that follows pygress, and the node metadata by which it says how."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec import Struct, structs
+
+from pygress.model.regex import MAX_PROGRAM_SIZE
+from pygress.outputs.envoy.profile import COMPANION_CLUSTER, XDS_CLUSTER, Profile, Transport
+from pygress.outputs.envoy.sources import config_source
+
+Json = dict[str, Any]
+Address = tuple[str, int] | str  # a host and port, or the path of a Unix socket
+
+METADATA_KEY = "pygress"
+REGEX_SIZE_SETTING = "re2.max_program_size.error_level"
+
+_TYPES = "type.googleapis.com/envoy."
+_ADMIN_CLUSTER = "pygress-admin"
+_MAX_CONNECTIONS = 1_000_000
+_AGGREGATED = {Transport.DELTA_ADS: "DELTA_GRPC", Transport.ADS: "GRPC"}
+
+# A cluster's full set of statistics costs 30 KiB, which is most of Envoy's memory at 10,000 hosts.
+_STAT_PREFIXES = ("server.", "http.", "listener", "cluster_manager.", "control_plane.", "runtime.")
+_STAT_SUFFIXES = (".upstream_rq_total", ".upstream_rq_5xx", ".upstream_cx_active", ".membership_healthy")
+
+
+class ClientTls(Struct, frozen=True):
+    """Paths as Envoy sees them, and the name that the server's certificate must bear."""
+
+    certificate: str
+    key: str
+    authority: str
+    server_name: str
+    server_name_is_ip: bool = False
+
+
+class Wiring(Struct, frozen=True):
+    """Where one Envoy finds its neighbours."""
+
+    node_id: str
+    server: Address
+    companion: str
+    admin: Address | None = None
+    status: tuple[str, int] | None = None  # shows readiness and metrics, and nothing else of `admin`
+    tls: ClientTls | None = None
+
+
+def bootstrap(profile: Profile, wiring: Wiring) -> Json:
+    clusters = [_static_cluster(COMPANION_CLUSTER, wiring.companion) | {"circuit_breakers": _no_breakers()}]
+    if profile.transport is not Transport.FILE:
+        clusters.append(_server_cluster(profile.transport, wiring))
+    document: Json = {
+        "node": {"id": wiring.node_id, "cluster": "pygress", "metadata": _metadata(profile)},
+        "dynamic_resources": _dynamic_resources(profile),
+        "static_resources": {"clusters": clusters},
+        **_tuning(),
+    }
+    if wiring.admin:
+        document["admin"] = {"address": _address(wiring.admin), "ignore_global_conn_limit": True}
+        if wiring.status:
+            clusters.append(_static_cluster(_ADMIN_CLUSTER, wiring.admin))
+            document["static_resources"]["listeners"] = [_status_listener(wiring.status)]
+    return document
+
+
+def _metadata(profile: Profile) -> Json:
+    layout = "scoped" if profile.scoped else "single"
+    return {METADATA_KEY: {"transport": profile.transport.value, "layout": layout}}
+
+
+def requested_profile(base: Profile, metadata: Mapping[str, object]) -> Profile:
+    """A node chooses among a few fixed profiles, and whatever else it says is ignored."""
+    wishes = metadata.get(METADATA_KEY)
+    if not isinstance(wishes, Mapping):
+        return base
+    networked = (transport for transport in Transport if transport is not Transport.FILE)
+    transport = next((known for known in networked if known == wishes.get("transport")), base.transport)
+    return structs.replace(base, transport=transport, scoped=wishes.get("layout") == "scoped")
+
+
+def _dynamic_resources(profile: Profile) -> Json:
+    # Without a timeout Envoy waits for its configuration, and never reports itself ready without one.
+    patient = {"initial_fetch_timeout": "0s"}
+    resources: Json = {
+        "cds_config": config_source(profile, _TYPES + "config.cluster.v3.Cluster") | patient,
+        "lds_config": config_source(profile, _TYPES + "config.listener.v3.Listener") | patient,
+    }
+    if api_type := _AGGREGATED.get(profile.transport):
+        retry = {"retry_back_off": {"base_interval": "0.1s", "max_interval": "3s"}}
+        resources["ads_config"] = {
+            "api_type": api_type,
+            "transport_api_version": "V3",
+            "set_node_on_first_message_only": True,
+            "grpc_services": [{"envoy_grpc": {"cluster_name": XDS_CLUSTER, "retry_policy": retry}}],
+        }
+    return resources
+
+
+def _tuning() -> Json:
+    patterns = [{"prefix": prefix} for prefix in _STAT_PREFIXES]
+    patterns += [{"suffix": suffix} for suffix in _STAT_SUFFIXES]
+    connection_limit = _typed(
+        "extensions.resource_monitors.downstream_connections.v3.DownstreamConnectionsConfig",
+        max_active_downstream_connections=_MAX_CONNECTIONS,
+    )
+    monitor = {"name": "envoy.resource_monitors.global_downstream_max_connections"}
+    return {
+        "layered_runtime": {
+            "layers": [{"name": "pygress", "static_layer": {REGEX_SIZE_SETTING: MAX_PROGRAM_SIZE}}]
+        },
+        "cluster_manager": {"enable_deferred_cluster_creation": True},
+        "deferred_stat_options": {"enable_deferred_creation_stats": True},
+        "stats_flush_on_admin": True,
+        "stats_config": {"stats_matcher": {"inclusion_list": {"patterns": patterns}}},
+        "overload_manager": {"resource_monitors": [monitor | {"typed_config": connection_limit}]},
+    }
+
+
+def _server_cluster(transport: Transport, wiring: Wiring) -> Json:
+    cluster = _static_cluster(XDS_CLUSTER, wiring.server) | {"circuit_breakers": _no_breakers()}
+    if not isinstance(wiring.server, str):
+        cluster |= {"type": "STRICT_DNS", "dns_lookup_family": "V4_PREFERRED"}
+    if transport is not Transport.REST:
+        cluster["typed_extension_protocol_options"] = _http2(pings=not isinstance(wiring.server, str))
+    if wiring.tls:
+        cluster["transport_socket"] = _tls(wiring.tls, "http/1.1" if transport is Transport.REST else "h2")
+    return cluster
+
+
+def _http2(*, pings: bool) -> Json:
+    """Pings find a server whose machine vanished without closing the connection."""
+    keepalive = {"connection_keepalive": {"interval": "30s", "timeout": "10s"}} if pings else {}
+    name = "extensions.upstreams.http.v3.HttpProtocolOptions"
+    return {f"envoy.{name}": _typed(name, explicit_http_config={"http2_protocol_options": keepalive})}
+
+
+def _tls(tls: ClientTls, protocol: str) -> Json:
+    expected = {
+        "san_type": "IP_ADDRESS" if tls.server_name_is_ip else "DNS",
+        "matcher": {"exact": tls.server_name},
+    }
+    context = _typed(
+        "extensions.transport_sockets.tls.v3.UpstreamTlsContext",
+        sni="" if tls.server_name_is_ip else tls.server_name,
+        common_tls_context={
+            "alpn_protocols": [protocol],
+            "tls_certificates": [
+                {"certificate_chain": {"filename": tls.certificate}, "private_key": {"filename": tls.key}}
+            ],
+            "validation_context": {
+                "trusted_ca": {"filename": tls.authority},
+                "match_typed_subject_alt_names": [expected],
+            },
+        },
+    )
+    return {"name": "envoy.transport_sockets.tls", "typed_config": context}
+
+
+def _status_listener(address: tuple[str, int]) -> Json:
+    shown = {
+        "/ready": (_ADMIN_CLUSTER, "/ready"),
+        "/metrics": (_ADMIN_CLUSTER, "/stats/prometheus?usedonly"),
+        "/companion/healthz": (COMPANION_CLUSTER, "/healthz"),
+    }
+    only_get = [{"name": ":method", "string_match": {"exact": "GET"}}]
+    routes = [
+        {
+            "match": {"path": path, "headers": only_get},
+            "route": {"cluster": cluster, "prefix_rewrite": target},
+        }
+        for path, (cluster, target) in shown.items()
+    ]
+    router = _typed("extensions.filters.http.router.v3.Router")
+    manager = _typed(
+        "extensions.filters.network.http_connection_manager.v3.HttpConnectionManager",
+        stat_prefix="status",
+        # A scraper's idle connection would otherwise hold up a drain.
+        common_http_protocol_options={"max_requests_per_connection": 1},
+        route_config={"virtual_hosts": [{"name": "status", "domains": ["*"], "routes": routes}]},
+        http_filters=[{"name": "envoy.filters.http.router", "typed_config": router}],
+    )
+    chain = {"filters": [{"name": "envoy.filters.network.http_connection_manager", "typed_config": manager}]}
+    return {"name": "status", "address": _address(address), "filter_chains": [chain]}
+
+
+def _static_cluster(name: str, address: Address) -> Json:
+    endpoints = [{"lb_endpoints": [{"endpoint": {"address": _address(address)}}]}]
+    return {
+        "name": name,
+        "connect_timeout": "5s",
+        "load_assignment": {"cluster_name": name, "endpoints": endpoints},
+    }
+
+
+def _no_breakers() -> Json:
+    """Envoy's default of 1,024 is fewer than the streams of the per-type transports."""
+    limits = ("max_connections", "max_pending_requests", "max_requests")
+    return {"thresholds": [dict.fromkeys(limits, _MAX_CONNECTIONS)]}
+
+
+def _address(address: Address) -> Json:
+    if isinstance(address, str):
+        return {"pipe": {"path": address}}
+    return {"socket_address": {"address": address[0], "port_value": address[1]}}
+
+
+def _typed(name: str, **members: object) -> Json:
+    return {"@type": _TYPES + name, **members}

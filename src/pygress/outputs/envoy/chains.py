@@ -1,0 +1,174 @@
+"""The filter chains of the HTTPS listener.
+
+A chain does not list its hosts: a matcher maps names to chains. So a host can come, go or change its
+certificate, and no chain changes, which would drain the connections of other hosts.
+"""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from pygress.model.backends import Backend
+from pygress.model.gateway import Gateway
+from pygress.model.guards import IpAccess
+from pygress.model.routes import ANY_HOST, Host
+from pygress.model.tls import Authority, Certificate, ServerTls, TlsParameters
+from pygress.outputs.envoy import tls
+from pygress.outputs.envoy.clusters import cluster_name
+from pygress.outputs.envoy.manager import connection_manager, peer_rules
+from pygress.outputs.envoy.policies.addresses import rules
+from pygress.outputs.envoy.profile import Profile, Transport
+from pygress.outputs.envoy.sources import config_source
+from pygress.outputs.envoy.wire import digest, named, wrapped
+from pygress.proto.envoy import Fields, encode, framed, typed, typed_struct
+from pygress.xds import CLUSTER, EXTENSION_CONFIG, SECRET, Key, Resource
+
+_FILTER_CHAINS_FIELD = 3
+_NETWORK = "envoy.extensions.filters.network."
+_ON_DEMAND = "on-demand"
+_NO_RESUMPTION = {"disable_stateless_session_resumption": True, "disable_stateful_session_resumption": True}
+
+
+class Terminating(Struct, frozen=True):
+    secret: str
+    parameters: TlsParameters = TlsParameters()
+    authority: Authority | None = None
+
+
+class Relaying(Struct, frozen=True):
+    backend: Backend
+    access: IpAccess | None
+
+
+Chain = Terminating | Relaying
+
+
+class RenderedChain(NamedTuple):
+    body: bytes  # as a field of a listener
+    references: tuple[Key, ...]
+    manager: Resource | None = None  # its connection manager, where that is sent apart
+
+
+def chain_of(host: Host, profile: Profile) -> Chain | None:
+    """None leaves the host to its wildcard's chain, or the default one."""
+    if host.passthrough:
+        return Relaying(host.passthrough, host.passthrough_access)
+    if host.tls is None:
+        return Terminating(tls.DEFAULT_SECRET) if host.name == ANY_HOST else None
+    if is_on_demand(host, profile):
+        return Terminating(_ON_DEMAND)
+    secret = tls.secret_name(host.tls.certificate) if host.tls.certificate else tls.DEFAULT_SECRET
+    return Terminating(secret, host.tls.parameters, host.tls.client_authority)
+
+
+def is_on_demand(host: Host, profile: Profile) -> bool:
+    plain = host.tls and host.tls.certificate and host.tls == ServerTls(host.tls.certificate)
+    return bool(profile.on_demand_certificates and plain) and not host.name.startswith("*")
+
+
+def secrets_of(host: Host, profile: Profile) -> Iterator[tuple[str, Certificate | Authority]]:
+    if host.tls and not is_on_demand(host, profile):
+        yield from tls.named_secrets(host.tls.certificate, host.tls.client_authority)
+
+
+def chain_name(chain: Chain) -> str:
+    if isinstance(chain, Relaying):
+        return f"relay/{cluster_name(chain.backend)}/{digest(chain.access)}"
+    if chain == Terminating(chain.secret):
+        return chain.secret
+    return (
+        f"{chain.secret}/{digest((chain.parameters, chain.authority and tls.authority_id(chain.authority)))}"
+    )
+
+
+def render_chain(name: str, chain: Chain, gateway: Gateway, profile: Profile) -> RenderedChain:
+    references: list[Key]
+    shared = None
+    if isinstance(chain, Relaying):
+        fields: Fields = {"filters": _peer_filters(gateway) + relay_filters(chain.backend, chain.access)}
+        references = [(CLUSTER, cluster_name(chain.backend))]
+    else:
+        authority = tls.authority_id(chain.authority) if chain.authority else ""
+        manager, shared = _manager_filter(gateway, profile, authority)
+        fields = {
+            "filters": [manager],
+            "transport_socket": tls.transport_socket(_context(chain, gateway, profile)),
+            "transport_socket_connect_timeout": {"seconds": 60},
+        }
+        references = [] if chain.secret == _ON_DEMAND else [(SECRET, chain.secret)]
+        references += [(SECRET, tls.secret_name(chain.authority))] if chain.authority else []
+        references += [shared.key] if shared else []
+    body = encode("envoy.config.listener.v3.listener_components.FilterChain", {"name": name, **fields})
+    return RenderedChain(framed(_FILTER_CHAINS_FIELD, body), tuple(references), shared)
+
+
+def relay_filters(backend: Backend, access: IpAccess | None = None) -> list[Fields]:
+    proxy = typed(
+        _NETWORK + "tcp_proxy.v3.tcp_proxy.TcpProxy", {"stat_prefix": "tcp", "cluster": cluster_name(backend)}
+    )
+    relay = named("envoy.filters.network.tcp_proxy", proxy)
+    if access is None:
+        return [relay]
+    guard = typed(_NETWORK + "rbac.v3.rbac.RBAC", {"stat_prefix": "tcp", "rules": rules(access)})
+    return [named("envoy.filters.network.rbac", guard), relay]
+
+
+@lru_cache(maxsize=32)
+def _manager_filter(gateway: Gateway, profile: Profile, authority: str) -> tuple[Fields, Resource | None]:
+    """Envoy walks every chain when one is added, which takes a tenth of the time if they only name this.
+
+    Envoy can crash when a manager that connections are using is replaced, so the name is a hash of the
+    content, and new settings make new chains. The listener does not wait for what such a manager asks for
+    in turn, so it must need nothing that the HTTP listener lacks: no new plugin chain or single table.
+    """
+    manager = connection_manager(gateway, profile, True, authority)
+    if profile.transport is not Transport.DELTA_ADS or not profile.scoped or gateway.runs_plugins:
+        return manager, None
+    config = manager["typed_config"]
+    name = f"pygress.https/{digest(config)}"
+    body = encode("envoy.config.core.v3.extension.TypedExtensionConfig", named(name, config))
+    discovery = {"config_source": config_source(profile, EXTENSION_CONFIG), "type_urls": [config["type_url"]]}
+    return {"name": name, "config_discovery": discovery}, Resource(EXTENSION_CONFIG, name, body)
+
+
+def _peer_filters(gateway: Gateway) -> list[Fields]:
+    """With the PROXY protocol, a peer that is not trusted could name any client address."""
+    if not (trusted := peer_rules(gateway.forwarding)):
+        return []
+    guard = typed(_NETWORK + "rbac.v3.rbac.RBAC", {"stat_prefix": "peers", "rules": trusted})
+    return [named("pygress.peers", guard)]
+
+
+def _context(chain: Terminating, gateway: Gateway, profile: Profile) -> Fields:
+    common: Fields = {
+        "alpn_protocols": ["h2", "http/1.1"] if gateway.clients.http2 else ["http/1.1"],
+        "tls_params": tls.parameters(chain.parameters, gateway.tls),
+    }
+    if chain.secret == _ON_DEMAND:
+        return _on_demand_context(common, profile)
+    common["tls_certificate_sds_secret_configs"] = [tls.sds(chain.secret, profile)]
+    fields: Fields = {
+        "common_tls_context": common,
+        "prefer_client_ciphers": chain.parameters.client_chooses_cipher,
+    }
+    if chain.authority:
+        common |= tls.validation(chain.authority, profile, {"trust_chain_verification": "ACCEPT_UNTRUSTED"})
+        # A resumed session does not remember whether its certificate was valid.
+        fields |= _NO_RESUMPTION | {"require_client_certificate": wrapped(False)}
+    return typed(tls.TLS + "tls.DownstreamTlsContext", fields)
+
+
+def _on_demand_context(common: Fields, profile: Profile) -> Fields:
+    extensions = "envoy.extensions.transport_sockets.tls."
+    mapper = {
+        "@type": f"type.googleapis.com/{extensions}cert_mappers.sni.v3.SNI",
+        "default_value": tls.DEFAULT_SECRET,
+    }
+    config = {"config_source": config_source(profile, SECRET), "certificate_mapper": named("sni", mapper)}
+    selector = named(
+        "on_demand", typed_struct(extensions + "cert_selectors.on_demand_secret.v3.Config", config)
+    )
+    fields = {"common_tls_context": common | {"custom_tls_certificate_selector": selector}, **_NO_RESUMPTION}
+    return typed(tls.TLS + "tls.DownstreamTlsContext", fields)

@@ -1,0 +1,131 @@
+"""Clusters and their endpoints."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from msgspec import structs
+
+from pygress.model.backends import Backend, Balancer, Endpoint, FixedAddress, Protocol, is_ip
+from pygress.model.gateway import BackendConnections
+from pygress.model.tls import Authority, Certificate
+from pygress.outputs.envoy import tls
+from pygress.outputs.envoy.profile import Profile
+from pygress.outputs.envoy.sources import config_source
+from pygress.outputs.envoy.wire import digest, duration, named, socket_address, wrapped
+from pygress.proto.envoy import Fields, encode, typed
+from pygress.xds import CLUSTER, ENDPOINTS, SECRET, Key, Resource
+
+_POLICIES = {
+    Balancer.ROUND_ROBIN: "ROUND_ROBIN",
+    Balancer.LEAST_REQUEST: "LEAST_REQUEST",
+    Balancer.RANDOM: "RANDOM",
+    Balancer.HASH: "RING_HASH",
+}
+# Envoy's defaults of 1,024 requests and 3 retries would be limits that no Ingress asked for.
+_NO_BREAKERS = {
+    "thresholds": [
+        dict.fromkeys(
+            ("max_connections", "max_pending_requests", "max_requests", "max_retries"), wrapped(10**6)
+        )
+    ]
+}
+
+
+def cluster_name(backend: Backend) -> str:
+    """It holds every setting, but no certificate or endpoint, so those change without a new cluster."""
+    name = f"fixed/{backend.address}" if isinstance(backend.address, FixedAddress) else str(backend.address)
+    if backend == Backend(backend.address):
+        return name
+    settings: tuple[object, ...] = structs.astuple(structs.replace(backend, tls=None))[1:]
+    if secure := backend.tls:
+        settings += (secure.sni, secure.expected_name, secure.parameters, *dict(secrets_of(backend)))
+    return f"{name}/{digest(settings)}"
+
+
+def secrets_of(backend: Backend) -> Iterator[tuple[str, Certificate | Authority]]:
+    if backend.tls:
+        yield from tls.named_secrets(backend.tls.certificate, backend.tls.authority)
+
+
+def cluster_resource(
+    name: str, backend: Backend, connections: BackendConnections, profile: Profile
+) -> Resource:
+    fields: Fields = {
+        "name": name,
+        "connect_timeout": duration(backend.connect_timeout),
+        "lb_policy": _POLICIES[backend.balancer],
+        "circuit_breakers": _NO_BREAKERS,
+    }
+    references: list[Key] = [(SECRET, secret) for secret, _ in secrets_of(backend)]
+    if isinstance(backend.address, FixedAddress):
+        fields |= _fixed(name, backend.address.endpoints)
+    else:
+        fields |= {
+            "type": "EDS",
+            "eds_cluster_config": {"eds_config": config_source(profile, ENDPOINTS, name)},
+        }
+        references.append((ENDPOINTS, name))
+    if backend.protocol is not Protocol.RAW:
+        idle = backend.idle_timeout or connections.idle_timeout
+        fields["typed_extension_protocol_options"] = _http_options(
+            backend.protocol, idle, backend.max_requests_per_connection
+        )
+    if backend.tls:
+        protocols = ["h2"] if backend.protocol is Protocol.HTTP2 else []
+        fields["transport_socket"] = tls.backend_socket(backend.tls, protocols, profile)
+    elif backend.sends_proxy_protocol:
+        fields["transport_socket"] = _proxy_protocol()
+    if connections.buffer_bytes:
+        fields["per_connection_buffer_limit_bytes"] = wrapped(connections.buffer_bytes)
+    return Resource(
+        CLUSTER, name, encode("envoy.config.cluster.v3.cluster.Cluster", fields), tuple(references)
+    )
+
+
+def endpoints_resource(name: str, endpoints: tuple[Endpoint, ...]) -> Resource:
+    body = encode("envoy.config.endpoint.v3.endpoint.ClusterLoadAssignment", _assignment(name, endpoints))
+    return Resource(ENDPOINTS, name, body)
+
+
+def _assignment(name: str, endpoints: tuple[Endpoint, ...]) -> Fields:
+    members = [
+        {
+            "endpoint": {"address": socket_address(item.address, item.port)},
+            "load_balancing_weight": wrapped(item.weight),
+        }
+        for item in endpoints
+    ]
+    return {"cluster_name": name, "endpoints": [{"lb_endpoints": members}] if members else []}
+
+
+def _fixed(name: str, endpoints: tuple[Endpoint, ...]) -> Fields:
+    if all(is_ip(endpoint.address) for endpoint in endpoints):
+        return {"type": "STATIC", "load_assignment": _assignment(name, endpoints)}
+    return {
+        "type": "STRICT_DNS",
+        "load_assignment": _assignment(name, endpoints),
+        "dns_lookup_family": "V4_PREFERRED",
+        "respect_dns_ttl": True,
+        "wait_for_warm_on_init": wrapped(False),  # a name that does not resolve must hold up no other change
+    }
+
+
+@lru_cache(maxsize=64)
+def _http_options(protocol: Protocol, idle_timeout: float, max_requests: int | None) -> Fields:
+    common: Fields = {"idle_timeout": duration(idle_timeout)}
+    if max_requests:
+        common["max_requests_per_connection"] = wrapped(max_requests)
+    version = "http2_protocol_options" if protocol is Protocol.HTTP2 else "http_protocol_options"
+    fields = {"common_http_protocol_options": common, "explicit_http_config": {version: {}}}
+    options = typed("envoy.extensions.upstreams.http.v3.http_protocol_options.HttpProtocolOptions", fields)
+    return {"envoy.extensions.upstreams.http.v3.HttpProtocolOptions": options}
+
+
+def _proxy_protocol() -> Fields:
+    sockets = "envoy.extensions.transport_sockets."
+    inner = named("envoy.transport_sockets.raw_buffer", typed(sockets + "raw_buffer.v3.raw_buffer.RawBuffer"))
+    name = sockets + "proxy_protocol.v3.upstream_proxy_protocol.ProxyProtocolUpstreamTransport"
+    return named(
+        "envoy.transport_sockets.upstream_proxy_protocol",
+        typed(name, {"config": {}, "transport_socket": inner}),
+    )

@@ -1,0 +1,210 @@
+"""The HTTP filters. The list is the same whatever the Ingresses say, as a change drains every connection.
+
+Envoy decides which filters run at the first route match. The cleaner's route matches first for odd paths,
+so it switches on all of `OPTIONAL`, and each of those does nothing unless the final route configures it.
+"""
+
+from functools import cache
+from importlib.resources import files
+
+from pygress.model.gateway import Compression, Gateway
+from pygress.outputs.envoy.profile import Profile
+from pygress.outputs.envoy.sources import config_source
+from pygress.outputs.envoy.wire import named, wrapped
+from pygress.proto.envoy import Fields, encode, typed, typed_struct
+from pygress.xds import EXTENSION_CONFIG, Resource
+
+HTTP = "envoy.extensions.filters.http."
+
+PREPARE = "pygress.prepare"
+CAPTURES = "pygress.captures"
+HSTS = "pygress.hsts"
+BODY = "pygress.body"
+LIMIT_EXEMPTION = "pygress.limit_exemption"
+AUTH_EXEMPTION = "pygress.auth_exemption"
+CLIENT_LIMIT = "pygress.client_limit"
+SHARED_LIMIT = "pygress.shared_limit"
+ADDRESSES = "pygress.addresses"
+AUTH = "pygress.auth"
+SESSION = "pygress.session"
+BANDWIDTH = "pygress.bandwidth"
+FINISH = "pygress.finish"
+TRANSCODER = "pygress.transcoder"
+EARLY_PLUGINS = "pygress.early_plugins"
+LATE_PLUGINS = "pygress.late_plugins"
+PLUGIN_CHAINS = (EARLY_PLUGINS, LATE_PLUGINS)
+
+RBAC = HTTP + "rbac.v3.rbac.RBAC"
+RATE_LIMIT = HTTP + "local_ratelimit.v3.local_rate_limit.LocalRateLimit"
+BANDWIDTH_LIMIT = HTTP + "bandwidth_limit.v3.bandwidth_limit.BandwidthLimit"
+GRPC_JSON = HTTP + "grpc_json_transcoder.v3.transcoder.GrpcJsonTranscoder"
+LUA = HTTP + "lua.v3.Lua"
+CHAIN = HTTP + "filter_chain.v3.FilterChainConfig"
+DEFAULT_BODY_LIMIT = 1 << 20
+
+OPTIONAL = (
+    PREPARE,
+    CAPTURES,
+    LIMIT_EXEMPTION,
+    CLIENT_LIMIT,
+    SHARED_LIMIT,
+    ADDRESSES,
+    AUTH_EXEMPTION,
+    AUTH,
+    SESSION,
+    BANDWIDTH,
+    FINISH,
+    TRANSCODER,
+)
+
+_SCRIPTS = {
+    PREPARE: ("text", "clean", "variables", "cors", "cookies", "responses", "error_pages", "mcp", "prepare"),
+    AUTH: ("text", "cache", "passwords", "auth_service", "auth"),
+    FINISH: ("text", "finish"),
+}
+
+
+def http_filters(gateway: Gateway, profile: Profile, tls: bool) -> list[Fields]:
+    """Responses pass through these in reverse."""
+    router = typed(HTTP + "router.v3.router.Router", {"suppress_envoy_headers": True})
+    return [
+        *map(_compressor, gateway.compression),
+        _script_filter(PREPARE, profile),
+        *([named(HSTS, typed(HTTP + "header_mutation.v3.header_mutation.HeaderMutation"))] if tls else []),
+        _optional(CAPTURES, typed(HTTP + "header_to_metadata.v3.header_to_metadata.Config")),
+        named(BODY, _body_filter()),
+        _optional(LIMIT_EXEMPTION, typed(RBAC)),
+        _optional(CLIENT_LIMIT, typed(RATE_LIMIT, {"stat_prefix": "client_limit"})),
+        _optional(SHARED_LIMIT, typed(RATE_LIMIT, {"stat_prefix": "shared_limit"})),
+        _optional(ADDRESSES, typed(RBAC)),
+        *([_discovered(EARLY_PLUGINS, CHAIN, profile)] if gateway.runs_plugins else []),
+        _optional(AUTH_EXEMPTION, typed(RBAC)),
+        _script_filter(AUTH, profile),
+        *([_discovered(LATE_PLUGINS, CHAIN, profile)] if gateway.runs_plugins else []),
+        _optional(SESSION, typed(HTTP + "stateful_session.v3.stateful_session.StatefulSession")),
+        _optional(BANDWIDTH, typed(BANDWIDTH_LIMIT, {"stat_prefix": "bandwidth", "limit_kbps": wrapped(1)})),
+        _script_filter(FINISH, profile),
+        _optional(TRANSCODER, typed(GRPC_JSON, {"proto_descriptor_bin": b""})),
+        named("envoy.filters.http.router", router),
+    ]
+
+
+@cache
+def switched_on() -> Fields:
+    return typed("envoy.config.route.v3.route_components.FilterConfig", {"config": {}})
+
+
+@cache
+def switched_off() -> Fields:
+    return typed("envoy.config.route.v3.route_components.FilterConfig", {"disabled": True})
+
+
+@cache
+def script(name: str) -> str:
+    return joined_lua(*_SCRIPTS[name])
+
+
+@cache
+def joined_lua(*parts: str) -> str:
+    folder = files(__package__) / "lua"
+    return "\n".join((folder / f"{part}.lua").read_text() for part in parts)
+
+
+def lua_config(source: str, machine: str) -> Fields:
+    """In JSON form. Filters that name the same `machine` share one Lua state."""
+    return {
+        "default_source_code": {"inline_string": source},
+        "clear_route_cache": False,
+        "shared_vm_id": machine,
+    }
+
+
+def discovered_names(gateway: Gateway) -> tuple[str, ...]:
+    return (*_SCRIPTS, *(PLUGIN_CHAINS if gateway.runs_plugins else ()))
+
+
+def script_resources() -> list[Resource]:
+    """Sent apart from the listener, whose every filter chain would otherwise hold a copy and a Lua state."""
+    resources = []
+    for name in _SCRIPTS:
+        config = lua_config(script(name), name)
+        body = encode(
+            "envoy.config.core.v3.extension.TypedExtensionConfig", named(name, typed_struct(LUA, config))
+        )
+        resources.append(Resource(EXTENSION_CONFIG, name, body))
+    return resources
+
+
+def body_matcher(action: Fields | None) -> Fields:
+    """Runs `action` on all requests but upgrades that declare no body, as frames are none."""
+    skip = typed("envoy.extensions.filters.common.matcher.action.v3.skip_action.SkipFilter")
+    if action is None:
+        return {"on_no_match": {"action": named("skip", skip)}}
+    bodies = [_has_header("content-length", "0*[1-9].*"), _has_header("transfer-encoding", ".+")]
+    conditions = [_has_header("upgrade", ".+"), {"not_matcher": {"or_matcher": {"predicate": bodies}}}]
+    run = typed(HTTP + "composite.v3.composite.ExecuteFilterAction", {"typed_config": named("limit", action)})
+    upgrades = {
+        "predicate": {"and_matcher": {"predicate": conditions}},
+        "on_match": {"action": named("skip", skip)},
+    }
+    return {"matcher_list": {"matchers": [upgrades]}, "on_no_match": {"action": named("run", run)}}
+
+
+def _has_header(name: str, pattern: str) -> Fields:
+    header = typed("envoy.type.matcher.v3.http_inputs.HttpRequestHeaderMatchInput", {"header_name": name})
+    value = {"safe_regex": {"google_re2": {}, "regex": pattern}}
+    return {"single_predicate": {"input": named(name, header), "value_match": value}}
+
+
+def size_limit(max_bytes: int) -> Fields:
+    return typed_struct(HTTP + "body_size_limit.v3.BodySizeLimit", {"max_request_bytes": str(max_bytes)})
+
+
+def _body_filter() -> Fields:
+    """The size filter has no per-route form. A route's own matcher is read after the second match."""
+    composite = named("composite", typed(HTTP + "composite.v3.composite.Composite"))
+    fields = {"extension_config": composite, "xds_matcher": body_matcher(size_limit(DEFAULT_BODY_LIMIT))}
+    return typed("envoy.extensions.common.matching.v3.extension_matcher.ExtensionWithMatcher", fields)
+
+
+def _optional(name: str, config: Fields) -> Fields:
+    return named(name, config) | {"disabled": True}
+
+
+def _script_filter(name: str, profile: Profile) -> Fields:
+    return _discovered(name, LUA, profile) | {"disabled": True}
+
+
+def _discovered(name: str, kind: str, profile: Profile) -> Fields:
+    source = config_source(profile, EXTENSION_CONFIG, name)
+    discovery = {"config_source": source, "type_urls": [f"type.googleapis.com/{kind}"]}
+    return {"name": name, "config_discovery": discovery}
+
+
+def _compressor(compression: Compression) -> Fields:
+    if compression.algorithm == "brotli":
+        library = typed(
+            "envoy.extensions.compression.brotli.compressor.v3.brotli.Brotli",
+            {"quality": wrapped(compression.level)},
+        )
+    else:
+        options = {
+            "compression_level": compression.level,
+            "memory_level": wrapped(compression.memory_level),
+            "window_bits": wrapped(compression.window_bits),
+            "chunk_size": wrapped(compression.chunk_bytes),
+            "compression_strategy": compression.strategy,
+        }
+        library = typed("envoy.extensions.compression.gzip.compressor.v3.gzip.Gzip", options)
+    common = {"min_content_length": wrapped(compression.min_bytes), "content_type": compression.content_types}
+    fields = {
+        "compressor_library": named(compression.algorithm, library),
+        "response_direction_config": {
+            "common_config": common,
+            "disable_on_etag_header": compression.skips_etag,
+        },
+        "choose_first": compression.algorithm == "brotli",
+    }
+    return named(
+        f"pygress.{compression.algorithm}", typed(HTTP + "compressor.v3.compressor.Compressor", fields)
+    )

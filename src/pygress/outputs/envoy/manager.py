@@ -1,0 +1,243 @@
+"""The HTTP connection manager."""
+
+from functools import lru_cache
+
+from pygress.model.gateway import ClientConnections, Forwarding, Gateway, Tracing
+from pygress.outputs.envoy import scopes
+from pygress.outputs.envoy.clusters import cluster_name
+from pygress.outputs.envoy.draft import METADATA
+from pygress.outputs.envoy.filters import RBAC, http_filters
+from pygress.outputs.envoy.profile import Profile
+from pygress.outputs.envoy.sources import config_source
+from pygress.outputs.envoy.tls import AUTHORITY_HEADER, SUBJECT_HEADER
+from pygress.outputs.envoy.wire import cidr, duration, header_value, named, plain_format, wrapped
+from pygress.proto.envoy import Fields, struct, typed
+from pygress.xds import ROUTE_CONFIGURATION, SCOPED_ROUTE_CONFIGURATION
+
+# Envoy refuses an upgrade that is not listed. These are WebSockets, kubectl exec, Docker and Tailscale.
+UPGRADES = ("websocket", "spdy/3.1", "tcp", "derp", "tailscale-control-protocol")
+
+_MANAGER = "envoy.extensions.filters.network.http_connection_manager.v3.http_connection_manager."
+_MUTATION = "envoy.extensions.http.early_header_mutation.header_mutation.v3.header_mutation.HeaderMutation"
+# Envoy drops these by itself only while it takes the peer for the client.
+_EDGE_HEADERS = (
+    *("x-envoy-decorator-operation", "x-envoy-downstream-service-cluster", "x-envoy-downstream-service-node"),
+    *("x-envoy-original-path", "x-envoy-original-host", "x-envoy-original-url"),
+)
+
+_LOG_FIELDS = {
+    "time": "%START_TIME%",
+    "client": "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%",
+    "method": "%REQ(:method)%",
+    "host": "%REQ(x-forwarded-host?:authority)%",
+    "path": "%REQ(:path)%",
+    "protocol": "%PROTOCOL%",
+    "status": "%RESPONSE_CODE%",
+    "flags": "%RESPONSE_FLAGS%",
+    "detail": "%RESPONSE_CODE_DETAILS%",
+    "ingress": "%ROUTE_NAME%",
+    "backend": "%UPSTREAM_CLUSTER%",
+    "endpoint": "%UPSTREAM_HOST%",
+    "bytes_in": "%BYTES_RECEIVED%",
+    "bytes_out": "%BYTES_SENT%",
+    "duration_ms": "%DURATION%",
+    "request_id": "%REQ(x-request-id)%",
+    "user_agent": "%REQ(user-agent)%",
+}
+
+
+@lru_cache(maxsize=32)
+def connection_manager(gateway: Gateway, profile: Profile, tls: bool, client_authority: str = "") -> Fields:
+    """`client_authority` names the authority whose certificates this filter chain asks for."""
+    mutations = _own_headers(profile, client_authority) + _forwarded_headers(gateway.forwarding, profile, tls)
+    fields = {
+        "stat_prefix": "https" if tls else "http",
+        "http_filters": [*_peer_filters(gateway.forwarding), *http_filters(gateway, profile, tls)],
+        "early_header_mutation_extensions": [named("headers", typed(_MUTATION, {"mutations": mutations}))],
+        "upgrade_configs": [{"upgrade_type": name} for name in UPGRADES],
+        "server_header_transformation": "PASS_THROUGH",
+        "strip_trailing_host_dot": True,
+        "generate_request_id": wrapped(gateway.generates_request_id),
+        "preserve_external_request_id": True,
+        "stream_idle_timeout": duration(0),
+        "local_reply_config": _bad_gateway(),
+        "access_log": [_access_log(profile.access_log)] if profile.access_log and gateway.access_log else [],
+        **_routes(profile),
+        **_client_address(gateway.forwarding),
+        **_protocols(gateway.clients),
+        **({"tracing": _tracing(gateway.tracing), **_unchanged_request_id()} if gateway.tracing else {}),
+    }
+    manager = typed(_MANAGER + "HttpConnectionManager", fields)
+    return named("envoy.filters.network.http_connection_manager", manager)
+
+
+def peer_rules(forwarding: Forwarding) -> Fields | None:
+    """RBAC rules for the peers that may send the PROXY protocol, which Envoy believes from anyone."""
+    if not (forwarding.proxy_protocol and forwarding.trusted_ranges):
+        return None
+    peers = [{"direct_remote_ip": cidr(text)} for text in forwarding.trusted_ranges]
+    return {"policies": {"peers": {"permissions": [{"any": True}], "principals": peers}}}
+
+
+def _peer_filters(forwarding: Forwarding) -> list[Fields]:
+    rules = peer_rules(forwarding)
+    return [named("pygress.peers", typed(RBAC, {"rules": rules}))] if rules else []
+
+
+def _routes(profile: Profile) -> Fields:
+    tables = config_source(profile, ROUTE_CONFIGURATION, scopes.SINGLE_TABLE)
+    if not profile.scoped:
+        return {"rds": {"route_config_name": scopes.SINGLE_TABLE, "config_source": tables}}
+    return {
+        "scoped_routes": {
+            "name": "hosts",
+            "scope_key_builder": {
+                "fragments": [{"header_value_extractor": {"name": scopes.HEADER, "index": 0}}]
+            },
+            "rds_config_source": tables,
+            "scoped_rds": {"scoped_rds_config_source": config_source(profile, SCOPED_ROUTE_CONFIGURATION)},
+        }
+    }
+
+
+def _replacing(values: dict[str, str]) -> list[Fields]:
+    """A header is removed first, because Envoy leaves the client's in place when ours comes out empty."""
+    removals: list[Fields] = [{"remove": name} for name in values]
+    return removals + [{"append": header_value(name, value)} for name, value in values.items() if value]
+
+
+def _own_headers(profile: Profile, client_authority: str) -> list[Fields]:
+    subject = "%DOWNSTREAM_PEER_SUBJECT%" if client_authority else ""
+    scope, authority = scopes.key_format(profile.scoped), plain_format(client_authority)
+    return _replacing({scopes.HEADER: scope, AUTHORITY_HEADER: authority, SUBJECT_HEADER: subject})
+
+
+def _forwarded_headers(forwarding: Forwarding, profile: Profile, tls: bool) -> list[Fields]:
+    values: dict[str, str] = {}
+    if _is_behind_proxy(forwarding):
+        values |= dict.fromkeys(_EDGE_HEADERS, "")
+        if not forwarding.trusts_scheme_and_host:
+            values["x-forwarded-proto"] = ""
+    if _header_peers(forwarding) and forwarding.address_header != "x-forwarded-for":
+        values["x-forwarded-for"] = f"%REQ({forwarding.address_header})%"
+    port = header_value("x-forwarded-port", _public_port(forwarding, profile, tls))
+    port |= {"append_action": "ADD_IF_ABSENT"} if forwarding.trusts_scheme_and_host else {}
+    mutations = [*_replacing(values), {"append": port}]
+    if forwarding.proxy_protocol and not tls:
+        # The balancer has ended TLS. An empty value changes nothing.
+        offloaded = header_value("x-forwarded-proto", "%CEL(destination.port == 443 ? 'https' : '')%")
+        mutations.append({"append": offloaded})
+    return mutations
+
+
+def _public_port(forwarding: Forwarding, profile: Profile, tls: bool) -> str:
+    if forwarding.proxy_protocol:
+        return "%DOWNSTREAM_LOCAL_PORT%"
+    if tls:
+        return str(profile.public_https_port or profile.https_port)
+    return str(profile.public_http_port or profile.http_port)
+
+
+def _header_peers(forwarding: Forwarding) -> tuple[str, ...]:
+    """The peers whose header names the client. The PROXY protocol takes that header's place."""
+    return () if forwarding.proxy_protocol else forwarding.trusted_ranges
+
+
+def _is_behind_proxy(forwarding: Forwarding) -> bool:
+    return forwarding.proxy_protocol or forwarding.trusts_scheme_and_host or bool(forwarding.trusted_ranges)
+
+
+def _client_address(forwarding: Forwarding) -> Fields:
+    if not _is_behind_proxy(forwarding):
+        return {"use_remote_address": wrapped(True), "skip_xff_append": True}
+    keeps_chain = forwarding.trusts_scheme_and_host and forwarding.keeps_chain
+    # No peer has the unspecified address, so that range trusts nobody.
+    trusted = {"cidrs": [cidr(text) for text in _header_peers(forwarding) or ("0.0.0.0/32",)]}
+    fields = {"xff_trusted_cidrs": trusted, "skip_xff_append": wrapped(not keeps_chain)}
+    detector = typed("envoy.extensions.http.original_ip_detection.xff.v3.xff.XffConfig", fields)
+    return {"original_ip_detection_extensions": [named("xff", detector)]}
+
+
+def _protocols(clients: ClientConnections) -> Fields:
+    common: Fields = {
+        "idle_timeout": duration(clients.idle_timeout),
+        "headers_with_underscores_action": "ALLOW" if clients.allows_underscores else "DROP_HEADER",
+    }
+    if clients.max_requests:
+        common["max_requests_per_connection"] = wrapped(clients.max_requests)
+    return {
+        "common_http_protocol_options": common,
+        "request_headers_timeout": duration(clients.header_timeout),
+        "max_request_headers_kb": wrapped(clients.max_header_kibibytes),
+        "http_protocol_options": {
+            "accept_http_10": True,
+            "default_host_for_http_10": "_",
+            "ignore_http_11_upgrade": [{"prefix": "TLS/"}],
+        },
+        "http2_protocol_options": {
+            "max_concurrent_streams": wrapped(clients.http2_max_streams),
+            "initial_stream_window_size": wrapped(clients.http2_stream_window),
+            "initial_connection_window_size": wrapped(clients.http2_connection_window),
+        },
+    }
+
+
+def _bad_gateway() -> Fields:
+    """A backend that refuses or resets is 502, which leaves 503 to mean that there is none."""
+    is_503 = {"comparison": {"op": "EQ", "value": {"default_value": 503, "runtime_key": "-"}}}
+    tests = [{"response_flag_filter": {"flags": ["UF", "UC", "UR"]}}, {"status_code_filter": is_503}]
+    mapper = {
+        "filter": {"and_filter": {"filters": tests}},
+        "status_code": wrapped(502),
+        "body": {"inline_string": "Bad gateway\n"},
+    }
+    return {"mappers": [mapper]}
+
+
+def _access_log(path: str) -> Fields:
+    loggers = "envoy.extensions.access_loggers."
+    log_format = {"log_format": {"json_format": struct(_LOG_FIELDS)}}
+    if path == "/dev/stdout":  # which cannot be opened by name when it is a socket, as under systemd
+        config = typed(loggers + "stream.v3.stream.StdoutAccessLog", log_format)
+    else:
+        config = typed(loggers + "file.v3.file.FileAccessLog", {"path": path, **log_format})
+    loud = {"filter": METADATA, "path": [{"key": "quiet"}], "value": {"bool_match": False}}
+    only_loud = {"metadata_filter": {"matcher": loud, "match_if_key_not_found": wrapped(True)}}
+    return named("access_log", config) | {"filter": only_loud}
+
+
+def _unchanged_request_id() -> Fields:
+    """Envoy would otherwise write its sampling decision into the client's ID."""
+    fields = {"pack_trace_reason": wrapped(False)}
+    config = typed("envoy.extensions.request_id.uuid.v3.uuid.UuidRequestIdConfig", fields)
+    return {"request_id_extension": {"typed_config": config}}
+
+
+def _tracing(tracing: Tracing) -> Fields:
+    message, fields = _tracer(tracing)
+    config = typed(f"envoy.config.trace.v3.{tracing.provider}.{message}", fields)
+    return {
+        "provider": named(f"envoy.tracers.{tracing.provider}", config),
+        "random_sampling": wrapped(tracing.percent),
+        "overall_sampling": wrapped(100 if tracing.by_default else 0),
+    }
+
+
+def _tracer(tracing: Tracing) -> tuple[str, Fields]:
+    cluster = cluster_name(tracing.collector)
+    if tracing.provider == "zipkin":
+        return "ZipkinConfig", {
+            "collector_cluster": cluster,
+            "collector_endpoint": "/api/v2/spans",
+            "collector_endpoint_version": "HTTP_JSON",
+            "collector_hostname": "zipkin",
+        }
+    grpc = {
+        "envoy_grpc": {"cluster_name": cluster, "authority": "collector"},
+        "timeout": duration(tracing.timeout),
+    }
+    client = {"service_name": tracing.service_name}
+    if tracing.provider == "skywalking":
+        client |= {"backend_token": tracing.token.reveal().decode()} if tracing.token else {}
+        return "SkyWalkingConfig", {"grpc_service": grpc, "client_config": client}
+    return "OpenTelemetryConfig", {"grpc_service": grpc, **client}

@@ -1,0 +1,71 @@
+from pygress.model.guards import Authentication, AuthService
+from pygress.model.headers import HeaderEdits
+from pygress.model.text import Source, Text
+from pygress.outputs.envoy import filters
+from pygress.outputs.envoy.clusters import cluster_name
+from pygress.outputs.envoy.draft import Draft
+from pygress.outputs.envoy.policies import addresses
+from pygress.outputs.envoy.profile import COMPANION_CLUSTER
+from pygress.outputs.envoy.wire import digest
+from pygress.proto.envoy import Fields
+
+_EXEMPTION = "auth_"
+
+
+def authentication(auth: Authentication, draft: Draft) -> None:
+    settings: Fields = {"any": auth.any_suffices}
+    metadata = draft.script(filters.AUTH)
+    if auth.addresses:
+        draft.filter_configs[filters.AUTH_EXEMPTION] = addresses.shadow_check(auth.addresses, _EXEMPTION)
+        settings["addresses"] = [addresses.RESULT_NAMESPACE, addresses.result_key(_EXEMPTION)]
+    if auth.passwords:
+        realm = auth.passwords.realm.replace("\\", "\\\\").replace('"', '\\"')
+        settings["passwords"] = {"challenge": f'Basic realm="{realm}"', "cluster": COMPANION_CLUSTER}
+        # One member for each user, so that a request copies one hash into Lua. Dumps redact "secret" keys.
+        metadata |= {f"secret:{user}": hashed.reveal().decode() for user, hashed in auth.passwords.hashes}
+    if auth.service:
+        settings["service"] = _service(auth.service, draft)
+    metadata["auth"] = settings
+
+
+def auth_variables(draft: Draft) -> None:
+    """Call this last: any policy may use a header of the auth service's answer."""
+    service = draft.scripts.get(filters.AUTH, {}).get("auth", {}).get("service")
+    wanted = {
+        key: variable.name
+        for key, variable in draft.variables.items()
+        if variable.source is Source.AUTH_HEADER
+    }
+    if service and wanted:
+        service["variables"] = wanted
+
+
+def _certificate_headers(draft: Draft) -> list[tuple[str, Text]]:
+    """The router sets these after the call, which would otherwise carry the client's own."""
+    edits = draft.route.policy(HeaderEdits) or HeaderEdits()
+    return [(edit.name, edit.value) for edit in edits.request if edit.name.startswith("ssl-client-")]
+
+
+def _service(service: AuthService, draft: Draft) -> Fields:
+    fields: Fields = {
+        "cluster": cluster_name(service.backend),
+        "timeout_ms": round(service.timeout * 1000),
+        "method": service.method,
+        "authority": draft.template(service.authority),
+        "path": draft.template(service.path),
+        "headers": {
+            name: draft.template(value) for name, value in (*_certificate_headers(draft), *service.headers)
+        },
+        "copied": list(service.copied_headers),
+        "always_set_cookie": service.always_set_cookie,
+    }
+    if service.sign_in:
+        fields["sign_in"] = draft.template(service.sign_in)
+    if cache := service.cache:
+        lifetimes = {str(status): seconds for status, seconds in reversed(cache.lifetimes)}
+        fields["cache"] = {
+            "owner": digest((draft.route.origin, service)),
+            "key": draft.template(cache.key),
+            "seconds": lifetimes,
+        }
+    return fields

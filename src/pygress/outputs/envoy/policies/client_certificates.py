@@ -1,0 +1,39 @@
+from pygress.model.guards import ClientCheck
+from pygress.model.matching import Comparison, Condition, Subject
+from pygress.outputs.envoy.draft import Draft
+from pygress.outputs.envoy.matches import header_match
+from pygress.outputs.envoy.tls import AUTHORITY_HEADER, SUBJECT_HEADER, authority_id
+from pygress.outputs.envoy.wire import header_value, plain_format, wrapped
+from pygress.proto.envoy import Fields
+
+
+def client_check(check: ClientCheck, draft: Draft) -> None:
+    """The handshake accepts any certificate, as nginx's does, so that the client gets a readable answer."""
+    elsewhere = Condition(
+        Subject.HEADER, AUTHORITY_HEADER, Comparison.EXACT, authority_id(check.authority), negate=True
+    )
+    draft.refusals.append(({"headers": [header_match(elsewhere)]}, _reply(421, "Misdirected request")))
+    if check.required:
+        absent = {"tls_context": {"presented": wrapped(False)}}
+        draft.refusals.append((absent, _failure(check, "No client certificate was sent")))
+    if check.verified:
+        invalid = {"tls_context": {"presented": wrapped(True), "validated": wrapped(False)}}
+        draft.refusals.append((invalid, _failure(check, "The client certificate is not valid")))
+    if check.subject_pattern:
+        stranger = Condition(
+            Subject.HEADER, SUBJECT_HEADER, Comparison.REGEX, check.subject_pattern, negate=True
+        )
+        draft.refusals.append(
+            ({"headers": [header_match(stranger)]}, _reply(403, "Client certificate unauthorized"))
+        )
+
+
+def _failure(check: ClientCheck, text: str) -> Fields:
+    if not check.error_page:
+        return _reply(400, text)
+    location = header_value("location", plain_format(check.error_page))
+    return {"direct_response": {"status": 302}, "response_headers_to_add": [location]}
+
+
+def _reply(status: int, text: str) -> Fields:
+    return {"direct_response": {"status": status, "body": {"inline_string": text + "\n"}}}

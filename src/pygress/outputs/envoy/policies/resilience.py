@@ -1,0 +1,55 @@
+from functools import lru_cache
+
+from pygress.model.policies import Mirror, Retry, Timeouts
+from pygress.outputs.envoy.clusters import cluster_name
+from pygress.outputs.envoy.draft import Draft
+from pygress.outputs.envoy.wire import duration, named, wrapped
+from pygress.proto.envoy import Fields, typed
+
+_NEVER_SENT = ("connect-failure", "refused-stream", "reset-before-request")
+# Only POST, PATCH and LOCK are unsafe to repeat. Naming them takes a regex, and ten thousand of those
+# slow every table down, so the route that may repeat a request is the one with the conditions.
+_IDEMPOTENT = [
+    {"name": ":method", "string_match": {"exact": method}, "invert_match": True}
+    for method in ("POST", "PATCH", "LOCK")
+]
+
+
+def timeouts(limits: Timeouts, draft: Draft) -> None:
+    draft.forwarding["timeout"] = duration(limits.total or 0)
+    if limits.idle:
+        draft.forwarding["idle_timeout"] = duration(limits.idle)
+
+
+def retry(policy: Retry, draft: Draft) -> None:
+    """Envoy's own test of the method would also stop the retry of a refused connection, hence two routes."""
+    draft.forwarding["retry_policy"] = _retry_policy(policy, once_sent=policy.non_idempotent)
+    if not policy.non_idempotent:
+        draft.variants.append((_IDEMPOTENT, {"retry_policy": _retry_policy(policy, once_sent=True)}))
+
+
+def mirror(policy: Mirror, draft: Draft) -> None:
+    share = {"numerator": round(policy.percent * 100), "denominator": "TEN_THOUSAND"}
+    draft.forwarding["request_mirror_policies"] = [
+        {
+            "cluster": cluster_name(policy.backend),
+            "runtime_fraction": {"default_value": share},
+            "disable_shadow_host_suffix_append": True,
+            "host_rewrite_literal": policy.host,
+        }
+    ]
+
+
+@lru_cache(maxsize=64)
+def _retry_policy(policy: Retry, once_sent: bool) -> Fields:
+    cases = [*_NEVER_SENT, *["reset"] * once_sent] if policy.on_failure else []
+    statuses = policy.statuses if once_sent else ()
+    elsewhere = typed("envoy.extensions.retry.host.previous_hosts.v3.previous_hosts.PreviousHostsPredicate")
+    fields = {
+        "retry_on": ",".join([*cases, *["retriable-status-codes"] * bool(statuses)]),
+        "retriable_status_codes": statuses,
+        "num_retries": wrapped(policy.retries),
+        "retry_host_predicate": [named("previous_hosts", elsewhere)],
+        "host_selection_retry_max_attempts": 5,
+    }
+    return fields | ({"per_try_timeout": duration(policy.per_try_timeout)} if policy.per_try_timeout else {})

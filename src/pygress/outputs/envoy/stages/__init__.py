@@ -1,0 +1,1 @@
+"""The stages that keep Envoy's resources in step with the model."""

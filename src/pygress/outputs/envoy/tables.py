@@ -1,0 +1,128 @@
+"""Virtual hosts, and the route tables that are a join of their bytes."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from pygress.model.gateway import Forwarding, Gateway
+from pygress.model.matching import EVERYTHING
+from pygress.model.routes import Forward, Host, Route
+from pygress.outputs.envoy import filters, scopes
+from pygress.outputs.envoy.clusters import cluster_name
+from pygress.outputs.envoy.policies import limits
+from pygress.outputs.envoy.routes import draft_route, envoy_routes
+from pygress.outputs.envoy.tls import AUTHORITY_HEADER, SUBJECT_HEADER
+from pygress.outputs.envoy.wire import header_value, plain_format, wrapped
+from pygress.proto.envoy import Fields, encode, framed, typed
+from pygress.xds import CLUSTER, ROUTE_CONFIGURATION, Key, Resource
+
+_VIRTUAL_HOSTS_FIELD = 2
+_CLIENT = "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"
+_MAX_BODY_BYTES = 1 << 20
+_NOT_FOUND = {"name": "-", "match": {"prefix": "/"}, "direct_response": {"status": 404}}
+
+
+class RenderedHost(NamedTuple):
+    body: bytes  # as a field of a route table
+    clusters: tuple[Key, ...]
+
+
+def render_host(host: Host, scoped: bool, gateway: Callable[[], Gateway]) -> RenderedHost:
+    usual = _usual_body_rule(host.routes)
+    drafts = [draft_route(route, gateway) for route in host.routes]
+    for draft in drafts:
+        if _reads_body_rule(draft.route) and (rule := limits.body_rule(draft.route)) != usual:
+            draft.filter_configs[filters.BODY] = limits.body_config(rule)
+        elif usual is None:  # saves running the filter; after the cleaner, the host's rule skips it
+            draft.filter_configs[filters.BODY] = filters.switched_off()
+    configs = limits.host_rate_limits(limit for draft in drafts for limit in draft.rate_limits)
+    if usual != limits.DEFAULT_BODY_RULE:
+        configs[filters.BODY] = limits.body_config(usual)
+    if host.hsts:
+        configs[filters.HSTS] = _hsts(host.hsts)
+    routes = (
+        [] if scoped else [cleaner_route() | {"match": {"prefix": "/", "headers": [scopes.needs_cleaning()]}}]
+    )
+    routes += (route for draft in drafts for route in envoy_routes(draft))
+    if host.hsts and not (host.routes and EVERYTHING in host.routes[-1].matches):
+        routes.append(_NOT_FOUND)  # without a route, the host's filters would not add the header
+    clusters = {(CLUSTER, cluster_name(backend)) for route in host.routes for backend in route.backends()}
+    return RenderedHost(_virtual_host(host.name, routes, configs), tuple(sorted(clusters)))
+
+
+def route_table(name: str, hosts: Iterable[RenderedHost], forwarding: Forwarding) -> Resource:
+    hosts = tuple(hosts)
+    body = b"".join([_table_head(name, forwarding), *(host.body for host in hosts)])
+    return Resource(
+        ROUTE_CONFIGURATION, name, body, tuple(dict.fromkeys(k for host in hosts for k in host.clusters))
+    )
+
+
+def cleaner_table() -> Resource:
+    host = RenderedHost(_virtual_host("*", [cleaner_route()], {}), ())
+    return route_table(scopes.CLEANER_TABLE, [host], Forwarding())
+
+
+def cleaner_route() -> Fields:
+    """Lua cleans the path and has it matched again. If it cannot, this route stays, and refuses."""
+    return {
+        "name": "-",
+        "match": {"prefix": "/"},
+        "direct_response": {"status": 400},
+        "typed_per_filter_config": dict.fromkeys(filters.OPTIONAL, filters.switched_on()),
+    }
+
+
+def _virtual_host(name: str, routes: list[Fields], configs: Fields) -> bytes:
+    fields = {"name": name, "domains": [name], "routes": routes, "typed_per_filter_config": configs}
+    return framed(_VIRTUAL_HOSTS_FIELD, encode("envoy.config.route.v3.route_components.VirtualHost", fields))
+
+
+def _reads_body_rule(route: Route) -> bool:
+    return isinstance(route.action, Forward) or limits.body_rule(route) is not None
+
+
+def _usual_body_rule(routes: tuple[Route, ...]) -> limits.BodyRule:
+    rules = Counter(limits.body_rule(route) for route in routes if _reads_body_rule(route))
+    return rules.most_common(1)[0][0] if rules else limits.DEFAULT_BODY_RULE
+
+
+@lru_cache(maxsize=8)
+def _hsts(value: str) -> Fields:
+    mutation = {"append": header_value("strict-transport-security", plain_format(value))}
+    name = filters.HTTP + "header_mutation.v3.header_mutation.HeaderMutationPerRoute"
+    return typed(name, {"mutations": {"response_mutations": [mutation]}})
+
+
+@lru_cache(maxsize=2 * scopes.COUNT)
+def _table_head(name: str, forwarding: Forwarding) -> bytes:
+    removed = [scopes.HEADER, AUTHORITY_HEADER, SUBJECT_HEADER, "x-envoy-external-address", "proxy"]
+    fields = {
+        "name": name,
+        "ignore_port_in_host_matching": True,
+        "most_specific_header_mutations_wins": True,
+        "max_direct_response_body_size_bytes": wrapped(_MAX_BODY_BYTES),
+        "request_headers_to_remove": [*removed, "x-original-forwarded-for", "x-original-forwarded-host"],
+        "request_headers_to_add": [
+            header_value(*header) for header in _forwarding_headers(forwarding).items()
+        ],
+        "response_headers_to_remove": ["server"],
+    }
+    return encode("envoy.config.route.v3.route.RouteConfiguration", fields)
+
+
+def _forwarding_headers(forwarding: Forwarding) -> dict[str, str]:
+    believes = forwarding.trusts_scheme_and_host
+    headers = {
+        "x-original-forwarded-for": "%REQ(x-forwarded-for)%",
+        "x-original-forwarded-host": "%REQ(x-forwarded-host)%",
+        "x-real-ip": _CLIENT,
+        "x-forwarded-for": _CLIENT,
+        "x-forwarded-host": "%REQ(x-forwarded-host?:authority)%" if believes else "%REQ(:authority)%",
+        "x-forwarded-scheme": "%REQ(x-forwarded-proto)%",
+        "x-scheme": "%REQ(x-forwarded-proto)%",
+    }
+    if believes and forwarding.keeps_chain:
+        del headers["x-forwarded-for"]  # the connection manager has appended the peer
+    return headers

@@ -1,0 +1,98 @@
+"""TLS contexts, and the SDS secrets that they name. A new certificate changes only its secret."""
+
+from pygress.model.tls import Authority, BackendTls, Certificate, TlsParameters, TlsVersion
+from pygress.outputs.envoy.profile import Profile
+from pygress.outputs.envoy.sources import config_source
+from pygress.outputs.envoy.wire import named, wrapped
+from pygress.proto.envoy import Fields, encode, typed
+from pygress.xds import SECRET, Resource
+
+TLS = "envoy.extensions.transport_sockets.tls.v3."
+# A filter chain that asks for client certificates sets these, and every other one removes them.
+AUTHORITY_HEADER = "x-pygress-client-ca"
+SUBJECT_HEADER = "x-pygress-client-subject"
+DEFAULT_SECRET = "default/"  # no host name has a slash, so on-demand names cannot collide with ours
+
+_MAX_DEPTH = 100
+_VERSIONS = {version: version.value.replace(".", "_") for version in TlsVersion}
+# TLS 1.0 and 1.1 can use none of Envoy's default suites.
+_WITH_CBC = tuple(
+    f"ECDHE-{key}-{rest}"
+    for rest in ("AES128-GCM-SHA256", "AES256-GCM-SHA384", "CHACHA20-POLY1305", "AES128-SHA", "AES256-SHA")
+    for key in ("ECDSA", "RSA")
+)
+
+
+def secret_name(material: Certificate | Authority) -> str:
+    kind = "certificate" if isinstance(material, Certificate) else "authority"
+    return f"{kind}/{material.secret.qualified_name}"
+
+
+def named_secrets(*materials: Certificate | Authority | None) -> list[tuple[str, Certificate | Authority]]:
+    return [(secret_name(material), material) for material in materials if material]
+
+
+def authority_id(authority: Authority) -> str:
+    return f"{authority.secret.qualified_name}/{authority.max_depth}"
+
+
+def secret_resource(name: str, material: Certificate | Authority) -> Resource:
+    if isinstance(material, Certificate):
+        pair = {
+            "certificate_chain": {"inline_bytes": material.chain},
+            "private_key": {"inline_bytes": material.key.reveal()},
+        }
+        fields: Fields = {"tls_certificate": pair}
+    else:
+        revoked = {"crl": {"inline_bytes": material.revocations}} if material.revocations else {}
+        fields = {"validation_context": {"trusted_ca": {"inline_bytes": material.certificates}, **revoked}}
+    return Resource(SECRET, name, encode(TLS + "secret.Secret", {"name": name, **fields}))
+
+
+def sds(name: str, profile: Profile) -> Fields:
+    return {"name": name, "sds_config": config_source(profile, SECRET, name)}
+
+
+def validation(authority: Authority, profile: Profile, demands: Fields) -> Fields:
+    depth = {}
+    if authority.max_depth is not None:  # Envoy counts the trust anchor too
+        depth["max_verify_depth"] = wrapped(min(authority.max_depth + 1, _MAX_DEPTH))
+    secret = sds(secret_name(authority), profile)
+    return {
+        "combined_validation_context": {
+            "default_validation_context": demands | depth,
+            "validation_context_sds_secret_config": secret,
+        }
+    }
+
+
+def parameters(own: TlsParameters, gateway: TlsParameters) -> Fields:
+    minimum = own.minimum or gateway.minimum or TlsVersion.V1_2
+    maximum = own.maximum or gateway.maximum or TlsVersion.V1_3
+    if minimum > maximum:  # the host's own word beats the gateway's
+        minimum, maximum = (minimum, minimum) if own.minimum else (maximum, maximum)
+    return {
+        "tls_minimum_protocol_version": _VERSIONS[minimum],
+        "tls_maximum_protocol_version": _VERSIONS[maximum],
+        "cipher_suites": own.ciphers or gateway.ciphers or (_WITH_CBC if minimum < TlsVersion.V1_2 else ()),
+    }
+
+
+def backend_socket(tls: BackendTls, protocols: list[str], profile: Profile) -> Fields:
+    common: Fields = {"alpn_protocols": protocols, "tls_params": parameters(tls.parameters, TlsParameters())}
+    if tls.certificate:
+        common["tls_certificate_sds_secret_configs"] = [sds(secret_name(tls.certificate), profile)]
+    if tls.authority:
+        names = [
+            {"san_type": kind, "matcher": {"exact": tls.expected_name}}
+            for kind in ("DNS", "IP_ADDRESS")
+            if tls.expected_name
+        ]
+        common |= validation(tls.authority, profile, {"match_typed_subject_alt_names": names})
+    return transport_socket(
+        typed(TLS + "tls.UpstreamTlsContext", {"sni": tls.sni, "common_tls_context": common})
+    )
+
+
+def transport_socket(context: Fields) -> Fields:
+    return named("envoy.transport_sockets.tls", context)

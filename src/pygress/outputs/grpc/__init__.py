@@ -1,0 +1,1 @@
+"""Resources for gRPC clients that speak xDS."""

@@ -1,0 +1,123 @@
+"""The HTTP filters that are added to Istio's listeners. Each is off until one of our routes switches it on.
+
+A route can be live before they are, and for good if the proxy refuses them. So a guarded route has a fault
+that answers 503 unless the request bears a mark. Only `GATE` sets it, and Envoy strips it from clients.
+"""
+
+from importlib.resources import files
+
+from pygress.model.gateway import Gateway
+from pygress.outputs.envoy import filters, scopes
+from pygress.outputs.envoy.profile import Profile
+from pygress.outputs.envoy.tls import SUBJECT_HEADER
+from pygress.outputs.istio.envoy_json import as_json, http_type
+from pygress.outputs.istio.objects import Json
+
+ODD_PATHS = "pygress.odd_paths"
+GATE = "pygress.gate"
+SUBJECT = "pygress.subject"
+DECLARED_BODY = "pygress.declared_body"
+UNDECLARED_BODY = "pygress.undeclared_body"
+WHOLE_BODY = "pygress.whole_body"
+
+MARK_HEADER, MARK = "x-envoy-internal", "pygress"
+# Envoy's own way to say this is an empty Any, which istiod cannot parse. Any setting switches a filter on,
+# and the filter ignores one that is of another's type.
+SWITCHED_ON: Json = {"@type": http_type("rbac.v3.RBACPerRoute")}
+
+_NAMESPACE = "pygress.istio"
+_ORDER = (
+    *(ODD_PATHS, filters.PREPARE, GATE, SUBJECT, filters.CAPTURES, DECLARED_BODY),
+    *(filters.LIMIT_EXEMPTION, filters.CLIENT_LIMIT, filters.SHARED_LIMIT),
+    *(filters.ADDRESSES, filters.AUTH_EXEMPTION, filters.AUTH, UNDECLARED_BODY, WHOLE_BODY),
+    *(filters.SESSION, filters.BANDWIDTH, filters.FINISH, filters.TRANSCODER),
+)
+_OWN_SCRIPTS = {ODD_PATHS: "odd_paths.lua", GATE: "gate.lua"}
+_SCRIPTS = (*_OWN_SCRIPTS, filters.PREPARE, filters.AUTH, filters.FINISH)
+_LUA = http_type("lua.v3.Lua")
+
+
+def http_filters() -> list[Json]:
+    """The Envoy renderer's, but for those that Istio's build of Envoy lacks, and with a few of our own."""
+    borrowed = {each["name"]: each for each in filters.http_filters(Gateway(), Profile(), tls=False)}
+    own = {
+        SUBJECT: {"typed_config": {"@type": http_type("rbac.v3.RBAC")}},
+        DECLARED_BODY: {"typed_config": {"@type": http_type("fault.v3.HTTPFault")}},
+        UNDECLARED_BODY: _buffer_unless(
+            {"upgrade": ".+", "content-length": ".+", "content-type": "application/grpc.*"}
+        ),
+        WHOLE_BODY: _buffer_unless({"upgrade": ".+"}),
+        **{
+            name: {"config_discovery": {"config_source": {"ads": {}}, "type_urls": [_LUA]}}
+            for name in _SCRIPTS
+        },
+    }
+    message = "envoy.extensions.filters.network.http_connection_manager.v3.http_connection_manager.HttpFilter"
+    return [
+        {"name": name, "disabled": True} | (own.get(name) or as_json(message, borrowed[name]))
+        for name in _ORDER
+    ]
+
+
+def scripts() -> list[Json]:
+    """Sent apart from the listeners, whose every filter chain would otherwise hold a copy."""
+    configs = {name: {"default_source_code": {"inline_string": _source(name)}} for name in _SCRIPTS}
+    return [
+        {"name": name, "typed_config": {"@type": _LUA, **config, "clear_route_cache": False}}
+        for name, config in configs.items()
+    ]
+
+
+def cleaner_route() -> Json:
+    """Which filters run is decided at the first match, so this switches on all that the second could need."""
+    cleaned = {"filter": _NAMESPACE, "path": [{"key": "cleaned"}], "value": {"bool_match": True}}
+    return {
+        "match": {"dynamic_metadata": [cleaned | {"invert": True}]},
+        "direct_response": {"status": 400},
+        "typed_per_filter_config": dict.fromkeys(_ORDER, SWITCHED_ON),
+    }
+
+
+def _source(name: str) -> str:
+    if name not in _OWN_SCRIPTS:
+        return filters.script(name)
+    constants = {
+        "NAMESPACE": _NAMESPACE,
+        "SCOPE_HEADER": scopes.HEADER,
+        "SCOPE_TO_CLEAN": scopes.COUNT,
+        "SUBJECT_HEADER": SUBJECT_HEADER,
+        "MARK_HEADER": MARK_HEADER,
+        "MARK": MARK,
+    }
+    source = (files(__package__) / "lua" / _OWN_SCRIPTS[name]).read_text()
+    return "".join(f'local {key} = "{value}"\n' for key, value in constants.items() if key in source) + source
+
+
+def _buffer_unless(patterns: dict[str, str]) -> Json:
+    prefix = "type.googleapis.com/envoy."
+    tests = [
+        {
+            "input": {
+                "name": name,
+                "typed_config": {
+                    "@type": f"{prefix}type.matcher.v3.HttpRequestHeaderMatchInput",
+                    "header_name": name,
+                },
+            },
+            "value_match": {"safe_regex": {"google_re2": {}, "regex": pattern}},
+        }
+        for name, pattern in patterns.items()
+    ]
+    skip = {
+        "name": "skip",
+        "typed_config": {"@type": f"{prefix}extensions.filters.common.matcher.action.v3.SkipFilter"},
+    }
+    buffer = {"@type": http_type("buffer.v3.Buffer"), "max_request_bytes": filters.DEFAULT_BODY_LIMIT}
+    matchers = [{"predicate": {"single_predicate": test}, "on_match": {"action": skip}} for test in tests]
+    return {
+        "typed_config": {
+            "@type": f"{prefix}extensions.common.matching.v3.ExtensionWithMatcher",
+            "extension_config": {"name": "buffer", "typed_config": buffer},
+            "xds_matcher": {"matcher_list": {"matchers": matchers}},
+        }
+    }

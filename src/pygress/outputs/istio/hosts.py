@@ -1,0 +1,101 @@
+"""A host as a Gateway, a VirtualService and an EnvoyFilter."""
+
+from collections.abc import Iterator
+
+from msgspec import structs
+
+from pygress.diagnostics import Diagnostic
+from pygress.model.gateway import Gateway
+from pygress.model.matching import EVERYTHING
+from pygress.model.routes import ANY_HOST, Forward, Host, Origin, Route, Shut
+from pygress.outputs.istio import patches, servers, upstreams, wrapping
+from pygress.outputs.istio.adapting import Surroundings, adapt
+from pygress.outputs.istio.credentials import Credential
+from pygress.outputs.istio.filters import ODD_PATHS
+from pygress.outputs.istio.objects import VIRTUAL_SERVICE, IstioObject, Json, present
+from pygress.outputs.istio.rendered import Rendered
+from pygress.outputs.istio.routes import SHUT, RouteTable
+from pygress.outputs.istio.target import Target
+
+# Printable ASCII without `%`, `//` or `/.`, as in the Envoy renderer; then any query.
+_CLEAN_TARGET = r"(?:/[!-$&--0->@-~][!-$&-.0->@-~]*)*/?(?:\?.*)?"
+# Shut until the shared EnvoyFilter turns it into the route that cleans such paths and matches them again.
+_ODD_PATHS = {"name": ODD_PATHS, "match": [{"withoutHeaders": {":path": {"regex": _CLEAN_TARGET}}}], **SHUT}
+
+
+def render(host: Host, around: Surroundings, target: Target) -> Rendered | None:
+    gateway = around.gateway
+    if host.name == ANY_HOST and not _is_wanted(host, gateway):
+        return None
+    adapted, diagnostics = adapt(host, around, target)
+    if adapted is None:
+        return Rendered(diagnostics=diagnostics)
+    host = adapted
+    # A request for this host on a wildcard's connection must meet this host's guards, not those routes.
+    shared = [servers.tls_gateway_name(wildcard, target) for wildcard in around.wildcards]
+    table = RouteTable(host, gateway, shared, target)
+    for route in host.routes:
+        table.add(route)
+    gateways = servers.gateways(host, gateway, target)
+    name = servers.object_name(host.name, target)
+    spec = present(
+        hosts=[host.name],
+        gateways=[
+            *(each.name for each in gateways),
+            *shared,
+        ],
+        exportTo=["."],
+        http=[_ODD_PATHS, *table.routes],
+        tls=_passthrough(host, target),
+    )
+    backends = frozenset(host.backends())
+    services = {upstreams.upstream(backend, target).host for backend in backends}
+    extras = patches.envoy_filter(name, [*_host_patches(table), *table.patches], target, services)
+    objects = (*gateways, IstioObject(VIRTUAL_SERVICE, name, spec), extras)
+    return Rendered(objects, diagnostics, backends, frozenset(_copies(host, gateway, target)))
+
+
+def render_shut(name: str, fault: Diagnostic, wildcards: tuple[str, ...], target: Target) -> Rendered | None:
+    """For a host that could not be rendered. Left out, its requests would go to a wildcard."""
+    host = Host(name, (Route(Origin(None), (EVERYTHING,), Shut(fault.message)),))
+    rendered = render(host, Surroundings(Gateway(), wildcards), target) or Rendered()
+    return structs.replace(rendered, diagnostics=(fault,))
+
+
+def _is_wanted(fallback: Host, gateway: Gateway) -> bool:
+    """The gateway may be shared, so unknown names are claimed only to do something with them."""
+    return servers.credential(fallback, gateway) is not None or any(
+        isinstance(route.action, Forward | Shut) or (route.origin.ref and route.origin.ref.kind == "Ingress")
+        for route in fallback.routes
+    )
+
+
+def _passthrough(host: Host, target: Target) -> list[Json]:
+    if host.passthrough is None:
+        return []
+    destination = upstreams.upstream(host.passthrough, target).destination()
+    return [
+        {
+            "match": [{"sniHosts": [host.name], "port": target.https_port}],
+            "route": [{"destination": destination}],
+        }
+    ]
+
+
+def _host_patches(table: RouteTable) -> Iterator[Json]:
+    host, target = table.host, table.target
+    for port, secure in ((target.http_port, False), (target.https_port, True)):
+        yield patches.merge_virtual_host(
+            f"{host.name}:{port}", wrapping.virtual_host(host, table.rate_limits, secure)
+        )
+    authority = host.tls and host.tls.client_authority
+    if authority and authority.max_depth is not None and host.name != ANY_HOST:
+        yield patches.limit_chain_depth(host.name, authority.max_depth)
+
+
+def _copies(host: Host, gateway: Gateway, target: Target) -> Iterator[Credential]:
+    used = (
+        servers.credential(host, gateway),
+        *(upstreams.credential(backend.tls) for backend in host.backends()),
+    )
+    return (secret for secret in used if secret and target.copies_secrets and secret.needs_copy(target))

@@ -1,0 +1,131 @@
+"""What the Envoy renderer makes of a route, adjusted to Istio's clusters and to its build of Envoy."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from msgspec import structs
+
+from pygress.model.backends import is_ip
+from pygress.model.gateway import Gateway
+from pygress.model.guards import BodyLimit, ClientCheck
+from pygress.model.policies import RequestBuffering, Retry
+from pygress.model.routes import ANY_HOST, Forward, Host, Route
+from pygress.outputs.envoy import scopes
+from pygress.outputs.envoy.clusters import cluster_name
+from pygress.outputs.envoy.policies.limits import host_rate_limits
+from pygress.outputs.envoy.routes import draft_route, envoy_routes
+from pygress.outputs.envoy.tls import SUBJECT_HEADER
+from pygress.outputs.envoy.wire import header_value, plain_format
+from pygress.outputs.istio import filters
+from pygress.outputs.istio.envoy_json import as_json, http_type
+from pygress.outputs.istio.objects import Json, present
+from pygress.outputs.istio.patches import FAULT_FILTER
+from pygress.outputs.istio.target import Target
+from pygress.outputs.istio.upstreams import upstream
+from pygress.proto.envoy import Fields
+
+# A body of undeclared length is held in memory in order to be measured, so only up to this size.
+MAX_MEASURED_BYTES = 32 << 20
+_MAX_BUFFER_BYTES = 2**32 - 1
+_MESSAGES = "envoy.config.route.v3.route_components."
+_CONFIGS = "typed_per_filter_config"
+
+RateLimit = tuple[str, int, Fields]
+
+
+class Wrapped(NamedTuple):
+    route: Json
+    rate_limits: list[RateLimit]  # whose buckets belong to the virtual host
+
+
+def wrap(route: Route, gateway: Gateway, target: Target) -> Wrapped:
+    """The result has the first of the route's matches. Retries and client checks are left to others."""
+    rest = tuple(policy for policy in route.policies if not isinstance(policy, Retry | ClientCheck))
+    draft = draft_route(structs.replace(route, matches=route.matches[:1], policies=rest), lambda: gateway)
+    (fields,) = envoy_routes(draft)
+    found = as_json(_MESSAGES + "Route", fields)
+    del found["name"]
+    for name, config in found.get(_CONFIGS, {}).items():
+        if config["@type"].endswith(".FilterConfig"):
+            found[_CONFIGS][name] = filters.SWITCHED_ON
+    _rename_clusters(found, {cluster_name(each): upstream(each, target).cluster for each in route.backends()})
+    if isinstance(route.action, Forward) and (bodies := _body_configs(route)):
+        found.setdefault(_CONFIGS, {}).update(bodies)
+    return Wrapped(found, draft.rate_limits)
+
+
+def require_filters(patch: Json, check: ClientCheck | None, gateway: Gateway) -> None:
+    """Replaces the route's fault, if it has one, with one that spares the requests that `GATE` has marked."""
+    unmarked = {
+        "name": filters.MARK_HEADER,
+        "string_match": {"exact": filters.MARK},
+        "invert_match": True,
+        "treat_missing_header_as_empty": True,
+    }
+    configs = patch.setdefault(_CONFIGS, {})
+    configs |= {FAULT_FILTER: _refusal(503, unmarked), filters.GATE: filters.SWITCHED_ON}
+    gate = present(
+        underscores=gateway.clients.allows_underscores,
+        client=check and {"required": check.required, "error_page": check.error_page},
+    )
+    patch.setdefault("metadata", {}).setdefault("filter_metadata", {})[filters.GATE] = {"gate": gate}
+    if check and check.subject_pattern:
+        subject = {"name": SUBJECT_HEADER, "string_match": {"safe_regex": {"regex": check.subject_pattern}}}
+        rules = {
+            "policies": {"subject": {"permissions": [{"any": True}], "principals": [{"header": subject}]}}
+        }
+        configs[filters.SUBJECT] = {"@type": http_type("rbac.v3.RBACPerRoute"), "rbac": {"rules": rules}}
+
+
+def virtual_host(host: Host, rate_limits: Iterable[RateLimit], secure: bool) -> Json:
+    fields: Fields = {
+        _CONFIGS: host_rate_limits(rate_limits),
+        "request_headers_to_remove": [filters.MARK_HEADER, scopes.HEADER, SUBJECT_HEADER],
+    }
+    if host.name != ANY_HOST and not is_ip(host.name):
+        fields["domains"] = [f"{host.name}."]  # or that spelling would get past the host's guards, to "*"
+    if secure and host.hsts:
+        fields["response_headers_to_add"] = [
+            header_value("strict-transport-security", plain_format(host.hsts))
+        ]
+    found = as_json(_MESSAGES + "VirtualHost", fields)
+    # The cleaner's route switches these on, whatever the final route is.
+    idle = {"@type": http_type("buffer.v3.BufferPerRoute"), "disabled": True}
+    found.setdefault(_CONFIGS, {}).update(dict.fromkeys((filters.UNDECLARED_BODY, filters.WHOLE_BODY), idle))
+    return found
+
+
+def _rename_clusters(value: Any, names: dict[str, str], keys: tuple[str, ...] = ("cluster",)) -> None:
+    if isinstance(value, list):
+        for item in value:
+            _rename_clusters(item, names, keys)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            if key in keys and isinstance(item, str):
+                value[key] = names.get(item, item)
+            else:
+                _rename_clusters(item, names, ("name",) if key == "clusters" else ("cluster",))
+
+
+def _body_configs(route: Route) -> Json:
+    """Istio's proxy lacks the filter that measures a body while it streams."""
+    if whole := route.policy(RequestBuffering):
+        return {filters.WHOLE_BODY: _buffer(whole.max_bytes)}
+    if not (limit := route.policy(BodyLimit)):
+        return {}
+    end = 2**63 - 1
+    sizes = {"start": str(min(limit.max_bytes + 1, end)), "end": str(end)}
+    configs = {filters.DECLARED_BODY: _refusal(413, {"name": "content-length", "range_match": sizes})}
+    if limit.max_bytes <= MAX_MEASURED_BYTES:
+        configs[filters.UNDECLARED_BODY] = _buffer(limit.max_bytes)
+    return configs
+
+
+def _buffer(max_bytes: int) -> Json:
+    size = max(1, min(max_bytes, _MAX_BUFFER_BYTES))
+    return {"@type": http_type("buffer.v3.BufferPerRoute"), "buffer": {"max_request_bytes": size}}
+
+
+def _refusal(status: int, header: Json) -> Json:
+    abort = {"http_status": status, "percentage": {"numerator": 100}}
+    return {"@type": http_type("fault.v3.HTTPFault"), "abort": abort, "headers": [header]}
