@@ -1,0 +1,23 @@
+"""Pieces of protobuf's wire format, for messages that are put together without the protobuf library."""
+
+_LENGTH_DELIMITED = 2
+
+
+def varint(number: int) -> bytes:
+    """`number` must not be negative."""
+    encoded = bytearray()
+    while number > 0x7F:
+        encoded.append(number & 0x7F | 0x80)
+        number >>= 7
+    encoded.append(number)
+    return bytes(encoded)
+
+
+def field_head(field_number: int, length: int) -> bytes:
+    """What precedes a message, string or bytes field of this length."""
+    return varint(field_number << 3 | _LENGTH_DELIMITED) + varint(length)
+
+
+def framed(field_number: int, body: bytes) -> bytes:
+    """An encoded message as a field of another. Repeated fields may be appended to their parent's bytes."""
+    return field_head(field_number, len(body)) + body
