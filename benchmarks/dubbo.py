@@ -16,9 +16,10 @@ import click
 
 from benchmarks.scale_lab import Process
 from benchmarks.scale_throughput import run_wrk
-from tests.support.gateway import Gateway, ingress, service
+from tests.support.extensions.rpc import STRING, dubbo_provider, method, rpc_ingress, shop
+from tests.support.manifests.builders import ingress, service
 from tests.support.ports import free_port
-from tests.support.rpc import STRING, dubbo_provider, method, rpc_ingress, shop
+from tests.support.traffic.gateway import Gateway
 from tests.support.waiting import wait_until
 
 ROUTES = ("plain", "dubbo")

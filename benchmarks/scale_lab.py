@@ -17,11 +17,11 @@ from typing import Any
 
 from pygress.supervisor.binary import find_envoy
 from pygress.supervisor.envoy import envoy_command
-from tests.support import kube_objects
-from tests.support.cluster import Cluster
-from tests.support.gateway import PYGRESS
-from tests.support.pod_network import POD_PREFIX, pod_network
+from tests.support.kube import objects as kube_objects
+from tests.support.kube.cluster import Cluster
+from tests.support.kube.pod_network import POD_PREFIX, pod_network
 from tests.support.ports import free_port
+from tests.support.traffic.gateway import PYGRESS
 
 Manifest = dict[str, Any]
 

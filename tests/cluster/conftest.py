@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.cluster import shared_cluster
+from tests.support.kube.cluster import shared_cluster
 
 
 @pytest.fixture(scope="session")

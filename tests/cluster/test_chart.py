@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.cluster import CHART, ApiError, Cluster, render_chart
-from tests.support.echo import Echo
-from tests.support.gateway import send
-from tests.support.kube_objects import BACKEND_PORT, endpoints, ingress, manifest, secret, service
-from tests.support.kubelet import Pod
-from tests.support.pod_network import POD_PREFIX, pod_network
+from tests.support.kube.cluster import CHART, ApiError, Cluster, render_chart
+from tests.support.kube.kubelet import Pod
+from tests.support.kube.objects import BACKEND_PORT, endpoints, ingress, manifest, secret, service
+from tests.support.kube.pod_network import POD_PREFIX, pod_network
+from tests.support.traffic.echo import Echo
+from tests.support.traffic.gateway import send
 from tests.support.waiting import wait_until
 
 HOME = "edge"

@@ -7,10 +7,10 @@ import subprocess
 
 import pytest
 
-from tests.support.cluster import ApiError, path_of
-from tests.support.gateway import PYGRESS, Gateway
-from tests.support.kube_objects import endpoints, ingress, manifest, secret, service
+from tests.support.kube.cluster import ApiError, path_of
+from tests.support.kube.objects import endpoints, ingress, manifest, secret, service
 from tests.support.ports import free_port
+from tests.support.traffic.gateway import PYGRESS, Gateway
 from tests.support.waiting import wait_until
 
 BROKEN = {"allowlist-source-range": "10.0.0.0/33"}

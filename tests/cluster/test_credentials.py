@@ -11,7 +11,7 @@ from pygress.kube import config, credentials
 from pygress.kube.client import Client
 from pygress.kube.errors import KubeError
 from tests.support.authority import Authority
-from tests.support.kube_objects import manifest
+from tests.support.kube.objects import manifest
 
 PLUGIN = """
 import json, os, pathlib, sys

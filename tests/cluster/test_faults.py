@@ -12,14 +12,14 @@ import pytest
 
 from pygress.supervisor.binary import find_envoy
 from pygress.supervisor.envoy import envoy_command
-from tests.support.cluster import Cluster
-from tests.support.echo import Echo
-from tests.support.gateway import PYGRESS, Gateway, send
-from tests.support.kube_objects import BACKEND_PORT, endpoints, ingress, service, tls_secret
-from tests.support.pod_network import POD_PREFIX, pod_network
+from tests.support.kube.cluster import Cluster
+from tests.support.kube.objects import BACKEND_PORT, endpoints, ingress, service, tls_secret
+from tests.support.kube.pod_network import POD_PREFIX, pod_network
 from tests.support.ports import free_port
-from tests.support.relay import Relay
-from tests.support.steady_load import SteadyLoad
+from tests.support.traffic.echo import Echo
+from tests.support.traffic.gateway import PYGRESS, Gateway, send
+from tests.support.traffic.relay import Relay
+from tests.support.traffic.steady_load import SteadyLoad
 from tests.support.waiting import wait_until
 
 

@@ -1,8 +1,16 @@
 """The chart's definition keeps every field, and the descriptor set's ConfigMap is followed."""
 
-from tests.support.cluster import CHART
-from tests.support.gateway import Gateway
-from tests.support.rpc import LIBRARY, descriptor_map, descriptor_set, http2rpc, method, rpc_ingress, shop
+from tests.support.extensions.rpc import (
+    LIBRARY,
+    descriptor_map,
+    descriptor_set,
+    http2rpc,
+    method,
+    rpc_ingress,
+    shop,
+)
+from tests.support.kube.cluster import CHART
+from tests.support.traffic.gateway import Gateway
 from tests.support.waiting import wait_until
 
 

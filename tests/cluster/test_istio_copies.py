@@ -2,10 +2,11 @@
 
 import base64
 
-from tests.support.cluster import render_chart
-from tests.support.gateway import Gateway, ingress, tls_secret
-from tests.support.mcp_client import McpClient
+from tests.support.istio.mcp_client import McpClient
+from tests.support.kube.cluster import render_chart
+from tests.support.manifests.builders import ingress, tls_secret
 from tests.support.ports import free_port
+from tests.support.traffic.gateway import Gateway
 from tests.support.waiting import wait_until
 
 

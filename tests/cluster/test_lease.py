@@ -4,8 +4,8 @@ import contextlib
 from pygress.kube.client import Client
 from pygress.kube.config import load_config
 from pygress.kube.lease import Election, Timing
-from tests.support.kube_objects import running
-from tests.support.relay import Relay
+from tests.support.kube.objects import running
+from tests.support.traffic.relay import Relay
 from tests.support.waiting import await_until
 
 

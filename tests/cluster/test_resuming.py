@@ -9,7 +9,7 @@ from pygress.kube.config import load_config
 from pygress.kube.errors import KubeError
 from pygress.kube.follow import Collection, Follower
 from pygress.kube.resources import Resource
-from tests.support.kube_objects import manifest, running
+from tests.support.kube.objects import manifest, running
 from tests.support.waiting import await_until, wait_until
 
 PROBE = Resource("Probe", "resuming.test/v1", "probes")

@@ -8,9 +8,9 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from tests.support.cluster import ApiError, render_chart
+from tests.support.kube.cluster import ApiError, render_chart
 from tests.support.ports import free_port
-from tests.support.sidecar import PYGRESS, Issuer, container, inject, pod, probers, project, running
+from tests.support.sidecar.pods import PYGRESS, Issuer, container, inject, pod, probers, project, running
 from tests.support.waiting import wait_until
 
 PROBES = {

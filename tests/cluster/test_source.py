@@ -13,9 +13,9 @@ from pygress.kube.config import load_config
 from pygress.kube.errors import KubeError
 from pygress.sources.kubernetes import KubernetesSource, Scope, lookups
 from pygress.sources.store import Store
-from tests.support.cluster import CHART
-from tests.support.kube_objects import endpoints, following, ingress, manifest, secret, service
-from tests.support.relay import Relay
+from tests.support.kube.cluster import CHART
+from tests.support.kube.objects import endpoints, following, ingress, manifest, secret, service
+from tests.support.traffic.relay import Relay
 from tests.support.waiting import await_until
 
 

@@ -10,7 +10,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 from pygress.proto.transcoding import transcodable
 from pygress.supervisor.binary import find_envoy
-from tests.support.rpc import LIBRARY, descriptor_set
+from tests.support.extensions.rpc import LIBRARY, descriptor_set
 
 SERVICES = ("library.Books", "library.Staff")
 ROUNDS = 2500

@@ -7,9 +7,10 @@ import grpc
 import pytest
 from google.protobuf import descriptor_pb2, message_factory
 
-from tests.support.echo import Echo
-from tests.support.gateway import Gateway, ingress, service
-from tests.support.rpc import LIBRARY, descriptor_map, descriptor_set, http2rpc, rpc_ingress
+from tests.support.extensions.rpc import LIBRARY, descriptor_map, descriptor_set, http2rpc, rpc_ingress
+from tests.support.manifests.builders import ingress, service
+from tests.support.traffic.echo import Echo
+from tests.support.traffic.gateway import Gateway
 
 
 @pytest.fixture(scope="module")

@@ -12,8 +12,9 @@ import pytest
 import yaml
 from aiohttp import web
 
-from tests.support.echo import Echo
-from tests.support.gateway import PATIENCE, Gateway, ingress, service
+from tests.support.manifests.builders import ingress, service
+from tests.support.traffic.echo import Echo
+from tests.support.traffic.gateway import PATIENCE, Gateway
 from tests.support.waiting import wait_until
 
 LARGE = {"x-filler": "x" * 3000, "accept-encoding": "gzip"}

@@ -16,8 +16,8 @@ from grpc_health.v1.health_pb2 import HealthCheckResponse
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.ports import free_port
-from tests.support.sidecar import PYGRESS, Issuer, call, present, project, running
-from tests.support.sidecar_app import OPENMETRICS, Http2Handler, grpc_app, http_app
+from tests.support.sidecar.app import OPENMETRICS, Http2Handler, grpc_app, http_app
+from tests.support.sidecar.pods import PYGRESS, Issuer, call, present, project, running
 from tests.support.waiting import wait_until
 
 LONG_NAME = "s" * 200

@@ -8,10 +8,11 @@ from types import SimpleNamespace
 import pytest
 
 from tests.support.authority import Authority
-from tests.support.echo import Echo
-from tests.support.gateway import PYGRESS, Gateway, ingress, send, service
+from tests.support.manifests.builders import ingress, service
 from tests.support.ports import free_port
 from tests.support.programs import require
+from tests.support.traffic.echo import Echo
+from tests.support.traffic.gateway import PYGRESS, Gateway, send
 from tests.support.waiting import wait_until
 
 CONFIGURATION = r"""

@@ -3,8 +3,9 @@
 import pytest
 
 from tests.support.authority import Authority
-from tests.support.browser import Browser
-from tests.support.gateway import Gateway, ingress, service, tls_secret
+from tests.support.manifests.builders import ingress, service, tls_secret
+from tests.support.traffic.browser import Browser
+from tests.support.traffic.gateway import Gateway
 
 MARKUP = "<img src=x onerror=alert(1)>"
 

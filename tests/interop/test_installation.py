@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.gateway import send
 from tests.support.ports import free_port
 from tests.support.programs import require
+from tests.support.traffic.gateway import send
 from tests.support.waiting import wait_until
 
 ROOT = Path(__file__).parents[2]

@@ -8,9 +8,8 @@ import subprocess
 import pytest
 import yaml
 
-from tests.support.echo import Echo
-from tests.support.gateway import PYGRESS, ingress, send, service, trusting
-from tests.support.istio_stack import (
+from tests.support.istio.istiod import NAMESPACE, Mesh
+from tests.support.istio.stack import (
     FRIEND,
     FRIENDS_ONLY,
     OTHER_POD,
@@ -21,8 +20,10 @@ from tests.support.istio_stack import (
     running_stack,
     secret,
 )
-from tests.support.istiod import NAMESPACE, Mesh
+from tests.support.manifests.builders import ingress, service
 from tests.support.ports import free_port
+from tests.support.traffic.echo import Echo
+from tests.support.traffic.gateway import PYGRESS, send, trusting
 from tests.support.waiting import wait_until
 
 ODD_PATHS = ["/admin", "//admin", "/x/../admin", "/%61dmin", "/x%2f..%2fadmin", "/./admin/", "/admin%2Fx"]

@@ -8,14 +8,15 @@ from dataclasses import replace
 import pytest
 import yaml
 
-from tests.envoy.cases.test_served import check, send
-from tests.support import gateway
-from tests.support.cases import SERVICES, load_cases
-from tests.support.cluster import Cluster
-from tests.support.gateway import PYGRESS
-from tests.support.istiod import NAMESPACE, Mesh, find_istiod, running
-from tests.support.lab import Lab
-from tests.support.pod_network import pod_network
+from tests.support.cases.exchanges import check, send
+from tests.support.cases.lab import Lab
+from tests.support.cases.loading import SERVICES, load_cases
+from tests.support.istio.istiod import NAMESPACE, Mesh, find_istiod, running
+from tests.support.kube.cluster import Cluster
+from tests.support.kube.pod_network import pod_network
+from tests.support.manifests.builders import tls_secret
+from tests.support.traffic import gateway
+from tests.support.traffic.gateway import PYGRESS
 
 # Cases that turn on something that docs/istio.md lists as different.
 DIFFERENT = (
@@ -83,7 +84,7 @@ def lab(tmp_path_factory):
             "443",
         ]
         command += ["--istio-companion-socket", socket, "--default-ssl-certificate", "default/fallback"]
-        objects.append(gateway.tls_secret("fallback", *lab.authority.issue("fallback", "fallback.test")))
+        objects.append(tls_secret("fallback", *lab.authority.issue("fallback", "fallback.test")))
         text = yaml.dump_all(objects, Dumper=yaml.CSafeDumper)
         printed = subprocess.run(command, input=text, capture_output=True, text=True).stdout
         manifests = list(yaml.load_all(printed, yaml.CSafeLoader))

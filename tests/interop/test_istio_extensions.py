@@ -8,10 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import grpc
 import pytest
 
-from tests.support import rpc
-from tests.support.echo import Echo
-from tests.support.gateway import ingress, send, service
-from tests.support.istio_stack import (
+from tests.support.extensions import rpc
+from tests.support.istio.stack import (
     FRIEND,
     FRIENDS_ONLY,
     OTHER_POD,
@@ -20,6 +18,9 @@ from tests.support.istio_stack import (
     get,
     running_stack,
 )
+from tests.support.manifests.builders import ingress, service
+from tests.support.traffic.echo import Echo
+from tests.support.traffic.gateway import send
 from tests.support.waiting import wait_until
 
 

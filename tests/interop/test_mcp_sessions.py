@@ -16,9 +16,10 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.server.mcpserver import MCPServer
 from mcp.server.transport_security import TransportSecuritySettings
 
-from tests.support.echo import Echo
-from tests.support.gateway import Gateway, ingress, service
+from tests.support.manifests.builders import ingress, service
 from tests.support.ports import free_port
+from tests.support.traffic.echo import Echo
+from tests.support.traffic.gateway import Gateway
 from tests.support.waiting import wait_until
 
 NAMES = ("a", "b", "c")

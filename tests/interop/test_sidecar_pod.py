@@ -8,11 +8,12 @@ import subprocess
 import pytest
 from grpc_health.v1.health_pb2 import HealthCheckResponse
 
-from tests.support.gateway import Gateway, ingress, service
+from tests.support.manifests.builders import ingress, service
 from tests.support.programs import require
-from tests.support.sidecar import PYGRESS, Issuer, call, container, inject, pod, project
-from tests.support.sidecar_app import grpc_app, http_app
-from tests.support.sidecar_node import POD_IPS, Namespace, Sandbox
+from tests.support.sidecar.app import grpc_app, http_app
+from tests.support.sidecar.node import POD_IPS, Namespace, Sandbox
+from tests.support.sidecar.pods import PYGRESS, Issuer, call, container, inject, pod, project
+from tests.support.traffic.gateway import Gateway
 from tests.support.waiting import wait_until
 
 MESH = Issuer()

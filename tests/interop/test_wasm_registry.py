@@ -14,12 +14,12 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, utils
 
 from tests.support.authority import Authority
-from tests.support.echo import Echo
-from tests.support.gateway import send
+from tests.support.extensions.wasm import ONE, TWO, archive, following, pull_secret, server_tls, sha256
 from tests.support.ports import free_port
 from tests.support.programs import require
+from tests.support.traffic.echo import Echo
+from tests.support.traffic.gateway import send
 from tests.support.waiting import await_until, wait_until
-from tests.support.wasm_source import ONE, TWO, archive, following, pull_secret, server_tls, sha256
 
 OCI, DOCKER = "application/vnd.oci.image.", "application/vnd.docker."
 DOCKER_TYPES = (

@@ -11,7 +11,7 @@ import pytest
 from pygress import xds
 from pygress.diagnostics import Code
 from pygress.outputs.envoy.profile import Profile, Transport
-from tests.support.generated import Generator, build
+from tests.support.manifests.generated import Generator, build
 
 PROFILES = (Profile(Transport.DELTA_ADS, scoped=True), Profile(), Profile(on_demand_certificates=True))
 SEEDS = range(int(os.environ.get("PYGRESS_TEST_SEEDS", 18)))

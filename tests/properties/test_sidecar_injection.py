@@ -10,7 +10,7 @@ from pygress.sidecar.injection.shape import all_containers, dig
 from pygress.sidecar.injection.webhook import json_patch
 from pygress.sidecar.probers import decode_probers
 from pygress.sidecar.scrape import decode_endpoints
-from tests.support.sidecar import apply_patch, container, inject, variable
+from tests.support.sidecar.pods import apply_patch, container, inject, variable
 
 quick = settings(max_examples=150, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 one_of = st.sampled_from

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from pygress.frontends.annotations.snippets.compiled import compile_snippet
 from pygress.frontends.annotations.snippets.script import DIRECTIVES
 from pygress.frontends.annotations.snippets.syntax import Untranslatable
-from tests.support.echo import Echo
-from tests.support.gateway import Gateway, ingress, service
+from tests.support.manifests.builders import ingress, service
+from tests.support.traffic.echo import Echo
+from tests.support.traffic.gateway import Gateway
 
 VALUES = [
     "$host",

@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import NameOID
 
-from tests.support.gateway import trusting
+from tests.support.traffic.gateway import trusting
 
 _PEM = serialization.Encoding.PEM
 _DAY = datetime.timedelta(days=1)

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.lab import Lab
+from tests.support.cases.lab import Lab
 
 
 @pytest.fixture(scope="session")

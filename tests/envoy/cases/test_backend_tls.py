@@ -4,9 +4,9 @@ import ssl
 import pytest
 from aiohttp import web
 
-from tests.support.echo import Echo
-from tests.support.gateway import service
+from tests.support.manifests.builders import service
 from tests.support.pki import Party, secret
+from tests.support.traffic.echo import Echo
 
 ROOT = Party("root")
 SECRETS = (

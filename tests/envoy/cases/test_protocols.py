@@ -13,8 +13,9 @@ import pytest
 from aiohttp import web
 from websockets.sync.client import connect
 
-from tests.support.echo import Echo
-from tests.support.gateway import PATIENCE, service, trusting
+from tests.support.manifests.builders import service
+from tests.support.traffic.echo import Echo
+from tests.support.traffic.gateway import PATIENCE, trusting
 from tests.support.waiting import wait_until
 
 DIALECTS = pytest.mark.parametrize("dialect", ["nginx", "standard"])

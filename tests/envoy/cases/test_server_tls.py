@@ -7,9 +7,10 @@ import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from tests.support.echo import Echo
-from tests.support.gateway import service, trusting
+from tests.support.manifests.builders import service
 from tests.support.pki import Party, secret
+from tests.support.traffic.echo import Echo
+from tests.support.traffic.gateway import trusting
 
 ROOT = Party("root")
 AES, CHACHA = "ECDHE-ECDSA-AES256-GCM-SHA384", "ECDHE-ECDSA-CHACHA20-POLY1305"

@@ -7,8 +7,8 @@ import grpc
 import pytest
 from aiohttp import web
 
-from tests.support.echo import Echo
-from tests.support.gateway import service
+from tests.support.manifests.builders import service
+from tests.support.traffic.echo import Echo
 from tests.support.waiting import wait_until
 
 ADMITTED = {"x-auth-status": "200"}

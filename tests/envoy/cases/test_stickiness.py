@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.support.echo import Echo
-from tests.support.gateway import service
+from tests.support.manifests.builders import service
+from tests.support.traffic.echo import Echo
 
 OLD_CHROME = {"user-agent": "Mozilla/5.0 Chrome/60.0.3112.113 Safari/537.36"}
 

@@ -1,8 +1,9 @@
 import pytest
 
-from tests.support.echo import Echo
-from tests.support.gateway import Gateway, ingress, service
-from tests.support.generated import manifest
+from tests.support.manifests.builders import ingress, service
+from tests.support.manifests.generated import manifest
+from tests.support.traffic.echo import Echo
+from tests.support.traffic.gateway import Gateway
 
 FLAGS = {
     "--configmap": "settings",

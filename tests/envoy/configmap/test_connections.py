@@ -9,7 +9,8 @@ import ssl
 import pytest
 
 from tests.support.authority import Authority
-from tests.support.gateway import PATIENCE, der, ingress, tls_secret, trusting
+from tests.support.manifests.builders import der, ingress, tls_secret
+from tests.support.traffic.gateway import PATIENCE, trusting
 from tests.support.waiting import wait_until
 
 

@@ -9,9 +9,10 @@ import ssl
 import pytest
 
 from tests.support.authority import Authority
-from tests.support.echo import Echo
-from tests.support.gateway import PATIENCE, ingress, send, service, trusting
+from tests.support.manifests.builders import ingress, service
 from tests.support.ports import free_port
+from tests.support.traffic.echo import Echo
+from tests.support.traffic.gateway import PATIENCE, send, trusting
 
 PREAMBLE = b"PROXY TCP4 10.0.0.1 10.0.0.2 1234 443\r\n"
 BALANCER = "127.0.0.2"

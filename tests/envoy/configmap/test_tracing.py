@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import grpc
 import pytest
 
-from tests.support.gateway import ingress
+from tests.support.manifests.builders import ingress
 from tests.support.waiting import wait_until
 
 REQUEST_ID = "00000000-0000-4000-8000-000000000000"

@@ -18,8 +18,8 @@ from pygress.outputs.envoy.bootstrap import Wiring, bootstrap
 from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.wire import named, socket_address
 from pygress.proto.envoy import encode, framed, typed
-from tests.support.gateway import ingress
-from tests.support.generated import AWKWARD, Generator, build, read, samples_of
+from tests.support.manifests.builders import ingress
+from tests.support.manifests.generated import AWKWARD, Generator, build, read, samples_of
 from tests.support.xds_envoy import ENVOY
 
 SEEDS = range(int(os.environ.get("PYGRESS_TEST_SEEDS", 6)))

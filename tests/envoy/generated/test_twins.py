@@ -5,8 +5,9 @@ import string
 
 from pygress.model.paths import cleaned
 from pygress.outputs.envoy import scopes
-from tests.support.echo import Echo
-from tests.support.gateway import Gateway, ingress, service
+from tests.support.manifests.builders import ingress, service
+from tests.support.traffic.echo import Echo
+from tests.support.traffic.gateway import Gateway
 
 PIECES = ("/", "/", "/", "a", "B", ".", "..", "%2e", "%2E%2e", "%2f", "%25", "%2541", "%41", "%20", "%3f")
 PIECES += ("%23", "%C3%A9", "%ff", "%0a", "%7f", "%5c", ";", "+", "~", ":", "%00", "%", "%g1", "...")

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.echo import Echo
+from tests.support.traffic.echo import Echo
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from tests.support.authority import Authority
-from tests.support.gateway import Gateway, ingress, service, tls_secret
+from tests.support.manifests.builders import ingress, service, tls_secret
+from tests.support.traffic.gateway import Gateway
 from tests.support.waiting import wait_until
 
 HASH = "{SHA}W6ph5Mm5Pz8GgiULbPgzG37mj9g="

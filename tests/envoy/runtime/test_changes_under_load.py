@@ -4,7 +4,8 @@ from collections import Counter
 import aiohttp
 
 from tests.support.authority import Authority
-from tests.support.gateway import Gateway, der, ingress, service, tls_secret, trusting
+from tests.support.manifests.builders import der, ingress, service, tls_secret
+from tests.support.traffic.gateway import Gateway, trusting
 
 CHANGES = 100
 

@@ -9,7 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 
-from tests.support.gateway import Gateway, service
+from tests.support.manifests.builders import service
+from tests.support.traffic.gateway import Gateway
 from tests.support.waiting import wait_until
 
 # gRPC reads its bootstrap once in a process. Each line of input makes one call.

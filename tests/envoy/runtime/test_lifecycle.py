@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.gateway import Gateway, ingress, service
+from tests.support.manifests.builders import ingress, service
+from tests.support.traffic.gateway import Gateway
 from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="processes are inspected through /proc")

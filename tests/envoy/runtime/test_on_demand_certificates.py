@@ -2,7 +2,8 @@ import pytest
 
 from pygress.delivery.on_demand import MAX_SPELLINGS
 from tests.support.authority import Authority
-from tests.support.gateway import Gateway, der, ingress, service, tls_secret
+from tests.support.manifests.builders import der, ingress, service, tls_secret
+from tests.support.traffic.gateway import Gateway
 
 
 @pytest.fixture(scope="module")

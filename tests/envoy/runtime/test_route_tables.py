@@ -1,6 +1,7 @@
 """Routes change without touching the clusters or the listeners around them."""
 
-from tests.support.gateway import Gateway, ingress, service
+from tests.support.manifests.builders import ingress, service
+from tests.support.traffic.gateway import Gateway
 
 CHURN = (
     "envoy_cluster_manager_cluster_added",

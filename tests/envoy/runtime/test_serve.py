@@ -6,9 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.authority import Authority
-from tests.support.gateway import PYGRESS, Gateway, der, ingress, send, service, tls_secret
+from tests.support.manifests.builders import der, ingress, service, tls_secret
 from tests.support.ports import free_port
-from tests.support.remote_envoy import RemoteEnvoy, bootstrap_for
+from tests.support.traffic.gateway import PYGRESS, Gateway, send
+from tests.support.traffic.remote_envoy import RemoteEnvoy, bootstrap_for
 from tests.support.waiting import wait_until
 
 

@@ -4,7 +4,8 @@ import http.client
 import socket
 
 from tests.support.authority import Authority
-from tests.support.gateway import Gateway, ingress, service, tls_secret, trusting
+from tests.support.manifests.builders import ingress, service, tls_secret
+from tests.support.traffic.gateway import Gateway, trusting
 
 ROUNDS = 12
 

@@ -11,8 +11,9 @@ import subprocess
 import aiohttp
 import pytest
 
-from tests.support.echo import Echo
-from tests.support.gateway import PATIENCE, PYGRESS, Gateway, ingress, service
+from tests.support.manifests.builders import ingress, service
+from tests.support.traffic.echo import Echo
+from tests.support.traffic.gateway import PATIENCE, PYGRESS, Gateway
 from tests.support.waiting import wait_until
 
 ODD_PATHS = ("/a", "//a", "/%61", "/b/../a")

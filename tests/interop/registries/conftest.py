@@ -3,9 +3,9 @@ from functools import partial
 import pytest
 
 from pygress.sources.registries import entry, eureka
-from tests.support.nacos_mock import NacosMock
-from tests.support.registries import Following
-from tests.support.registry_servers import Consul, Eureka, ZooKeeper
+from tests.support.registries.following import Following
+from tests.support.registries.nacos_mock import NacosMock
+from tests.support.registries.servers import Consul, Eureka, ZooKeeper
 
 SERVERS = {
     "consul": Consul,

@@ -5,9 +5,9 @@ from collections import Counter
 
 import pytest
 
-from tests.support.echo import Echo
-from tests.support.gateway import PYGRESS, Gateway
-from tests.support.registries import bridge, route_to
+from tests.support.registries.following import bridge, route_to
+from tests.support.traffic.echo import Echo
+from tests.support.traffic.gateway import PYGRESS, Gateway
 from tests.support.waiting import wait_until
 
 PYGRESS_POLLING_FAST = """

@@ -2,11 +2,11 @@
 
 import yaml
 
-from tests.support.cluster import CHART, Cluster
-from tests.support.echo import Echo
-from tests.support.gateway import Gateway
-from tests.support.registries import NAMESPACE, route_to, secret
-from tests.support.registry_servers import Consul
+from tests.support.kube.cluster import CHART, Cluster
+from tests.support.registries.following import NAMESPACE, route_to, secret
+from tests.support.registries.servers import Consul
+from tests.support.traffic.echo import Echo
+from tests.support.traffic.gateway import Gateway
 from tests.support.waiting import wait_until
 
 

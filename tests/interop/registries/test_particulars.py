@@ -10,7 +10,7 @@ from kazoo.security import make_digest_acl
 
 from pygress.sources.registries import consul, entry, eureka
 from pygress.sources.registries.nacos import naming
-from tests.support.registries import secret
+from tests.support.registries.following import secret
 from tests.support.waiting import wait_until
 
 

@@ -10,13 +10,14 @@ from urllib.parse import quote
 import pytest
 
 from pygress.companion.dubbo import connection, wire
-from tests.support.echo import Echo
-from tests.support.gateway import Gateway, ingress, service
-from tests.support.nacos_mock import NacosMock
+from tests.support.extensions.rpc import SHOP, STRING, dubbo_provider, method, rpc_ingress, shop
+from tests.support.manifests.builders import ingress, service
 from tests.support.ports import free_port
-from tests.support.registries import route_to, secret
-from tests.support.registry_servers import ZooKeeper
-from tests.support.rpc import SHOP, STRING, dubbo_provider, method, rpc_ingress, shop
+from tests.support.registries.following import route_to, secret
+from tests.support.registries.nacos_mock import NacosMock
+from tests.support.registries.servers import ZooKeeper
+from tests.support.traffic.echo import Echo
+from tests.support.traffic.gateway import Gateway
 from tests.support.waiting import await_until, wait_until
 
 ORDER = "fixture.Provider$Order"

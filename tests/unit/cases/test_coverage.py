@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pygress.frontends.annotations.catalog import DECLARED
 from pygress.frontends.annotations.declaration import Verdict
-from tests.support.cases import load_cases
+from tests.support.cases.loading import load_cases
 
 DOCUMENTED = """
 affinity affinity-canary-behavior affinity-mode app-root auth-always-set-cookie auth-cache-duration

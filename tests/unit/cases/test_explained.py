@@ -8,7 +8,7 @@ from pygress import explain
 from pygress.app import snapshot
 from pygress.cli import flags
 from tests.support.authority import Authority
-from tests.support.cases import SERVICES, load_cases
+from tests.support.cases.loading import SERVICES, load_cases
 
 PORTS = {name: 9000 + index for index, name in enumerate(SERVICES)} | {"http": 8080, "https": 8443}
 

@@ -5,7 +5,7 @@ import yaml
 from click.testing import CliRunner
 
 from pygress.cli import main
-from tests.support.cases import SERVICES, Case
+from tests.support.cases.loading import SERVICES, Case
 
 CASE = """
 alone: true

@@ -11,8 +11,8 @@ from click.testing import CliRunner
 
 from pygress.cli import main
 from pygress.migrate.compare import trial
-from tests.support.echo import Echo
 from tests.support.ports import free_port
+from tests.support.traffic.echo import Echo
 
 
 def line(request):

@@ -10,7 +10,7 @@ from pygress.migrate.compare.derive import derive, stand_in_services
 from pygress.migrate.compare.probes import Probe
 from pygress.migrate.compare.samples import samples
 from pygress.objects.reading import identify, read_object
-from tests.support.gateway import ingress
+from tests.support.manifests.builders import ingress
 
 
 def objects(*documents):

@@ -13,7 +13,7 @@ from pygress.frontends.annotations.configmap import (
 )
 from pygress.frontends.annotations.configmap.catalog import INHERITED, OWN
 from pygress.frontends.annotations.declaration import Option
-from tests.support.generated import build, manifest, read
+from tests.support.manifests.generated import build, manifest, read
 
 
 def configured(**data):

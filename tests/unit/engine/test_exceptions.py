@@ -6,8 +6,8 @@ from pygress import explain
 from pygress.diagnostics import Code
 from pygress.frontends.ingress import stages as engine_module
 from pygress.outputs.envoy import tables
-from tests.support.gateway import ingress, service
-from tests.support.generated import build, by_ref, manifest, read
+from tests.support.manifests.builders import ingress, service
+from tests.support.manifests.generated import build, by_ref, manifest, read
 
 SECRET = "hunter2"
 

@@ -12,10 +12,11 @@ from pygress.app.istio import McpService
 from pygress.app.settings import Settings, StartupError
 from pygress.outputs.istio import hosts
 from pygress.outputs.istio.target import Target
-from tests.support.gateway import Gateway, ingress, service
-from tests.support.istio_input import Input
-from tests.support.mcp_client import McpClient
+from tests.support.istio.input import Input
+from tests.support.istio.mcp_client import McpClient
+from tests.support.manifests.builders import ingress, service
 from tests.support.ports import free_port
+from tests.support.traffic.gateway import Gateway
 from tests.support.waiting import wait_until
 
 BASE = [

@@ -20,11 +20,11 @@ from pygress.outputs.istio import filters, names, shared, standing, wrapping
 from pygress.outputs.istio.stages import IstioOutput
 from pygress.outputs.istio.target import Target
 from tests.support.authority import Authority
-from tests.support.cases import SERVICES, load_cases
-from tests.support.gateway import ingress, service, tls_secret
-from tests.support.istio_input import Input
-from tests.support.istio_rules import check
-from tests.support.registry_routes import routed_to
+from tests.support.cases.loading import SERVICES, load_cases
+from tests.support.istio.input import Input
+from tests.support.istio.rules import check
+from tests.support.manifests.builders import ingress, service, tls_secret
+from tests.support.registries.routes import routed_to
 
 FRIENDS = {"allowlist-source-range": "10.0.0.0/8"}
 BASIC = {"auth-type": "basic", "auth-secret": "users"}

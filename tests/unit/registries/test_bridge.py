@@ -15,8 +15,8 @@ from pygress.objects.higress import Instance, discovered_ref
 from pygress.sources.registries import publish_offline
 from pygress.sources.registries.bridge import _KNOWN
 from pygress.sources.store import Store
-from tests.support.registries import NAMESPACE, bridge, secret, typed
-from tests.support.registry_routes import routed_to
+from tests.support.registries.following import NAMESPACE, bridge, secret, typed
+from tests.support.registries.routes import routed_to
 
 STATIC = {"type": "static", "name": "Web", "domain": "10.0.0.1:8080", "port": 80}
 DNS = {"type": "dns", "name": "api", "domain": "api.example.com", "port": 443}

@@ -11,7 +11,7 @@ import pytest
 from pygress.diagnostics import Ref
 from pygress.sources.registries import eureka, http
 from tests.support.ports import free_port
-from tests.support.registries import NAMESPACE, Following, bridge, secret, typed
+from tests.support.registries.following import NAMESPACE, Following, bridge, secret, typed
 from tests.support.waiting import wait_until
 
 

@@ -13,7 +13,7 @@ from pygress.cli import main
 from pygress.diagnostics import Code
 from pygress.migrate.report import reference
 from pygress.migrate.report.causes import CAUSES
-from tests.support.gateway import ingress, service
+from tests.support.manifests.builders import ingress, service
 
 FINE = ingress("fine", "fine.test", "web", secret="tls")
 TUNED = ingress("tuned", "tuned.test", "web", annotations={"proxy-read-timeout": "soon"})

@@ -5,9 +5,17 @@ from pygress.frontends.ingress.stages import Engine
 from pygress.frontends.resolve.options import Options
 from pygress.model.routes import Forward, Shut
 from pygress.model.rpc import DubboCall
-from tests.support.gateway import service
-from tests.support.registries import typed
-from tests.support.rpc import LIBRARY, descriptor_map, descriptor_set, http2rpc, method, rpc_ingress, shop
+from tests.support.extensions.rpc import (
+    LIBRARY,
+    descriptor_map,
+    descriptor_set,
+    http2rpc,
+    method,
+    rpc_ingress,
+    shop,
+)
+from tests.support.manifests.builders import service
+from tests.support.registries.following import typed
 
 GREET = method("greet", "GET /greet")
 

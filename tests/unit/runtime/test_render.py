@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 from pygress.cli import main
 from tests.support.authority import Authority
-from tests.support.gateway import ingress, service, tls_secret
+from tests.support.manifests.builders import ingress, service, tls_secret
 
 HASH = "{SHA}W6ph5Mm5Pz8GgiULbPgzG37mj9g="
 

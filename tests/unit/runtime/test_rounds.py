@@ -16,7 +16,7 @@ from pygress.diagnostics import Code
 from pygress.frontends.resolve.options import Options
 from pygress.objects.reading import identify, read_object
 from pygress.outputs.envoy.profile import Profile
-from tests.support.gateway import ingress
+from tests.support.manifests.builders import ingress
 from tests.support.waiting import await_until
 
 PLAIN = Profile()

@@ -5,7 +5,7 @@ import yaml
 from click.testing import CliRunner
 
 from pygress.cli import main
-from tests.support.sidecar import container, pod, probers
+from tests.support.sidecar.pods import container, pod, probers
 
 SERVICE = "---\n# kept as it is\napiVersion: v1\nkind: Service\nmetadata: {name: 'web'}   # odd spacing\n"
 DEPLOYMENT = """\

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from pygress.sidecar.conventions import SidecarError
-from tests.support.sidecar import container, inject, pod, variable
+from tests.support.sidecar.pods import container, inject, pod, variable
 
 INJECT = "sidecar.istio.io/inject"
 BATCH = [{"matchExpressions": [{"key": "tier", "operator": "In", "values": ["batch"]}]}]

@@ -4,7 +4,7 @@ import pytest
 
 from pygress.sidecar.conventions import SidecarError
 from pygress.sidecar.probers import decode_probers
-from tests.support.sidecar import container, inject, pod, probers, variable
+from tests.support.sidecar.pods import container, inject, pod, probers, variable
 
 HTTP = {"httpGet": {"path": "/up", "port": 80}}
 REWRITE = "sidecar.istio.io/rewriteAppHTTPProbers"

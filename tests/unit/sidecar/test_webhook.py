@@ -9,7 +9,7 @@ import pytest
 from pygress.sidecar.conventions import SidecarError
 from pygress.sidecar.injection.values import ValuesFile
 from tests.support.ports import free_port
-from tests.support.sidecar import (
+from tests.support.sidecar.pods import (
     PYGRESS,
     Issuer,
     apply_patch,

@@ -12,9 +12,18 @@ from pygress.sources.wasm import load_offline, loaders, module
 from pygress.sources.wasm.logins import login_for
 from pygress.sources.wasm.origin import Image, read_origin
 from tests.support.authority import Authority
-from tests.support.echo import Echo
+from tests.support.extensions.wasm import (
+    ONE,
+    TWO,
+    Plugins,
+    archive,
+    following,
+    pull_secret,
+    server_tls,
+    sha256,
+)
+from tests.support.traffic.echo import Echo
 from tests.support.waiting import await_until
-from tests.support.wasm_source import ONE, TWO, Plugins, archive, following, pull_secret, server_tls, sha256
 
 
 @pytest.fixture(autouse=True)

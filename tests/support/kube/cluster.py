@@ -24,7 +24,7 @@ from tests.support.ports import free_port
 from tests.support.programs import require
 from tests.support.waiting import wait_until
 
-CHART = Path(__file__).parents[2] / "charts" / "pygress"
+CHART = Path(__file__).parents[3] / "charts" / "pygress"
 
 
 class ApiError(Exception):

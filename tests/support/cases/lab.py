@@ -7,10 +7,10 @@ import yaml
 from aiohttp import web
 
 from tests.support.authority import Authority
-from tests.support.cases import Case
-from tests.support.echo import Echo
-from tests.support.gateway import Gateway
+from tests.support.cases.loading import Case
 from tests.support.ports import free_port
+from tests.support.traffic.echo import Echo
+from tests.support.traffic.gateway import Gateway
 
 _TROUBLE = re.compile(r"rejected|script log|\[lua\]|Traceback|internal-error", re.IGNORECASE)
 

@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 from pygress.supervisor.binary import find_envoy
-from tests.support.pod_network import POD_PREFIX
+from tests.support.kube.pod_network import POD_PREFIX
 from tests.support.ports import free_port
 from tests.support.waiting import wait_until
 

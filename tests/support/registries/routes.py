@@ -1,6 +1,6 @@
 """Ingresses whose backend is an McpBridge."""
 
-from tests.support.gateway import ingress
+from tests.support.manifests.builders import ingress
 
 
 def routed_to(destination, **annotations):

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 
 from aiohttp import web
 
-from tests.support.cluster import CHART, Cluster
-from tests.support.echo import Echo
-from tests.support.gateway import PYGRESS, Gateway, ingress, send, service
-from tests.support.istiod import Mesh, find_istiod, running
-from tests.support.mcp_client import McpClient
-from tests.support.pod_network import POD_PREFIX, pod_network
+from tests.support.istio.istiod import Mesh, find_istiod, running
+from tests.support.istio.mcp_client import McpClient
+from tests.support.kube.cluster import CHART, Cluster
+from tests.support.kube.pod_network import POD_PREFIX, pod_network
+from tests.support.manifests.builders import ingress, service
 from tests.support.ports import free_port
+from tests.support.traffic.echo import Echo
+from tests.support.traffic.gateway import PYGRESS, Gateway, send
 from tests.support.waiting import wait_until
 
 POD, OTHER_POD, FRIEND, STRANGER = (f"{POD_PREFIX}{last}" for last in (5, 6, 7, 8))

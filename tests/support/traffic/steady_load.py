@@ -6,7 +6,7 @@ import http.client
 import itertools
 import threading
 
-from tests.support.gateway import trusting
+from tests.support.traffic.gateway import trusting
 from tests.support.waiting import wait_until
 
 PAUSE_SECONDS = 0.005

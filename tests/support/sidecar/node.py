@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from tests.support.programs import require, unavailable
-from tests.support.sidecar import call, container, project, running
+from tests.support.sidecar.pods import call, container, project, running
 from tests.support.waiting import wait_until
 
 CLONE_NEWNET = 0x40000000

@@ -8,8 +8,8 @@ from pygress.kube.client import Client
 from pygress.kube.config import load_config
 from pygress.sources.kubernetes import KubernetesSource, Scope
 from pygress.sources.store import Store
-from tests.support import gateway
-from tests.support.pod_network import POD_PREFIX
+from tests.support.kube.pod_network import POD_PREFIX
+from tests.support.manifests import builders
 
 BACKEND_PORT = 9000
 
@@ -21,7 +21,7 @@ def manifest(kind, namespace, name, version="v1", labels=None, **body):
 
 def ingress(namespace, name, backend="web", *, class_name="pygress", labels=None, host=None, **details):
     """Serves the host NAME.test."""
-    obj = gateway.ingress(name, host or f"{name}.test", backend, namespace=namespace, **details)
+    obj = builders.ingress(name, host or f"{name}.test", backend, namespace=namespace, **details)
     obj["metadata"]["labels"] = labels or {}
     obj["spec"]["ingressClassName"] = class_name
     return obj

@@ -11,8 +11,8 @@ import shlex
 import subprocess
 
 from pygress.supervisor.binary import find_envoy
-from tests.support.gateway import PYGRESS
 from tests.support.programs import require
+from tests.support.traffic.gateway import PYGRESS
 
 _SERVICE_ACCOUNT = "/run/secrets/kubernetes.io/serviceaccount"
 

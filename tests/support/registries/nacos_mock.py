@@ -13,7 +13,7 @@ import grpc
 
 from pygress.sources.registries.nacos import wire
 from tests.support.ports import free_port
-from tests.support.registry_servers import Server
+from tests.support.registries.servers import Server
 
 
 class NacosMock(Server):

@@ -9,8 +9,8 @@ from click.testing import CliRunner
 from pygress.cli import main
 from pygress.supervisor.binary import find_envoy
 from pygress.supervisor.envoy import envoy_command
-from tests.support.gateway import send
 from tests.support.ports import free_port
+from tests.support.traffic.gateway import send
 
 
 def bootstrap_for(gateway, *flags):

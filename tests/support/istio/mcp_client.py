@@ -8,7 +8,7 @@ from envoy.service.discovery.v3 import ads_pb2_grpc, discovery_pb2
 from google.protobuf import json_format
 
 from pygress.proto.istio.codec import message_class
-from tests.support.istio_rules import check
+from tests.support.istio.rules import check
 from tests.support.waiting import wait_until
 
 MESH_CONFIG = "core/v1alpha1/MeshConfig"

@@ -9,7 +9,7 @@ from kazoo.client import KazooClient
 
 from tests.support.ports import free_port
 from tests.support.programs import require
-from tests.support.registries import bridge, secret
+from tests.support.registries.following import bridge, secret
 from tests.support.waiting import wait_until
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import yaml
 
-from tests.support.gateway import service, tls_secret
+from tests.support.manifests.builders import service, tls_secret
 
-FOLDER = Path(__file__).parents[1] / "cases"
+FOLDER = Path(__file__).parents[2] / "cases"
 CLASSES = {"nginx": "nginx", "standard": "pygress"}
 HOST = "app.test"
 NEIGHBOUR = "neighbour"

@@ -9,7 +9,7 @@ from importlib import resources
 from google.api import annotations_pb2, http_pb2, httpbody_pb2
 from google.protobuf import any_pb2, descriptor_pb2
 
-from tests.support.gateway import ingress
+from tests.support.manifests.builders import ingress
 from tests.support.ports import free_port
 from tests.support.programs import require
 from tests.support.waiting import wait_until

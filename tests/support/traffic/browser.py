@@ -5,9 +5,9 @@ import contextlib
 import json
 import subprocess
 
-from tests.support.gateway import send
 from tests.support.ports import free_port
 from tests.support.programs import require
+from tests.support.traffic.gateway import send
 from tests.support.waiting import wait_until
 
 ARGUMENTS = [
