@@ -7,6 +7,7 @@ the CPU time from `Cache.update` to the last ACK, with encoding and without the 
 """
 
 import argparse
+import asyncio
 import statistics
 import time
 import tracemalloc
@@ -15,7 +16,7 @@ from collections.abc import Iterator
 from pygress import xds
 from pygress.xds.protocol import wire
 from pygress.xds.protocol.values import Request, Variant
-from pygress.xds.sessions import Sessions
+from pygress.xds.sessions import Caller, Sessions
 
 HOSTS_PER_TABLE = 160
 
@@ -54,15 +55,17 @@ class Follower:
     """A delta client that asks for each cluster's endpoints and accepts everything."""
 
     def __init__(self, cache: xds.Cache) -> None:
-        self._sessions = Sessions(cache, xds.Callbacks(), xds.Limits())
-        self._stream = self._sessions.open(xds.Node("n"), "", Variant.DELTA, None, lambda: None)
+        sessions = Sessions(cache, xds.Callbacks(), xds.Limits())
+        self._stream = asyncio.run(
+            sessions.open(Caller(xds.Node("n"), ""), Variant.DELTA, None, lambda: None)
+        )
         tables = [r.name for r in cache.resources() if r.type_url == xds.ROUTE_CONFIGURATION]
         self._send(Request(xds.CLUSTER))
         self._send(Request(xds.ROUTE_CONFIGURATION, tables))
         self.follow()
 
     def _send(self, request: Request) -> None:
-        self._sessions.receive(self._stream, request)
+        self._stream.receive(request)
 
     def follow(self) -> int:
         received = 0

@@ -2,11 +2,20 @@
 
 from pygress import xds
 from pygress.xds.protocol.values import Request, Variant
-from pygress.xds.sessions import Sessions
+from pygress.xds.sessions import Caller, Sessions
 
 ENVOY = xds.Node("node-1", user_agent_name="envoy")
 OTHER = xds.Node("other")
 TIMEOUT = xds.Limits().ordering_timeout
+
+
+def at_once(coroutine):
+    """The result of a coroutine that has nothing to wait for."""
+    try:
+        coroutine.send(None)
+    except StopIteration as done:
+        return done.value
+    raise AssertionError("the coroutine had to wait")
 
 
 def resource(type_url, name, content="1", needs=(), **options):
@@ -53,7 +62,7 @@ class Peer:
 
     def __init__(self, bench, variant, node, type_url):
         self._sessions, self._is_awake = bench.sessions, False
-        self.stream = bench.sessions.open(node, "peer", variant, type_url, self._wake)
+        self.stream = at_once(bench.sessions.open(Caller(node, "peer"), variant, type_url, self._wake))
         self.client = self.stream.client
         self.last, self._names = {}, {}
 
@@ -66,7 +75,7 @@ class Peer:
             self._names[type_url] = names
             if type_url in self.last:
                 fields.setdefault("nonce", self.last[type_url].nonce)
-        self._sessions.receive(self.stream, Request(type_url, names, **fields))
+        at_once(self._sessions.receive(self.stream, Request(type_url, names, **fields)))
         return self
 
     def ack(self, type_url, error=None):
@@ -79,7 +88,7 @@ class Peer:
 
     def responses(self):
         found = []
-        while self._is_awake and (response := self.stream.next_response()):
+        while self._is_awake and (response := self._sessions.next_response(self.stream)):
             self.last[response.type_url] = response
             found.append(response)
         self._is_awake = False

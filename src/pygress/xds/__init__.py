@@ -19,11 +19,12 @@ from pygress.xds.type_urls import (
 if TYPE_CHECKING:
     from pygress.xds.cache import Cache, Outcome, Publication
     from pygress.xds.callbacks import Callbacks
+    from pygress.xds.credentials import Credentials, PeerCertificate
     from pygress.xds.dump import to_dict
     from pygress.xds.protocol.client import Client
     from pygress.xds.protocol.status import SyncState, TypeStatus
     from pygress.xds.protocol.store import InvalidResources
-    from pygress.xds.protocol.values import Limits, Node, Refused, Rejection
+    from pygress.xds.protocol.values import Limits, Node, Refused, Rejection, Request, Response
     from pygress.xds.server import Server
     from pygress.xds.transport.files import FileSubscriptions, subscription_file
     from pygress.xds.transport.tls import MutualTls
@@ -33,15 +34,19 @@ _MODULE_OF = {
     "Cache": "cache",
     "Callbacks": "callbacks",
     "Client": "protocol.client",
+    "Credentials": "credentials",
     "FileSubscriptions": "transport.files",
     "InvalidResources": "protocol.store",
     "Limits": "protocol.values",
     "MutualTls": "transport.tls",
     "Node": "protocol.values",
     "Outcome": "cache",
+    "PeerCertificate": "credentials",
     "Publication": "cache",
     "Refused": "protocol.values",
     "Rejection": "protocol.values",
+    "Request": "protocol.values",
+    "Response": "protocol.values",
     "Server": "server",
     "SyncState": "protocol.status",
     "TypeStatus": "protocol.status",
@@ -62,6 +67,7 @@ __all__ = [
     "Cache",
     "Callbacks",
     "Client",
+    "Credentials",
     "FileSubscriptions",
     "InvalidResources",
     "Key",
@@ -69,10 +75,13 @@ __all__ = [
     "MutualTls",
     "Node",
     "Outcome",
+    "PeerCertificate",
     "Publication",
     "Refused",
     "Rejection",
+    "Request",
     "Resource",
+    "Response",
     "Server",
     "SyncState",
     "TypeStatus",

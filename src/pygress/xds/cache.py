@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Collection, Hashable, Iterable
+from collections.abc import Awaitable, Callable, Collection, Hashable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
+from pygress.xds.credentials import Credentials
 from pygress.xds.protocol.client import Client
 from pygress.xds.protocol.store import Change, Store, by_key
 from pygress.xds.protocol.values import Node, Refused, Rejection
@@ -78,16 +79,28 @@ class Publication:
         return [r for r in client.rejections() if any((r.type_url, name) in keys for name in r.names)]
 
 
+def _one_group(node: Node) -> None:
+    return None
+
+
 class Cache:
     """Resources for groups of nodes. Use it from the thread that runs the server's event loop.
 
-    `group_of` picks a client's group; by default all are in group None. A group answers nothing until it has
-    been published to. `static` lists what clients have from their bootstrap, so that it may be referred to.
+    `group_of` picks a client's group; by default all are in group None. `assign_group` does so in its place
+    from the caller's credentials too, and may be a coroutine. A group answers nothing until it has been
+    published to. `static` lists what clients have from their bootstrap, so it may be referred to.
     """
 
     def __init__(
-        self, group_of: Callable[[Node], Hashable] = lambda node: None, *, static: Iterable[Key] = ()
+        self,
+        group_of: Callable[[Node], Hashable] = _one_group,
+        *,
+        static: Iterable[Key] = (),
+        assign_group: Callable[[Node, Credentials], Hashable | Awaitable[Hashable]] | None = None,
     ) -> None:
+        if assign_group and group_of is not _one_group:
+            raise TypeError("pass either group_of or assign_group, not both")
+        self.assign_group = assign_group
         self.group_of = group_of
         self._static = frozenset(static)
         self._groups: dict[Hashable, Group] = {}

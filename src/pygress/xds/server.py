@@ -56,6 +56,7 @@ class Server:
             self._ticker.cancel()
             self._ticker = None
         await self._listeners.aclose()
+        await self._sessions.finish()
 
     def _start_ticking(self) -> None:
         self._ticker = self._ticker or asyncio.create_task(self._tick())

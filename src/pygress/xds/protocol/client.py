@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable
 from typing import TYPE_CHECKING
 
 from pygress.xds import type_urls
+from pygress.xds.credentials import Credentials
 from pygress.xds.protocol.ledger import Held
 from pygress.xds.protocol.rollout import Rollout
 from pygress.xds.protocol.status import TypeStatus, summarise
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 
 
 class Client:
-    """Callers use `node`, `group`, `peer`, `transport`, `status()` and `rejections()`."""
+    """Callers use `node`, `group`, `peer`, `credentials`, `transport`, `status()` and `rejections()`."""
 
     def __init__(
         self,
@@ -45,6 +46,7 @@ class Client:
         self.node = node
         self.group = group
         self.peer = peer
+        self.credentials = Credentials()
         self.store = store
         self.limits = limits
         self.clock = clock

@@ -11,10 +11,11 @@ from typing import Any
 import grpc
 
 from pygress.proto import discovery
+from pygress.xds.credentials import Credentials, credentials_of
 from pygress.xds.protocol import wire
 from pygress.xds.protocol.stream import Stream
 from pygress.xds.protocol.values import Refused, Variant
-from pygress.xds.sessions import Sessions
+from pygress.xds.sessions import Caller, Sessions
 from pygress.xds.transport import csds, decoding
 from pygress.xds.transport.services import SERVICES
 from pygress.xds.transport.tls import MutualTls
@@ -63,7 +64,9 @@ def _bind(server: Any, address: str, tls: MutualTls | None) -> int:
         _refuse_live_socket(address.removeprefix("unix:").removeprefix("//"))
     try:
         port = (
-            server.add_secure_port(address, _credentials(tls)) if tls else server.add_insecure_port(address)
+            server.add_secure_port(address, _server_credentials(tls))
+            if tls
+            else server.add_insecure_port(address)
         )
     except RuntimeError as error:
         reason = "it is in use, or is not an address of this machine"
@@ -79,7 +82,7 @@ def _refuse_live_socket(path: str) -> None:
             raise OSError(errno.EADDRINUSE, f"cannot listen on unix:{path}: it is in use")
 
 
-def _credentials(tls: MutualTls) -> Any:
+def _server_credentials(tls: MutualTls) -> Any:
     files = tls.watch()
 
     def configuration() -> Any:
@@ -89,6 +92,15 @@ def _credentials(tls: MutualTls) -> Any:
     return grpc.dynamic_ssl_server_credentials(
         configuration(), configuration, require_client_authentication=True
     )
+
+
+def _credentials(context: Any) -> Credentials:
+    certificates = context.auth_context().get("x509_pem_cert")
+    return credentials_of(certificates[0].decode() if certificates else None, context.invocation_metadata())
+
+
+def _caller(message: Any, context: Any) -> Caller:
+    return Caller(decoding.node_of(message), context.peer(), _credentials(context))
 
 
 class _Services:
@@ -146,12 +158,11 @@ class _Services:
         message = decoding.parse(discovery.messages().DiscoveryRequest, data)
         request = decoding.sotw_request(message)
         request.version = ""  # gRPC has no way to say "not modified"
-        node = decoding.node_of(message)
         ready = asyncio.Event()
-        stream = self._sessions.open(node, context.peer(), Variant.POLL, type_url, ready.set)
+        stream = await self._sessions.open(_caller(message, context), Variant.POLL, type_url, ready.set)
         try:
-            self._sessions.receive(stream, request)
-            while not (response := stream.next_response()):
+            await self._sessions.receive(stream, request)
+            while not (response := self._sessions.next_response(stream)):
                 ready.clear()
                 await ready.wait()
             return wire.encode_sotw(response)
@@ -160,7 +171,7 @@ class _Services:
 
     async def _fetch_status(self, data: bytes, context: Any) -> bytes:
         request = decoding.parse(discovery.client_status().ClientStatusRequest, data)
-        response = await csds.client_status(list(self._sessions.clients), request)
+        response = await csds.client_status(await self._sessions.visible_to(_credentials(context)), request)
         return bytes(response.SerializeToString())
 
     async def _stream_status(self, requests: Any, context: Any) -> None:
@@ -184,8 +195,8 @@ class _Call:
     async def run(self, type_url: str | None) -> None:
         if (message := await self._next_message()) is None:
             return
-        node, peer = decoding.node_of(message), self._context.peer()
-        stream = self._sessions.open(node, peer, self._variant, type_url, self._ready.set)
+        caller = _caller(message, self._context)
+        stream = await self._sessions.open(caller, self._variant, type_url, self._ready.set)
         reader = asyncio.create_task(self._read(stream, message))
         del message  # it can be megabytes, and this frame lives as long as the stream
         reader.add_done_callback(lambda _: self._ready.set())
@@ -201,7 +212,7 @@ class _Call:
 
     async def _read(self, stream: Stream, message: Any) -> None:
         while message is not None:
-            self._sessions.receive(stream, self._decode(message))
+            await self._sessions.receive(stream, self._decode(message))
             del message
             message = await self._next_message()
 
@@ -215,9 +226,9 @@ class _Call:
                 return reader.result()
 
     def _next_bytes(self, stream: Stream) -> bytes | None:
-        response = stream.next_response()
+        response = self._sessions.next_response(stream)
         return self._encode(response) if response else None
 
     @staticmethod
     def _has_failed(reader: asyncio.Task[None]) -> bool:
-        return reader.done() and reader.exception() is not None
+        return reader.done() and (reader.cancelled() or reader.exception() is not None)

@@ -14,11 +14,13 @@ from aiohttp import web
 from google.protobuf import json_format
 
 from pygress.proto import discovery
+from pygress.xds.credentials import Credentials, credentials_of
 from pygress.xds.dump import to_dict
+from pygress.xds.hooks import log
 from pygress.xds.protocol.stream import Stream
-from pygress.xds.protocol.values import Node, Refused, Request, Response, Variant
+from pygress.xds.protocol.values import Refused, Request, Response, Variant
 from pygress.xds.resource import Resource
-from pygress.xds.sessions import Sessions, log
+from pygress.xds.sessions import Caller, Sessions
 from pygress.xds.transport import csds, decoding
 from pygress.xds.transport.services import SERVICES
 from pygress.xds.transport.tls import MutualTls
@@ -81,6 +83,12 @@ def _peer(http: web.Request) -> str:
     return f"[{http.remote}]:*" if ":" in (http.remote or "") else f"{http.remote}:*"
 
 
+def _credentials(http: web.Request) -> Credentials:
+    connection = http.get_extra_info("ssl_object")
+    der = connection.getpeercert(binary_form=True) if connection else None
+    return credentials_of(ssl.DER_cert_to_PEM_cert(der) if der else None, http.headers.items())
+
+
 async def _parse(http: web.Request, kind: Any) -> Any:
     try:
         fields = json.loads(await http.read())
@@ -96,7 +104,7 @@ async def _parse(http: web.Request, kind: Any) -> Any:
 
 async def _client_status(sessions: Sessions, http: web.Request) -> web.Response:
     request = await _parse(http, discovery.client_status().ClientStatusRequest)
-    response = await csds.client_status(list(sessions.clients), request)
+    response = await csds.client_status(await sessions.visible_to(_credentials(http)), request)
     for config in response.config:
         for entry in config.generic_xds_configs:
             if discovery.message_class(entry.xds_config.type_url) is None:
@@ -113,24 +121,26 @@ class _Pollers:
 
     async def poll(self, type_url: str, http: web.Request) -> web.Response:
         message = await _parse(http, discovery.messages().DiscoveryRequest)
-        response = self._answer(
-            decoding.node_of(message), _peer(http), type_url, decoding.sotw_request(message)
-        )
+        caller = Caller(decoding.node_of(message), _peer(http), _credentials(http))
+        response = await self._answer(caller, type_url, decoding.sotw_request(message))
         if response is None:
             return web.Response(status=HTTPStatus.NOT_MODIFIED)
         return web.Response(body=await self._encode(response), content_type="application/json")
 
-    def _answer(self, node: Node, peer: str, type_url: str, request: Request) -> Response | None:
-        key = peer, node, type_url, frozenset(request.names)
+    async def _answer(self, caller: Caller, type_url: str, request: Request) -> Response | None:
+        key = caller.peer, caller.node, caller.credentials.identity(), type_url, frozenset(request.names)
         known = self._streams.pop(key, None)
-        stream = known[0] if known else self._sessions.open(node, peer, Variant.POLL, type_url, lambda: None)
+        sessions = self._sessions
+        stream = known[0] if known else await sessions.open(caller, Variant.POLL, type_url, lambda: None)
         try:
-            self._sessions.receive(stream, request)
-            response = stream.next_response()
-        except Refused:
-            self._sessions.close(stream)
+            await sessions.receive(stream, request)
+            response = sessions.next_response(stream)
+        except BaseException:
+            sessions.close(stream)
             raise
-        self._streams[key] = stream, self._sessions.clock()
+        if overtaken := self._streams.pop(key, None):  # the same poll came again while a callback ran
+            sessions.close(overtaken[0])
+        self._streams[key] = stream, sessions.clock()
         if not stream.client.started:
             raise Refused("nothing has been published for this node yet", "UNAVAILABLE")
         return response
