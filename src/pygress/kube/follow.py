@@ -6,7 +6,7 @@ import time
 from collections.abc import AsyncIterator, Callable
 from typing import NamedTuple, Protocol
 
-from pygress.kube.backoff import Backoff
+from pygress.backoff import Backoff
 from pygress.kube.client import JSON, Client
 from pygress.kube.documents import Document, Page, WatchEvent, decode
 from pygress.kube.errors import ApiError, KubeError

@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
+from pygress.backoff import Backoff
 from pygress.diagnostics import Code, Diagnostic, Effect
-from pygress.kube.backoff import Backoff
 from pygress.kube.client import Client
 from pygress.kube.errors import ApiError, KubeError
 from pygress.kube.resources import SECRET
@@ -45,7 +45,9 @@ class SecretCopier:
             if not errors:
                 backoff.reset()
             with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(backoff.next(errors[0]) if errors else RECHECK_SECONDS):
+                async with asyncio.timeout(
+                    backoff.next(errors[0].retry_after) if errors else RECHECK_SECONDS
+                ):
                     await self._changed.wait()
 
     async def _reconcile(self, client: Client, copies: frozenset[Credential]) -> list[KubeError]:

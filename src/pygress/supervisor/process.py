@@ -12,6 +12,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from pygress.backoff import doubled
+
 log = logging.getLogger(__name__)
 
 TETHER = Path(__file__).with_name("tether.py")
@@ -31,7 +33,7 @@ class RestartPolicy:
     """Give up after this many short lives in a row; `None` never does."""
 
     def delay(self, short_lives: int) -> float:
-        return min(self.first_delay * 2.0 ** min(short_lives, 32), self.longest_delay)
+        return doubled(self.first_delay, self.longest_delay, short_lives)
 
 
 DEFAULT_POLICY = RestartPolicy()

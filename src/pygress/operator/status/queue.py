@@ -6,7 +6,7 @@ from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Hashable
 from typing import Generic, TypeVar
 
-from pygress.kube.backoff import Backoff
+from pygress.backoff import Backoff
 from pygress.kube.errors import KubeError
 
 log = logging.getLogger(__name__)
@@ -46,7 +46,7 @@ class WriteQueue(Generic[K]):
                     log.warning("cannot write %s: %s; retrying", self._what, error)
                 failing = True
                 self.add(key)
-                await asyncio.sleep(backoff.next(error))
+                await asyncio.sleep(backoff.next(error.retry_after))
                 continue
             if wrote:
                 backoff, failing = Backoff(), False

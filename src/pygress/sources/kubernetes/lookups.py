@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Coroutine, Hashable
 from typing import Any
 
+from pygress.backoff import Backoff
 from pygress.diagnostics import Ref
-from pygress.kube.backoff import Backoff
 from pygress.kube.client import Client
 from pygress.kube.documents import Document, decode
 from pygress.kube.errors import ApiError, KubeError
@@ -80,7 +80,7 @@ class Lookups:
                 await fetch(refs)
             except KubeError as error:
                 self._report(subject, error)
-                await asyncio.sleep(backoff.next(error))
+                await asyncio.sleep(backoff.next(error.retry_after))
                 for ref in refs & self._abandoned:
                     self._answer(refs, ref, None)
         self._report(subject, None)

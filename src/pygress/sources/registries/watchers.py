@@ -1,9 +1,9 @@
 """Keeps one watcher running for each entry, and retries those that fail."""
 
 import asyncio
-import random
 from collections.abc import Iterable
 
+from pygress.backoff import Backoff
 from pygress.diagnostics import Ref
 from pygress.objects.higress import McpBridge
 from pygress.sources.registries.bridge import Plan
@@ -75,13 +75,14 @@ class Watchers:
 
 
 async def _keep_following(watcher: Watcher, feed: Feed) -> None:
-    pause = FIRST_RETRY_SECONDS
+    backoff = Backoff(FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS)
     while True:
         cause = await _attempt(watcher, feed)
-        pause = min(pause * 2, LAST_RETRY_SECONDS) if feed.is_down else FIRST_RETRY_SECONDS
+        if not feed.is_down:
+            backoff.reset()
         if cause:
             feed.down(cause)
-        await asyncio.sleep(pause * random.uniform(0.5, 1))
+        await asyncio.sleep(backoff.next())
 
 
 async def _attempt(watcher: Watcher, feed: Feed) -> str:

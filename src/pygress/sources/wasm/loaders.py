@@ -1,9 +1,9 @@
 """One task for each plugin, which loads its module and retries until it has."""
 
 import asyncio
-import random
 from typing import TYPE_CHECKING
 
+from pygress.backoff import Backoff
 from pygress.diagnostics import Ref
 from pygress.model.text import Sensitive
 from pygress.objects.core import Secret
@@ -85,7 +85,7 @@ class Loaders:
     async def _load(self, loader: _Loader, origin: Origin, secret: Ref) -> None:
         if isinstance(origin.place, File):
             return await _follow_file(loader, origin.place.path, origin.sha256)
-        pause = FIRST_RETRY_SECONDS
+        backoff = Backoff(FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS)
         while True:
             requested = 0.0
             try:
@@ -97,8 +97,7 @@ class Loaders:
                 loader.slot.failed(f"unexpected {type(error).__name__}")
             finally:
                 loader.settled.set()
-            await asyncio.sleep(max(requested, pause * random.uniform(0.5, 1)))
-            pause = min(pause * 2, LAST_RETRY_SECONDS)
+            await asyncio.sleep(backoff.next(requested))
 
     async def _fetch(self, place: Download | Image, origin: Origin, secret: Ref) -> Module:
         if self._remote is None:
