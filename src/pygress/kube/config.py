@@ -10,6 +10,7 @@ import msgspec
 import yaml
 from msgspec import Struct
 
+from pygress.hostport import host_port
 from pygress.kube.credentials import (
     EXEC_VERSIONS,
     Credentials,
@@ -111,7 +112,7 @@ def load_config(kubeconfig: Path | None = None, context: str = "") -> Config:
 def _in_cluster() -> Config:
     host, port = os.environ["KUBERNETES_SERVICE_HOST"], os.environ.get("KUBERNETES_SERVICE_PORT", "443")
     return Config(
-        f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}",
+        f"https://{host_port(host, port)}",
         StoredCredentials(token=SERVICE_ACCOUNT / "token"),
         contents(SERVICE_ACCOUNT / "namespace").decode().strip(),
         SERVICE_ACCOUNT / "ca.crt",

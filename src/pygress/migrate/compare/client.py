@@ -10,6 +10,7 @@ from urllib.parse import urljoin, urlsplit
 
 from cryptography import x509
 
+from pygress.hostport import host_port
 from pygress.migrate.compare.probes import Probe
 
 STATUS, LOCATION, CERTIFICATE = "status", "location", "certificate"
@@ -41,7 +42,7 @@ class Address(NamedTuple):
         return cls(parts.scheme, parts.hostname, parts.port or _DEFAULT_PORTS[parts.scheme])
 
     def __str__(self) -> str:
-        return f"{self.scheme}://{f'[{self.host}]' if ':' in self.host else self.host}:{self.port}"
+        return f"{self.scheme}://{host_port(self.host, self.port)}"
 
 
 class Client:

@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from urllib.parse import quote
 
+from pygress.hostport import host_port
 from pygress.sidecar.agent import http1
 from pygress.sidecar.agent.messages import Reply, Request
 
@@ -23,7 +24,7 @@ class Application:
     offer_http2: bool = False
 
     def authority(self, port: int) -> str:
-        return f"[{self.host}]:{port}" if ":" in self.host else f"{self.host}:{port}"
+        return host_port(self.host, port)
 
     @contextlib.asynccontextmanager
     async def connect(self, port: int, *, tls: bool = False) -> AsyncIterator[Streams]:

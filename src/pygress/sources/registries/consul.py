@@ -7,12 +7,13 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
+from pygress.hostport import host_port
 from pygress.objects.fields import Fields, is_number
 from pygress.sources.registries import entry, http
 from pygress.sources.registries.errors import RegistryError
 from pygress.sources.registries.feed import Feed
 from pygress.sources.registries.followers import Followers
-from pygress.sources.registries.services import Member, authority, protocol_in
+from pygress.sources.registries.services import Member, protocol_in
 
 # An agent closes a client's connections beyond 200 (`http_max_conns_per_client`).
 MAX_BLOCKING_QUERIES = 150
@@ -129,7 +130,7 @@ async def _own_datacenter(client: http.Client) -> str:
 
 def configure(fields: Fields, secret: Mapping[str, bytes] | None) -> Consul:
     return Consul(
-        authority(entry.server_host(fields), entry.required_port(fields)),
+        host_port(entry.server_host(fields), entry.required_port(fields)),
         fields.text("consulDatacenter"),
         fields.text("consulServiceTag").lower(),
         entry.refresh_seconds(fields, "consulRefreshInterval"),

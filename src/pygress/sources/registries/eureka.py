@@ -9,11 +9,12 @@ from urllib.parse import unquote
 
 from msgspec import Struct, field
 
+from pygress.hostport import host_port
 from pygress.objects.fields import Fields
 from pygress.sources.registries import entry, http
 from pygress.sources.registries.errors import BadAnswer
 from pygress.sources.registries.feed import Feed
-from pygress.sources.registries.services import Member, authority, protocol_in, weight_in
+from pygress.sources.registries.services import Member, protocol_in, weight_in
 
 POLL_SECONDS = 3.0
 _POLLS_BETWEEN_FULL_READS = 20  # the checksum counts statuses only, so it can miss a change
@@ -138,5 +139,5 @@ def configure(fields: Fields, secret: Mapping[str, bytes] | None) -> Eureka:
     if secret is None:
         login = [unquote(part) for part in userinfo.partition(":")[::2]]
     return Eureka(
-        authority(entry.server_host(fields, host), entry.required_port(fields)), entry.Login(*login)
+        host_port(entry.server_host(fields, host), entry.required_port(fields)), entry.Login(*login)
     )

@@ -55,10 +55,6 @@ def dns_name(text: str) -> str | None:
     return text.lower() if len(text) < 254 and _DNS_NAME.fullmatch(text) else None
 
 
-def authority(host: str, port: int) -> str:
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-
-
 def addressable(members: Sequence[Member]) -> list[Member]:
     return [
         member._replace(address=address)

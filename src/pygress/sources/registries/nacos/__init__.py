@@ -7,6 +7,7 @@ from urllib.parse import quote, urlsplit
 
 from msgspec import Struct
 
+from pygress.hostport import host_port
 from pygress.objects.fields import Fields
 from pygress.sources.registries import entry, http
 from pygress.sources.registries.errors import RegistryError
@@ -14,7 +15,7 @@ from pygress.sources.registries.feed import Feed
 from pygress.sources.registries.nacos import polling
 from pygress.sources.registries.nacos.access import Access
 from pygress.sources.registries.nacos.naming import Scope
-from pygress.sources.registries.services import authority, dns_name, ip_address
+from pygress.sources.registries.services import dns_name, ip_address
 
 _GRPC_PORT_OFFSET = 1000
 
@@ -30,14 +31,14 @@ class Nacos(Struct, frozen=True):
 
     async def follow(self, feed: Feed) -> None:
         host, port = await self._pick_server()
-        async with http.connect(authority(host, port)) as client:
+        async with http.connect(host_port(host, port)) as client:
             access = Access(client, self.login, self.access_key)
             if not self.subscribes:
                 await polling.follow(client, access, self.scope, feed)
                 return
             from pygress.sources.registries.nacos import subscriptions
 
-            await subscriptions.follow(authority(host, port + _GRPC_PORT_OFFSET), access, self.scope, feed)
+            await subscriptions.follow(host_port(host, port + _GRPC_PORT_OFFSET), access, self.scope, feed)
 
     async def _pick_server(self) -> tuple[str, int]:
         if not self.address_server:
@@ -91,5 +92,5 @@ def _address_server(fields: Fields) -> tuple[str, str, str] | None:
         host = ip_address(url.hostname or "") or dns_name(url.hostname or "")
         if host and url.scheme in ("http", "https") and not url.username:
             port = url.port or (443 if url.scheme == "https" else 80)
-            return url.scheme, authority(host, port), quote(url.path.rstrip("/"))
+            return url.scheme, host_port(host, port), quote(url.path.rstrip("/"))
     raise entry.malformed(fields, "nacosAddressServer", "must be HOST[:PORT], or an http or https URL")

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from pygress.hostport import host_port
 from pygress.objects.fields import Fields
 from pygress.sources.registries import entry
 from pygress.sources.registries.errors import BadAnswer, RegistryError
 from pygress.sources.registries.feed import MAX_INSTANCES, Feed, Hosts
 from pygress.sources.registries.followers import Followers
-from pygress.sources.registries.services import authority
 from pygress.sources.registries.zookeeper import layouts
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ def configure(fields: Fields, secret: Mapping[str, bytes] | None) -> ZooKeeper:
             raise entry.malformed(fields, "zkServicesPath", "must list paths such as /apps/services")
         roots.add("/" + "/".join(parts))
     return ZooKeeper(
-        authority(entry.server_host(fields), entry.required_port(fields)),
+        host_port(entry.server_host(fields), entry.required_port(fields)),
         tuple(sorted(roots)),
         entry.Login(*entry.credentials(fields, secret, "zookeeperUsername", "zookeeperPassword")),
     )
