@@ -12,6 +12,7 @@ from pygress.app.settings import Settings, StartupError
 from pygress.diagnostics import Diagnostic, Effect
 from pygress.engine.faults import fault
 from pygress.frontends.ingress.stages import Engine
+from pygress.hostport import host_port
 from pygress.kube.client import Client
 from pygress.kube.config import load_config
 from pygress.kube.errors import KubeError
@@ -72,7 +73,7 @@ class McpService:
     async def start(self) -> None:
         """Call it after the first round: istiod deletes whatever an answer leaves out."""
         bind = self._settings.bind
-        address = f"[{bind}]:{self._port}" if ":" in bind else f"{bind}:{self._port}"
+        address = host_port(bind, self._port)
         self._stack.push_async_callback(self._server.close)
         try:
             await self._server.listen_grpc(address)

@@ -15,6 +15,7 @@ from concurrent.futures import Future
 from typing import Any
 
 from pygress.app.settings import Settings, StartupError
+from pygress.hostport import host_port
 
 log = logging.getLogger("pygress")
 
@@ -76,10 +77,6 @@ async def in_abandonable_thread(work: Callable[[], None]) -> None:
     await asyncio.wrap_future(outcome)
 
 
-def authority(host: str, port: int) -> str:
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-
-
 def check_ports(settings: Settings, ports: dict[str, int]) -> None:
     """Takes ports by their flags. Envoy binds with SO_REUSEPORT, so it would share a busy one in silence."""
     addresses = {flag: (settings.bind, port) for flag, port in ports.items()}
@@ -97,7 +94,7 @@ def check_ports(settings: Settings, ports: dict[str, int]) -> None:
             except OSError as error:
                 code = error.errno or 0
                 remedy = flag if code in (errno.EADDRINUSE, errno.EACCES) else _bind_flag(settings, flag)
-                where, cause = authority(host, port), os.strerror(code).lower()
+                where, cause = host_port(host, port), os.strerror(code).lower()
                 raise StartupError(
                     f"cannot listen on {where}: {cause}; choose another with {remedy}"
                 ) from None

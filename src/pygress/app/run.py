@@ -10,8 +10,9 @@ from pygress.app.control_plane import ControlPlane
 from pygress.app.data_plane import DataPlane, private_folder
 from pygress.app.default_certificate import with_certificate
 from pygress.app.drain import drain
-from pygress.app.lifetime import authority, background, check_ports
+from pygress.app.lifetime import background, check_ports
 from pygress.app.settings import EnvoySettings, Settings, StartupError
+from pygress.hostport import host_port
 from pygress.outputs.envoy.profile import Transport
 
 log = logging.getLogger(__name__)
@@ -61,9 +62,9 @@ async def _announce(plane: ControlPlane) -> None:
     log.info("serving %s", plane.describe())
     log.info(
         "ready on http://%s and https://%s; the console is at http://%s",
-        authority(bind, options.http_port),
-        authority(bind, options.https_port),
-        authority(*plane.settings.admin_address),
+        host_port(bind, options.http_port),
+        host_port(bind, options.https_port),
+        host_port(*plane.settings.admin_address),
     )
 
 

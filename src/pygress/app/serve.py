@@ -11,9 +11,10 @@ from msgspec import structs
 from pygress import xds
 from pygress.app.control_plane import ControlPlane
 from pygress.app.default_certificate import shared_seed, with_certificate
-from pygress.app.lifetime import authority, background, check_ports
+from pygress.app.lifetime import background, check_ports
 from pygress.app.settings import Settings, StartupError, XdsSettings
 from pygress.delivery.feeds import feasible
+from pygress.hostport import host_port
 from pygress.outputs.envoy.profile import Transport
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ async def _listen(
             files = await _mirror(plane, exposure, stack)
             mcp = _prepare_mcp(plane, exposure, istio)
             await plane.published.wait()
-            await server.listen_grpc(authority(bind, port), tls)
+            await server.listen_grpc(host_port(bind, port), tls)
             await server.listen_rest(bind, port + 1, tls)
             if files:
                 await files.written()
@@ -108,13 +109,13 @@ def _announce(plane: ControlPlane, exposure: XdsSettings) -> None:
     bind = plane.settings.bind
     security = "mutual TLS" if exposure.xds_cert else "no TLS"
     places = [
-        f"xDS on {authority(bind, exposure.xds_port)} and REST on port {exposure.xds_port + 1} ({security})"
+        f"xDS on {host_port(bind, exposure.xds_port)} and REST on port {exposure.xds_port + 1} ({security})"
     ]
     places += [f"files in {exposure.xds_dir}"] if exposure.xds_dir else []
-    places += [f"MCP on {authority(bind, exposure.mcp_port)}"] if exposure.mcp_port else []
+    places += [f"MCP on {host_port(bind, exposure.mcp_port)}"] if exposure.mcp_port else []
     log.info("serving %s", plane.describe())
     log.info(
         "ready: %s; the console is at http://%s",
         ", ".join(places),
-        authority(*plane.settings.admin_address),
+        host_port(*plane.settings.admin_address),
     )
