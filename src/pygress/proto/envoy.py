@@ -4,6 +4,8 @@ import importlib
 from functools import cache
 from typing import Any
 
+from pygress.proto.wire import framed as framed
+
 Fields = dict[str, Any]
 
 _TYPE_PREFIX = "type.googleapis.com/"
@@ -44,17 +46,3 @@ def struct(members: Fields) -> object:
     message = _message_class("google.protobuf.struct.Struct")[0]()
     message.update(members)
     return message
-
-
-def framed(field_number: int, body: bytes) -> bytes:
-    """An encoded message as a field of another. Repeated fields may be appended to their parent's bytes."""
-    return _varint(field_number << 3 | 2) + _varint(len(body)) + body
-
-
-def _varint(number: int) -> bytes:
-    encoded = bytearray()
-    while number > 0x7F:
-        encoded.append(number & 0x7F | 0x80)
-        number >>= 7
-    encoded.append(number)
-    return bytes(encoded)

@@ -2,6 +2,7 @@
 
 import struct
 
+from pygress.proto.wire import framed
 from pygress.sidecar.agent import http2
 from pygress.sidecar.agent.client import Application
 from pygress.sidecar.agent.messages import ExchangeError, Request, header
@@ -9,7 +10,7 @@ from pygress.sidecar.probers import Grpc
 
 METHOD = "/grpc.health.v1.Health/Check"
 FRAME_HEAD = struct.Struct(">?I")
-SERVICE_TAG = b"\x0a"
+SERVICE_FIELD = 1
 STATUS_SERVING = b"\x08\x01"
 MAX_REPLY_BYTES = 4096
 
@@ -17,7 +18,7 @@ MAX_REPLY_BYTES = 4096
 async def check(application: Application, probe: Grpc, user_agent: bytes) -> None:
     """Raises `ExchangeError` unless the service is SERVING."""
     service = (probe.service or "").encode()
-    message = SERVICE_TAG + _varint(len(service)) + service if service else b""
+    message = framed(SERVICE_FIELD, service) if service else b""
     headers = [(b"content-type", b"application/grpc"), (b"te", b"trailers")]
     if user_agent:
         headers.append((b"user-agent", user_agent))
@@ -30,7 +31,3 @@ async def check(application: Application, probe: Grpc, user_agent: bytes) -> Non
         raise ExchangeError(f"the call failed with gRPC status {code.decode('latin-1')!r}")
     if not reply.body.startswith(STATUS_SERVING, FRAME_HEAD.size):
         raise ExchangeError("the service is not SERVING")
-
-
-def _varint(number: int) -> bytes:
-    return bytes([number]) if number < 0x80 else bytes([number & 0x7F | 0x80]) + _varint(number >> 7)
