@@ -1,8 +1,5 @@
 """Envoy's configuration as text."""
 
-from collections import OrderedDict
-
-import yaml
 from msgspec import structs
 
 from pygress import xds
@@ -11,6 +8,7 @@ from pygress.app.settings import Settings, StartupError
 from pygress.frontends.ingress.stages import Engine
 from pygress.outputs.envoy.profile import Transport
 from pygress.outputs.envoy.stages.output import EnvoyOutput
+from pygress.yaml_output import dump_yaml
 
 _ORDER = (
     xds.LISTENER,
@@ -40,13 +38,4 @@ def envoy_yaml(engine: Engine, settings: Settings, scoped: bool, *, show_secrets
         documents = [xds.to_dict(resource, redact=not show_secrets) for resource in resources]
     except ValueError as error:
         raise StartupError(str(error)) from None
-    return yaml.dump_all(documents, Dumper=_Dumper, sort_keys=False, explicit_start=True, allow_unicode=True)
-
-
-class _Dumper(yaml.CSafeDumper):
-    def represent_text(self, text: str) -> yaml.ScalarNode:
-        return self.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else None)
-
-
-_Dumper.add_representer(str, _Dumper.represent_text)
-_Dumper.add_representer(OrderedDict, _Dumper.represent_dict)
+    return dump_yaml(documents)
