@@ -3,13 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
-import yaml
-
 from pygress.diagnostics import Code, Diagnostic, Effect
 from pygress.outputs.istio.credentials import Credential
 from pygress.outputs.istio.objects import TRAFFIC_EXTENSION, WASM_PLUGIN, IstioObject, Json
 from pygress.outputs.istio.plugins import may_hold_credentials
 from pygress.outputs.istio.target import Target
+from pygress.yaml_output import dump_yaml
 
 _REDACTED = "[redacted]"
 _HASH_PREFIX = "secret:"  # of the keys under which the Envoy renderer keeps password hashes
@@ -56,18 +55,9 @@ def _is_secret(key: str) -> bool:
 
 
 def _dump(manifests: list[Any]) -> str:
-    return yaml.dump_all(manifests, Dumper=_Dumper, sort_keys=False, explicit_start=True, allow_unicode=True)
+    return dump_yaml(manifests, needs_quotes=_may_be_misread)
 
 
-class _Dumper(yaml.CSafeDumper):
-    def ignore_aliases(self, data: object) -> bool:
-        return True
-
-    def represent_text(self, text: str) -> yaml.ScalarNode:
-        # kubectl reads a bare y as a boolean and 1e3 as a number, and PyYAML would not quote them.
-        risky = text in ("y", "Y", "n", "N") or text[:1] in "0123456789+-."
-        style = "|" if "\n" in text else "'" if risky else None
-        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
-
-
-_Dumper.add_representer(str, _Dumper.represent_text)
+def _may_be_misread(text: str) -> bool:
+    """kubectl reads a bare y as a boolean and 1e3 as a number."""
+    return text in ("y", "Y", "n", "N") or text[:1] in "0123456789+-."
