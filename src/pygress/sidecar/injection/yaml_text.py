@@ -7,7 +7,9 @@ from typing import Any
 
 import yaml
 
+from pygress.charset import decode_text
 from pygress.sidecar.conventions import SidecarError
+from pygress.yaml_output import dump_yaml
 
 MAX_DEPTH = 100
 MAX_ALIASED_NODES = 100_000
@@ -21,27 +23,17 @@ SCALARS = {
     "float": r"[-+]?((\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?|\.(inf|Inf|INF))|\.(nan|NaN|NAN)",
     "merge": r"<<",
 }
+NOT_TEXT = re.compile("|".join(SCALARS.values()))
 
 
 class _Loader(yaml.CSafeLoader):
     pass
 
 
-class _Dumper(yaml.CSafeDumper):
-    def ignore_aliases(self, data: object) -> bool:
-        return True
-
-
-def _represent_text(dumper: _Dumper, text: str) -> yaml.ScalarNode:
-    return dumper.represent_scalar(TAG + "str", text, style="|" if "\n" in text else None)
-
-
 _Loader.yaml_implicit_resolvers = {}
 _Loader.bool_values = {**yaml.CSafeLoader.bool_values, "y": True, "n": False}
-_Dumper.add_representer(str, _represent_text)
 for _tag, _pattern in SCALARS.items():
-    for _side in (_Loader, _Dumper):
-        _side.add_implicit_resolver(TAG + _tag, re.compile(rf"(?:{_pattern})\Z"), None)
+    _Loader.add_implicit_resolver(TAG + _tag, re.compile(rf"(?:{_pattern})\Z"), None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,12 +75,14 @@ def load_one(text: str) -> Any:
 
 
 def dump(value: object) -> str:
-    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**20)
+    return dump_yaml(
+        [value], needs_quotes=lambda text: bool(NOT_TEXT.fullmatch(text)), explicit_start=False, width=2**20
+    )
 
 
 def decode(data: bytes) -> str:
     try:
-        return data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
+        return decode_text(data)
     except UnicodeDecodeError as error:
         raise SidecarError(f"not {error.encoding.upper()} text at byte {error.start}") from error
 

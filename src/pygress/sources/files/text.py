@@ -1,18 +1,13 @@
 """From a file's bytes to the texts of its documents."""
 
-import codecs
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from pygress.charset import decode_text
+
 MAX_FILE_BYTES = 64 << 20
 
-_MARKED_ENCODINGS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 # YAML forbids these markers at the start of a line even inside a scalar, so cutting there is safe.
 _BOUNDARY = re.compile(r"^(?:%YAML .*|(?:---|\.\.\.)(?:[ \t]+|$))", re.MULTILINE)
 
@@ -33,12 +28,11 @@ class Document(NamedTuple):
 def decode(data: bytes) -> str:
     if len(data) > MAX_FILE_BYTES:
         raise Unreadable(f"the file is larger than {MAX_FILE_BYTES >> 20} MiB; split it")
-    encoding = _encoding(data)
     try:
-        text = data.decode(encoding)
+        text = decode_text(data)
     except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
-        raise Unreadable(f"the file is not valid {encoding.upper()}; save it as UTF-8", line) from None
+        line = error.object[: error.start].decode(error.encoding, "replace").count("\n") + 1
+        raise Unreadable(f"the file is not valid {error.encoding.upper()}; save it as UTF-8", line) from None
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     # Joining files leaves their byte order marks at the starts of lines. DOS tools end a file with Ctrl-Z.
@@ -53,12 +47,3 @@ def split(text: str) -> Iterator[Document]:
         lines_before += text.count("\n", start, boundary.end())
         start = boundary.end()
     yield Document(lines_before, text[start:])
-
-
-def _encoding(data: bytes) -> str:
-    for mark, encoding in _MARKED_ENCODINGS:
-        if data.startswith(mark):
-            return encoding
-    if data[1:2] == b"\0":
-        return "utf-16-le"
-    return "utf-16-be" if data[:1] == b"\0" else "utf-8"
