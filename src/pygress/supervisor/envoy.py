@@ -2,10 +2,10 @@
 
 import asyncio
 import contextlib
-import http.client
 import re
-import socket
 from pathlib import Path
+
+from pygress.local_http import LocalAddress, LocalCallError, call_local
 
 POLL_SECONDS = 0.05
 REQUEST_SECONDS = 5.0
@@ -39,8 +39,7 @@ class AdminError(Exception):
 class EnvoyAdmin:
     """Holds no connection between calls, so it needs no closing and survives Envoy's restarts."""
 
-    def __init__(self, address: tuple[str, int] | Path) -> None:
-        """`address` is a host and port, or the path of a Unix socket."""
+    def __init__(self, address: LocalAddress) -> None:
         self._address = address
 
     async def get(self, path: str) -> bytes:
@@ -78,30 +77,10 @@ class EnvoyAdmin:
         return False
 
     def _request(self, method: str, path: str) -> bytes:
-        # Not aiohttp: importing it would add half again to the memory of the agent in every pod.
         try:
-            with contextlib.closing(self._connection()) as connection:
-                connection.request(method, path)
-                response = connection.getresponse()
-                body = response.read()
-        except (OSError, http.client.HTTPException) as error:
+            status, body = call_local(self._address, method, path, REQUEST_SECONDS)
+        except LocalCallError as error:
             raise AdminError(f"{method} {path} on Envoy's admin interface failed: {error}") from error
-        if response.status != 200:
-            raise AdminError(f"{method} {path} on Envoy's admin interface answered {response.status}")
+        if status != 200:
+            raise AdminError(f"{method} {path} on Envoy's admin interface answered {status}")
         return body
-
-    def _connection(self) -> http.client.HTTPConnection:
-        if isinstance(self._address, Path):
-            return _UnixConnection(self._address)
-        return http.client.HTTPConnection(*self._address, timeout=REQUEST_SECONDS)
-
-
-class _UnixConnection(http.client.HTTPConnection):
-    def __init__(self, path: Path) -> None:
-        super().__init__("envoy")
-        self._path = path
-
-    def connect(self) -> None:
-        self.sock = socket.socket(socket.AF_UNIX)
-        self.sock.settimeout(REQUEST_SECONDS)
-        self.sock.connect(str(self._path))

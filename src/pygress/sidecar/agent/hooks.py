@@ -1,9 +1,8 @@
 """The sidecar container's own lifecycle hooks, which call the agent over loopback."""
 
-import contextlib
-import http.client
 import time
 
+from pygress.local_http import LocalCallError, call_local
 from pygress.sidecar.conventions import READY_PATH, SidecarError
 
 POLL_SECONDS = 0.1
@@ -27,10 +26,8 @@ def request_drain(status_port: int) -> None:
 
 def _call(method: str, port: int, path: str) -> None:
     try:
-        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, REQUEST_SECONDS)) as connection:
-            connection.request(method, path)
-            status = connection.getresponse().status
-    except (OSError, http.client.HTTPException) as error:
+        status, _ = call_local(("127.0.0.1", port), method, path, REQUEST_SECONDS)
+    except LocalCallError as error:
         raise SidecarError(f"cannot reach the agent on port {port}: {error}") from error
     if status != 200:
         raise SidecarError(f"{path} answered {status}")
