@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from pygress.app.settings import EnvoySettings, StartupError
+from pygress.local_http import LocalCallError, call_local
 from pygress.outputs.envoy.bootstrap import Wiring, bootstrap
 from pygress.outputs.envoy.profile import Profile
 from pygress.supervisor.binary import EnvoyNotFoundError, find_envoy
@@ -102,12 +103,9 @@ class DataPlane:
         return [f"Envoy is not listening for {name}" for name in LISTENERS if name not in active]
 
     async def _companion_answers(self) -> bool:
-        with contextlib.suppress(OSError):
-            async with asyncio.timeout(5):
-                reader, writer = await asyncio.open_unix_connection(self._companion_socket)
-                with contextlib.closing(writer):
-                    writer.write(b"GET /healthz HTTP/1.1\r\nhost: companion\r\nconnection: close\r\n\r\n")
-                    return (await reader.readline()).startswith(b"HTTP/1.1 2")
+        with contextlib.suppress(LocalCallError):
+            status, _ = await asyncio.to_thread(call_local, self._companion_socket, "GET", "/healthz", 5)
+            return status == 200
         return False
 
 
