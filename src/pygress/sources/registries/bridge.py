@@ -9,7 +9,8 @@ from pygress.objects.core import Secret
 from pygress.objects.fields import Fields, Malformed
 from pygress.objects.higress import McpBridge
 from pygress.sources.registries import direct
-from pygress.sources.registries.entry import Entry, Watcher, malformed, read_exposure
+from pygress.sources.registries.configured import ConfiguredEntry, Watcher
+from pygress.sources.registries.entry import malformed, read_exposure
 
 _DIRECT = {"static": direct.read_static, "dns": direct.read_dns}
 _Configure = Callable[[Fields, Mapping[str, bytes] | None], Watcher]
@@ -39,7 +40,7 @@ class Plan:
     """The entries that McpBridges ask for, the Secrets that those name, and what is wrong with them."""
 
     def __init__(self, lookup: Callable[[Ref], Object | None], namespace: str | None) -> None:
-        self.entries: dict[tuple[str, ...], Entry] = {}
+        self.entries: dict[tuple[str, ...], ConfiguredEntry] = {}
         self.secrets: set[Ref] = set()
         self.diagnostics: list[Diagnostic] = []
         self._lookup = lookup
@@ -68,7 +69,7 @@ class Plan:
                 message = f"reading this entry failed with {type(error).__name__}"
                 self._say(Code.INTERNAL_ERROR, ref, field, message, Effect.NOT_SERVED)
 
-    def _read(self, bridge: Ref, fields: Fields) -> Entry:
+    def _read(self, bridge: Ref, fields: Fields) -> ConfiguredEntry:
         self._report_unread(bridge, fields, _KNOWN, _UNSUPPORTED)
         kind, name = fields.text("type"), fields.text("name")
         if kind not in _DIRECT and kind not in _MODULES:
@@ -78,8 +79,10 @@ class Plan:
         exposure = read_exposure(fields)
         if kind in _DIRECT:
             listing, exposure = _DIRECT[kind](fields, exposure)
-            return Entry(bridge, fields.path, kind, name, exposure, listing)
-        return Entry(bridge, fields.path, kind, name, exposure, self._watcher(bridge, fields, _MODULES[kind]))
+            return ConfiguredEntry(bridge, fields.path, kind, name, exposure, listing)
+        return ConfiguredEntry(
+            bridge, fields.path, kind, name, exposure, self._watcher(bridge, fields, _MODULES[kind])
+        )
 
     def _watcher(self, bridge: Ref, fields: Fields, module: str) -> Watcher | None:
         configure: _Configure = importlib.import_module(f"{__package__}.{module}").configure
@@ -105,7 +108,7 @@ class Plan:
             self._say(Code.BAD_SECRET, bridge, field, str(problem), Effect.STALE)
             return None
 
-    def _keep(self, entry: Entry) -> None:
+    def _keep(self, entry: ConfiguredEntry) -> None:
         if earlier := self.entries.get(entry.key):
             message = f"{entry} is listed again further down"
             self._say(Code.BAD_REGISTRY, entry.bridge, earlier.field, message, Effect.SUPERSEDED)

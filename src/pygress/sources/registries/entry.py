@@ -1,7 +1,6 @@
 """One member of `spec.registries`, and the fields that several types share."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Protocol
 
 from msgspec import Struct
 
@@ -9,18 +8,8 @@ from pygress.diagnostics import Field, Ref, quoted
 from pygress.objects.fields import Fields, Malformed, is_number
 from pygress.sources.registries.services import PROTOCOLS, Member, dns_name, ip_address
 
-if TYPE_CHECKING:
-    from pygress.sources.registries.feed import Feed
-
 MIN_REFRESH_SECONDS = 10.0
 _MAX_REFRESH_SECONDS = 3600.0
-
-
-class Watcher(Protocol):
-    """A registry's settings. Equal watchers do the same, so an edit restarts only those that differ."""
-
-    async def follow(self, feed: "Feed") -> None:
-        """Feed until cancelled. It is called again after it raises `RegistryError` or returns."""
 
 
 class Listing(Struct, frozen=True):
@@ -45,7 +34,6 @@ class Entry(Struct, frozen=True):
     type: str
     name: str
     exposure: Exposure
-    source: Listing | Watcher | None  # None while its Secret is missing
 
     @property
     def key(self) -> tuple[str, ...]:

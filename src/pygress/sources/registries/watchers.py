@@ -8,7 +8,8 @@ from pygress.diagnostics import Ref
 from pygress.objects.higress import McpBridge
 from pygress.sources.registries.bridge import Plan
 from pygress.sources.registries.catalog import Catalog
-from pygress.sources.registries.entry import Entry, Listing, Watcher
+from pygress.sources.registries.configured import ConfiguredEntry, Watcher
+from pygress.sources.registries.entry import Listing
 from pygress.sources.registries.errors import RegistryError, first_cause
 from pygress.sources.registries.feed import Feed
 from pygress.sources.store import Store
@@ -24,6 +25,7 @@ class Watchers:
         self._namespace = namespace
         self._online = online
         self._catalog = Catalog(store)
+        self._entries: dict[tuple[str, ...], ConfiguredEntry] = {}
         self._feeds: dict[tuple[str, ...], Feed] = {}
         self._tasks: dict[asyncio.Task[None], Feed] = {}
 
@@ -36,6 +38,7 @@ class Watchers:
         self._store.report("McpBridge", plan.diagnostics)
         for entry in plan.entries.values():
             self._apply(entry)
+        self._entries = plan.entries
         for key in self._feeds.keys() - plan.entries.keys():
             feed = self._feeds.pop(key)
             self._stop(feed)
@@ -50,12 +53,12 @@ class Watchers:
             self._stop(feed)
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    def _apply(self, entry: Entry) -> None:
+    def _apply(self, entry: ConfiguredEntry) -> None:
         feed = self._feeds.get(entry.key)
         if feed is None:
             feed = self._feeds[entry.key] = Feed(self._store, self._catalog, entry)
         else:
-            old = feed.entry
+            old = self._entries[entry.key]
             feed.describe(entry)
             if (old.source, old.exposure) == (entry.source, entry.exposure):
                 return
