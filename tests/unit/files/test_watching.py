@@ -8,6 +8,7 @@ import random
 import shutil
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -308,8 +309,10 @@ async def test_without_watches_it_polls_and_says_so(folder, watched, monkeypatch
 
 
 @watching
-async def test_the_portable_watcher(folder, watched, monkeypatch):
-    monkeypatch.setattr(source, "LinuxChanges", lambda roots, *_: changes.PortableChanges(roots))
+async def test_other_systems_are_polled(folder, watched, monkeypatch):
+    monkeypatch.setattr(source, "sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.delattr(source, "LinuxChanges")
+    monkeypatch.setattr(changes, "POLL_SECONDS", 0.01)
     await watched.start(folder)
     (folder / "a.yaml").write_text(maps(a=2))
     await watched.holds(a=2)

@@ -39,26 +39,6 @@ class Changes(Observer):
         """Release what was opened."""
 
 
-class PortableChanges(Changes):
-    """For macOS, where a file counts as saved once its writer has paused."""
-
-    def __init__(self, roots: Iterable[str]) -> None:
-        import watchfiles
-
-        super().__init__(roots)
-        folders = {root if os.path.isdir(root) else os.path.dirname(root) or "." for root in self._roots}
-        self._batches = watchfiles.awatch(
-            *filter(os.path.isdir, folders),
-            watch_filter=None,
-            rust_timeout=int(POLL_SECONDS * 1000),
-            yield_on_timeout=True,
-        )
-
-    async def due(self) -> list[str]:
-        await anext(self._batches)
-        return self._roots
-
-
 class LinuxChanges(Changes):
     def __init__(
         self, roots: Iterable[str], on_leave: Callable[[str], None], on_error: Callable[[OSError], None]

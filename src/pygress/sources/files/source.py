@@ -13,7 +13,7 @@ from functools import lru_cache
 
 from pygress.diagnostics import Code, Diagnostic, Effect, Field, Position, Ref
 from pygress.sources.files import disk
-from pygress.sources.files.changes import Changes, LinuxChanges, PortableChanges
+from pygress.sources.files.changes import Changes, LinuxChanges
 from pygress.sources.files.holdings import SOURCE, Claim, Holdings
 from pygress.sources.files.outline import Outline
 from pygress.sources.files.reading import Reading, read_manifests
@@ -136,10 +136,8 @@ class FileSource:
                 self._store.report((SOURCE, "absent", path), problems)
 
     def _open_changes(self) -> Changes:
-        if not self._tree.roots:
-            return Changes(())
-        if sys.platform != "linux":
-            return PortableChanges(self._tree.roots)
+        if not self._tree.roots or sys.platform != "linux":
+            return Changes(self._tree.roots)
         try:
             return LinuxChanges(self._tree.roots, self._demote, self._report_polling)
         except OSError as error:
