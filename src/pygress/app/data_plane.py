@@ -104,7 +104,9 @@ class DataPlane:
 
     async def _companion_answers(self) -> bool:
         with contextlib.suppress(LocalCallError):
-            status, _ = await asyncio.to_thread(call_local, self._companion_socket, "GET", "/healthz", 5)
+            status, _ = await asyncio.to_thread(
+                call_local, Path(self._companion_socket), "GET", "/healthz", 5
+            )
             return status == 200
         return False
 

@@ -26,7 +26,7 @@ class Bench:
         self._catalog = Catalog(self.store)
 
     def feed(self, name="a"):
-        entry = Entry(Ref("McpBridge", "ns", "default"), (), "consul", name, Exposure(), None)
+        entry = Entry(Ref("McpBridge", "ns", "default"), (), "consul", name, Exposure())
         return Feed(self.store, self._catalog, entry)
 
     def addresses(self, host):
