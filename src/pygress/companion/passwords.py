@@ -12,7 +12,7 @@ from functools import lru_cache
 from http import HTTPStatus
 
 from pygress.companion.hashes import MAX_PASSWORD_BYTES, Scheme, UnusableHash, scheme_of
-from pygress.companion.http import Request, Response
+from pygress.http_server import ServerRequest, ServerResponse
 
 REMEMBERED_PASSWORDS = 10_000
 MAX_WAITING_PER_HASH = 32
@@ -41,14 +41,14 @@ class Passwords:
         self._queues: dict[bytes, _Queue] = {}
         self._threads = ThreadPoolExecutor(_THREADS, thread_name_prefix="password")
 
-    async def handle(self, request: Request) -> Response:
+    async def handle(self, request: ServerRequest) -> ServerResponse:
         password = _basic_password(request.headers.get(b"authorization", b""))
         stored = request.headers.get(b"x-password-hash", b"")
         try:
             accepted = password is not None and await self.verify(password, stored)
         except Busy:
-            return Response(HTTPStatus.SERVICE_UNAVAILABLE)
-        return Response(HTTPStatus.NO_CONTENT if accepted else HTTPStatus.UNAUTHORIZED)
+            return ServerResponse(HTTPStatus.SERVICE_UNAVAILABLE)
+        return ServerResponse(HTTPStatus.NO_CONTENT if accepted else HTTPStatus.UNAUTHORIZED)
 
     async def verify(self, password: bytes, stored: bytes) -> bool:
         if len(password) > MAX_PASSWORD_BYTES or b"\0" in password:

@@ -12,8 +12,8 @@ from functools import cache
 from http import HTTPStatus
 from pathlib import Path
 
-from pygress.companion.http import Handler, Request, Response, converse
 from pygress.companion.passwords import Passwords
+from pygress.http_server import Handler, ServerRequest, ServerResponse, converse
 
 _BACKLOG = 1024
 # Most hashes are computed in Python, and the loop waits this long for such a thread after each system call.
@@ -26,9 +26,9 @@ def routes() -> dict[bytes, Handler]:
 
 
 def by_first_segment(handlers: Mapping[bytes, Handler]) -> Handler:
-    async def dispatch(request: Request) -> Response:
+    async def dispatch(request: ServerRequest) -> ServerResponse:
         handler = handlers.get(request.target.partition(b"?")[0][1:].partition(b"/")[0])
-        return await handler(request) if handler else Response(HTTPStatus.NOT_FOUND)
+        return await handler(request) if handler else ServerResponse(HTTPStatus.NOT_FOUND)
 
     return dispatch
 
@@ -60,11 +60,11 @@ def _refuse_if_served(path: Path) -> None:
             raise OSError(errno.EADDRINUSE, os.strerror(errno.EADDRINUSE))
 
 
-async def _healthy(_: Request) -> Response:
-    return Response(HTTPStatus.OK, b"ok\n")
+async def _healthy(_: ServerRequest) -> ServerResponse:
+    return ServerResponse(HTTPStatus.OK, b"ok\n")
 
 
-async def _dubbo(request: Request) -> Response:
+async def _dubbo(request: ServerRequest) -> ServerResponse:
     return await _dubbo_bridge()(request)
 
 

@@ -12,7 +12,7 @@ import pytest
 from pygress.companion.dubbo import connection, wire
 from pygress.companion.dubbo.bridge import Bridge
 from pygress.companion.dubbo.hessian_writer import encode
-from pygress.companion.http import Request
+from pygress.http_server import ServerRequest
 from pygress.model.backends import Endpoint
 from pygress.model.rpc import DUBBO_HEADER, DubboCall, DubboMethod
 from tests.support.waiting import await_until
@@ -62,7 +62,7 @@ def value(number, result):
 async def ask(bridge, *providers, weights=(1, 1)):
     endpoints = tuple(Endpoint("127.0.0.1", p.port, w) for p, w in zip(providers, weights, strict=False))
     call = msgspec.json.encode(DubboCall(DubboMethod("Shop", "", "", "name"), endpoints, 60))
-    response = await bridge.handle(Request("GET", b"/dubbo/", {DUBBO_HEADER.encode(): call}, b""))
+    response = await bridge.handle(ServerRequest("GET", b"/dubbo/", {DUBBO_HEADER.encode(): call}, b""))
     return json.loads(response.body).get("result", response.status)
 
 

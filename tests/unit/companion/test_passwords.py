@@ -15,8 +15,8 @@ import pytest
 
 from pygress.companion import passwords
 from pygress.companion.hashes import Scheme
-from pygress.companion.http import MAX_REQUEST_BYTES
 from pygress.companion.passwords import MAX_WAITING_PER_HASH, Busy, Passwords
+from pygress.http_server import MAX_REQUEST_BYTES
 from tests.support.waiting import await_until, wait_until
 
 PASSWORD = "pä:ss w".encode()

@@ -8,7 +8,7 @@ import msgspec
 
 from pygress.companion.dubbo.errors import bad_request
 from pygress.companion.dubbo.hessian_writer import Long
-from pygress.companion.http import Request
+from pygress.http_server import ServerRequest
 from pygress.model.rpc import DubboMethod, Parameter, ParameterSource
 
 MAX_DEPTH = 64
@@ -32,7 +32,7 @@ _RESERVED = re.compile(
 )
 
 
-def arguments_of(method: DubboMethod, request: Request) -> list[object]:
+def arguments_of(method: DubboMethod, request: ServerRequest) -> list[object]:
     """The target's first segment is the companion's own."""
     path, _, query_text = request.target.partition(b"?")
     segments, query = path.split(b"/")[1:], _query(query_text)
@@ -61,7 +61,7 @@ def arguments_of(method: DubboMethod, request: Request) -> list[object]:
     return [_typed(given(parameter), parameter) for parameter in method.parameters]
 
 
-def attachments_of(method: DubboMethod, request: Request) -> dict[str, str]:
+def attachments_of(method: DubboMethod, request: ServerRequest) -> dict[str, str]:
     """`*` leaves out the names that mean something to Dubbo. To pass one of those, list it."""
     wanted, attachments = method.attached_headers, {}
     for raw_name, value in request.headers.items() if wanted else ():

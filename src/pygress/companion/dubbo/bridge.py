@@ -14,7 +14,7 @@ from pygress.companion.dubbo import wire
 from pygress.companion.dubbo.arguments import arguments_of, attachments_of
 from pygress.companion.dubbo.errors import CallFailed
 from pygress.companion.dubbo.pool import Pool
-from pygress.companion.http import Request, Response
+from pygress.http_server import ServerRequest, ServerResponse
 from pygress.model.rpc import DUBBO_HEADER, DubboCall
 
 _INLINE_BYTES = 1 << 15  # converting more would hold up the other requests
@@ -31,16 +31,16 @@ class Bridge:
         self._pool = Pool()
         self._quiet_until = 0.0
 
-    async def handle(self, request: Request) -> Response:
+    async def handle(self, request: ServerRequest) -> ServerResponse:
         call = _instructions(request.headers[DUBBO_HEADER.encode()])
         try:
             body = await _converted(len(request.body), lambda: _invocation(call, request))
-            return Response(HTTPStatus.OK, await self._result(call, body), _JSON)
+            return ServerResponse(HTTPStatus.OK, await self._result(call, body), _JSON)
         except CallFailed as failure:
             if failure.detail and time.monotonic() >= self._quiet_until:
                 self._quiet_until = time.monotonic() + _LOG_SECONDS
                 log.warning("%s.%s failed: %r", call.method.service, call.method.name, failure.detail)
-            return Response(failure.status, _encode({"error": str(failure)}), _JSON)
+            return ServerResponse(failure.status, _encode({"error": str(failure)}), _JSON)
 
     async def _result(self, call: DubboCall, body: bytes) -> bytes:
         place = ""
@@ -63,7 +63,7 @@ def _instructions(header: bytes) -> DubboCall:
     return msgspec.json.decode(header, type=DubboCall)
 
 
-def _invocation(call: DubboCall, request: Request) -> bytes:
+def _invocation(call: DubboCall, request: ServerRequest) -> bytes:
     method = call.method
     return wire.invocation(
         method, call.timeout, arguments_of(method, request), attachments_of(method, request)

@@ -2,14 +2,12 @@
 
 import asyncio
 import contextlib
-import functools
 import logging
 import signal
 import tempfile
 from pathlib import Path
 
 from pygress.sidecar.agent.bootstrap import write_bootstrap
-from pygress.sidecar.agent.http1 import serve_connection
 from pygress.sidecar.agent.proxy import Proxy
 from pygress.sidecar.agent.settings import AgentSettings
 from pygress.sidecar.agent.status import StatusPages
@@ -47,7 +45,7 @@ async def _run(settings: AgentSettings, bootstrap: Path) -> None:
     loop.add_signal_handler(signal.SIGINT, proxy.quit)
     with contextlib.ExitStack() as stack:
         if settings.status_port:
-            on_connection = functools.partial(serve_connection, StatusPages(settings, proxy).respond)
+            on_connection = StatusPages(settings, proxy).serve_connection
             server = await asyncio.start_server(on_connection, settings.bind, settings.status_port)
             stack.callback(server.close)
             log.info("serving %d probes and hooks on port %d", len(settings.probers), settings.status_port)

@@ -1,11 +1,14 @@
 """The paths of the status server."""
 
+import asyncio
 import socket
+from contextlib import suppress
 from ipaddress import ip_address
 from urllib.parse import unquote
 
+from pygress.http_server import ServerRequest, ServerResponse, answer_once
 from pygress.sidecar.agent.client import Application
-from pygress.sidecar.agent.messages import Reply, Request
+from pygress.sidecar.agent.messages import Reply, Request, header
 from pygress.sidecar.agent.metrics import MergedMetrics, counter
 from pygress.sidecar.agent.probes import ProbeRunner
 from pygress.sidecar.agent.proxy import Proxy
@@ -22,7 +25,21 @@ class StatusPages:
         self._probes = ProbeRunner(_application(settings), settings.status_port)
         self._metrics = MergedMetrics(settings.envoy_admin_port, settings.metrics_endpoints)
 
-    async def respond(self, request: Request, peer: str) -> Reply:
+    async def serve_connection(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        async def handle(incoming: ServerRequest) -> ServerResponse:
+            headers = incoming.raw_headers
+            request = Request(
+                incoming.method, incoming.target.decode("latin-1"), header(headers, b"host"), headers
+            )
+            reply = await self._respond(request, writer.get_extra_info("peername")[0])
+            fields = tuple((name.decode("latin-1"), value.decode("latin-1")) for name, value in reply.headers)
+            return ServerResponse(reply.status, reply.body, fields)
+
+        # asyncio before 3.12 logs a traceback for each connection whose task is cancelled at shutdown.
+        with suppress(asyncio.CancelledError):
+            await answer_once(handle, reader, writer)
+
+    async def _respond(self, request: Request, peer: str) -> Reply:
         path = unquote(request.target.partition("?")[0])
         if prober := self._probers.get(path):
             return await self._probes.run(path, prober, request)
