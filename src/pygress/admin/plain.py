@@ -6,6 +6,8 @@ from msgspec import Struct
 
 from pygress.diagnostics import Ref
 from pygress.model.backends import FixedAddress, RegistryAddress, ServiceAddress
+from pygress.model.guards import Authentication, AuthService, IpAccess, Passwords
+from pygress.model.routes import Destination
 from pygress.model.text import Variable
 from pygress.model.tls import Authority, Certificate
 
@@ -43,4 +45,16 @@ def _members(value: Struct) -> dict[str, object]:
         member = getattr(value, name)
         is_text = type(value).__annotations__.get(name) == _TEXT_FIELD
         members[name] = "".join(map(str, member)) if is_text else plain(member)
-    return members
+    return members | _aliases(value)
+
+
+def _aliases(value: Struct) -> dict[str, object]:
+    """Keys of the API that are no fields of the model."""
+    if isinstance(value, Destination):
+        return {"backend": plain(value.backend)}
+    if isinstance(value, Authentication):
+        kinds = {"passwords": Passwords, "service": AuthService, "addresses": IpAccess}
+        by_kind: dict[type, Struct] = {type(check): check for check in value.checks}
+        aliases = {key: plain(by_kind.get(kind)) for key, kind in kinds.items()}
+        return aliases | {"checks": [tagged(check) for check in value.checks]}
+    return {}

@@ -10,7 +10,7 @@ from pygress.explain.request import OTHER_PATH, Request, Seen
 from pygress.model import regex
 from pygress.model.paths import PATH_PARTS, as_argument
 from pygress.model.policies import Captures, HostRewrite, PathRewrite
-from pygress.model.routes import ANY_HOST, Forward, Host, Redirect, Respond, Route
+from pygress.model.routes import ANY_HOST, Destination, Forward, Host, Redirect, Respond, Route
 from pygress.model.rpc import DubboCall, GrpcTranscoding
 
 _MOST_RIVALS = 8
@@ -24,6 +24,7 @@ class Rival(Struct, frozen=True):
 class Share(Struct, frozen=True):
     backend: str
     percent: float
+    status: int | None = None  # where the gateway answers this share itself
 
 
 class Explanation(Struct, frozen=True):
@@ -102,13 +103,14 @@ def _outcome(found: Explanation, route: Route, seen: Seen) -> Explanation:
     groups = (regex.captured(captures.pattern, seen.path or "") or ()) if captures else ()
     if isinstance(action, Forward):
         total = sum(destination.weight for destination in action.destinations)
-        shares = tuple(
-            Share(str(item.backend.address), 100 * item.weight / total) for item in action.destinations
-        )
-        if call := _remote_call(route):
-            return structs.replace(found, shares=shares, call=call)
+        shares = tuple(_share(destination, total) for destination in action.destinations)
+        if (answer := action.answer()) and not action.backends():
+            return structs.replace(found, status=answer.status)
+        if call := route.policy(DubboCall) or route.policy(GrpcTranscoding):
+            return structs.replace(found, shares=shares, call=call.describe())
         rewrite = route.policy(HostRewrite)
         host = seen.expand(rewrite.host, groups) if rewrite else seen.headers[":authority"]
+        host = " or ".join(dict.fromkeys(d.host_rewrite or host for d in action.destinations if d.backend))
         return structs.replace(
             found, shares=shares, forwarded_host=host, forwarded_path=_path(route, seen, groups)
         )
@@ -120,11 +122,11 @@ def _outcome(found: Explanation, route: Route, seen: Seen) -> Explanation:
     return structs.replace(found, status=503, reason=f"the route is shut: {action.reason}")
 
 
-def _remote_call(route: Route) -> str:
-    if dubbo := route.policy(DubboCall):
-        return f"the Dubbo call {dubbo.method.service}.{dubbo.method.name}"
-    transcoding = route.policy(GrpcTranscoding)
-    return f"gRPC, by the HTTP rules of {', '.join(transcoding.services)}" if transcoding else ""
+def _share(destination: Destination, total: int) -> Share:
+    target, percent = destination.target, 100 * destination.weight / total
+    if isinstance(target, Respond):
+        return Share(f"none, the gateway answers {target.status}", percent, target.status)
+    return Share(str(target.address), percent)
 
 
 def _path(route: Route, seen: Seen, groups: tuple[str, ...]) -> str:

@@ -1,20 +1,33 @@
 """Policies that decide who may reach a route."""
 
+from typing import TypeVar
+
 from msgspec import Struct
 
 from pygress.model.backends import Backend
-from pygress.model.text import Sensitive, Text
+from pygress.model.policy import Phase, Policy
+from pygress.model.text import Sensitive, Text, describe
 from pygress.model.tls import Authority
 
 
-class IpAccess(Struct, frozen=True):
+class IpAccess(Policy, frozen=True):
     """Normalised CIDRs. `deny` is checked first, and an `allow` of None admits everyone else."""
 
     allow: tuple[str, ...] | None = None
     deny: tuple[str, ...] = ()
 
+    phase = Phase.ADDRESSES
+    is_guard = True
 
-class ClientCheck(Struct, frozen=True):
+    def describe(self) -> str:
+        if self.allow == ():
+            return "a list that admits no address"
+        parts = [f"in {', '.join(self.allow)}"] if self.allow else []
+        parts += [f"not in {', '.join(self.deny)}"] if self.deny else []
+        return f"a client address {' and '.join(parts)}"
+
+
+class ClientCheck(Policy, frozen=True):
     """The connection must have been asked for a certificate of this authority, or the answer is 421."""
 
     authority: Authority
@@ -23,10 +36,22 @@ class ClientCheck(Struct, frozen=True):
     subject_pattern: str = ""  # RE2, against the whole subject; a mismatch is 403
     error_page: str = ""  # where to redirect in place of a 400
 
+    phase = Phase.CONNECTION
+    is_guard = True
+
+    def describe(self) -> str:
+        return f"a client certificate from {self.authority.secret}{'' if self.required else ', if any'}"
+
 
 class Passwords(Struct, frozen=True):
     realm: str
     hashes: tuple[tuple[str, Sensitive], ...]  # by user, in htpasswd's formats
+
+    def backends(self) -> tuple[Backend, ...]:
+        return ()
+
+    def describe(self) -> str:
+        return f"the password of one of {len(self.hashes)} users"
 
 
 class AnswerCache(Struct, frozen=True):
@@ -48,14 +73,44 @@ class AuthService(Struct, frozen=True):
     cache: AnswerCache | None = None
     timeout: float = 60.0
 
+    def backends(self) -> tuple[Backend, ...]:
+        return (self.backend,)
 
-class Authentication(Struct, frozen=True):
-    """Every check must pass, or with `any_suffices` just one, of which `addresses` is then the first."""
+    def describe(self) -> str:
+        return f"the consent of {describe(self.authority)}"
 
-    passwords: Passwords | None = None
-    service: AuthService | None = None
+
+AuthCheck = IpAccess | Passwords | AuthService
+C = TypeVar("C", bound=AuthCheck)
+
+
+class Authentication(Policy, frozen=True):
+    """Every check must pass, or with `any_suffices` just one.
+
+    There is at most one check of each type, in the order of `AuthCheck`, which is the order they are made in.
+    An address list is a check only with `any_suffices`; otherwise it is a policy of its own.
+    """
+
+    checks: tuple[AuthCheck, ...]
     any_suffices: bool = False
-    addresses: IpAccess | None = None
+
+    phase = Phase.AUTHENTICATION
+    is_guard = True
+
+    def __post_init__(self) -> None:
+        if not self.checks or len(set(map(type, self.checks))) < len(self.checks):
+            raise ValueError("authentication needs a check, and takes at most one of each type")
+        if self.check(IpAccess) and not self.any_suffices:
+            raise ValueError("an address list that must be met is a policy of its own")
+
+    def check(self, kind: type[C]) -> C | None:
+        return next((check for check in self.checks if isinstance(check, kind)), None)
+
+    def backends(self) -> tuple[Backend, ...]:
+        return tuple(backend for check in self.checks for backend in check.backends())
+
+    def describe(self) -> str:
+        return (" or " if self.any_suffices else " and ").join(check.describe() for check in self.checks)
 
 
 class Rate(Struct, frozen=True):
@@ -63,8 +118,11 @@ class Rate(Struct, frozen=True):
     seconds: int
     burst: int
 
+    def describe(self) -> str:
+        return f"{self.requests} in {self.seconds} s"
 
-class ClientRateLimit(Struct, frozen=True):
+
+class ClientRateLimit(Policy, frozen=True):
     """For each client address, shared by the routes of one host that name the same bucket."""
 
     bucket: str
@@ -72,13 +130,28 @@ class ClientRateLimit(Struct, frozen=True):
     exempt: tuple[str, ...] = ()
     status: int = 503
 
+    phase = Phase.CLIENT_LIMIT
 
-class SharedRateLimit(Struct, frozen=True):
+    def describe(self) -> str:
+        return f"requests from one address: {' and '.join(rate.describe() for rate in self.rates)}"
+
+
+class SharedRateLimit(Policy, frozen=True):
     """For all clients together; the excess gets 429."""
 
     bucket: str
     rate: Rate
 
+    phase = Phase.SHARED_LIMIT
 
-class BodyLimit(Struct, frozen=True):
+    def describe(self) -> str:
+        return f"requests from all clients: {self.rate.describe()}"
+
+
+class BodyLimit(Policy, frozen=True):
     max_bytes: int
+
+    phase = Phase.BODY
+
+    def describe(self) -> str:
+        return f"a body of at most {self.max_bytes} bytes"

@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from pygress.model.policy import Phase, Policy
 from pygress.model.text import Text
 
 
@@ -22,11 +23,17 @@ class HeaderEdit(Struct, frozen=True):
     statuses: tuple[int, ...] = ()  # only these responses; empty means all
 
 
-class HeaderEdits(Struct, frozen=True):
+class HeaderEdits(Policy, frozen=True):
     """Removals come first, and then the other edits in order."""
 
     request: tuple[HeaderEdit, ...] = ()
     response: tuple[HeaderEdit, ...] = ()
+
+    phase = Phase.FORWARDING
+
+    def describe(self) -> str:
+        names = dict.fromkeys(edit.name for edit in (*self.request, *self.response))
+        return f"edits of the headers {', '.join(names)}"
 
     def __add__(self, other: "HeaderEdits") -> "HeaderEdits":
         return HeaderEdits(self.request + other.request, self.response + other.response)

@@ -6,62 +6,71 @@ from typing import TypeVar
 from msgspec import Struct, structs
 
 from pygress.diagnostics import Field, Ref
-from pygress.model import guards, policies, rpc
+from pygress.model import guards
 from pygress.model.backends import Backend
 from pygress.model.headers import HeaderEdits
 from pygress.model.matching import Condition, Match
+from pygress.model.policy import Policy
 from pygress.model.text import Text
 from pygress.model.tls import ServerTls
 
 ANY_HOST = "*"
 
-Guard = guards.ClientCheck | guards.IpAccess | guards.Authentication
-Policy = (
-    Guard
-    | guards.BodyLimit
-    | guards.ClientRateLimit
-    | guards.SharedRateLimit
-    | HeaderEdits
-    | policies.Captures
-    | policies.PathRewrite
-    | policies.HostRewrite
-    | policies.Timeouts
-    | policies.Retry
-    | policies.Cors
-    | policies.Hashing
-    | policies.Affinity
-    | policies.McpSession
-    | policies.Mirror
-    | policies.ErrorPages
-    | policies.ResponseRewrites
-    | policies.RequestBuffering
-    | policies.Bandwidth
-    | policies.Telemetry
-    | rpc.DubboCall
-    | rpc.GrpcTranscoding
-)
 P = TypeVar("P", bound=Policy)
+
+SHARE_STATUSES = (404, 500, 503)  # those that Envoy can give to one share of a weighted route
+
+
+class Respond(Struct, frozen=True):
+    status: int
+    body: str = ""
 
 
 class Destination(Struct, frozen=True):
-    backend: Backend
+    """One share of a route's requests. A route with a `host_rewrite` here has no `HostRewrite` policy."""
+
+    target: Backend | Respond
     weight: int = 1  # above zero
     headers: HeaderEdits = HeaderEdits()
+    host_rewrite: str = ""
+
+    @property
+    def backend(self) -> Backend | None:
+        return self.target if isinstance(self.target, Backend) else None
+
+    @property
+    def edits_messages(self) -> bool:
+        return bool(self.headers or self.host_rewrite)
+
+    def with_backend(self, **settings: object) -> "Destination":
+        backend = self.backend
+        return structs.replace(self, target=structs.replace(backend, **settings)) if backend else self
 
 
 class Forward(Struct, frozen=True):
+    """The shares that the gateway answers itself all get the same one of `SHARE_STATUSES`, without a body."""
+
     destinations: tuple[Destination, ...]
+
+    def __post_init__(self) -> None:
+        answer = self.answer()
+        if answer is None:
+            return
+        agree = all(each.backend or each.target == answer for each in self.destinations)
+        if not agree or answer.body or answer.status not in SHARE_STATUSES:
+            raise ValueError(f"shares can answer only with the same one of {SHARE_STATUSES}, and no body")
+
+    def backends(self) -> list[Backend]:
+        return [each.target for each in self.destinations if isinstance(each.target, Backend)]
+
+    def answer(self) -> Respond | None:
+        return next((each.target for each in self.destinations if isinstance(each.target, Respond)), None)
 
 
 class Redirect(Struct, frozen=True):
     status: int
     location: Text
     keep_query: bool = False
-
-
-class Respond(Struct, frozen=True):
-    status: int
-    body: str = ""
 
 
 class Shut(Struct, frozen=True):
@@ -100,12 +109,9 @@ class Route(Struct, frozen=True):
 
     def backends(self) -> Iterator[Backend]:
         if isinstance(self.action, Forward):
-            yield from (destination.backend for destination in self.action.destinations)
+            yield from self.action.backends()
         for policy in self.policies:
-            if isinstance(policy, policies.Mirror | policies.ErrorPages):
-                yield policy.backend
-            elif isinstance(policy, guards.Authentication) and policy.service:
-                yield policy.service.backend
+            yield from policy.backends()
 
 
 class Host(Struct, frozen=True):

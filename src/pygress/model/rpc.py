@@ -5,6 +5,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from pygress.model.backends import Endpoint
+from pygress.model.policy import Phase, Policy
 
 
 class ParameterSource(StrEnum):
@@ -32,15 +33,20 @@ class DubboMethod(Struct, frozen=True):
     attached_headers: tuple[str, ...] = ()  # in lower case; `*` is all
 
 
-class DubboCall(Struct, frozen=True):
+class DubboCall(Policy, frozen=True):
     """The companion makes the call. The route's destinations speak no HTTP, and only say who provides it."""
 
     method: DubboMethod
     providers: tuple[Endpoint, ...]
     timeout: float  # in seconds
 
+    phase = Phase.FORWARDING
 
-class GrpcTranscoding(Struct, frozen=True):
+    def describe(self) -> str:
+        return f"the Dubbo call {self.method.service}.{self.method.name}"
+
+
+class GrpcTranscoding(Policy, frozen=True):
     """JSON to gRPC and back. The route's destinations speak HTTP/2."""
 
     descriptor_set: bytes  # a FileDescriptorSet that Envoy accepts
@@ -49,6 +55,11 @@ class GrpcTranscoding(Struct, frozen=True):
     keeps_field_names: bool = False
     prints_defaults: bool = False
     ignores_unknown_query: bool = False
+
+    phase = Phase.FORWARDING
+
+    def describe(self) -> str:
+        return f"gRPC, by the HTTP rules of {', '.join(self.services)}"
 
 
 # A route hands its `DubboCall` to the companion as JSON in this header, and puts the prefix before the path.

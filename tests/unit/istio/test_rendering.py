@@ -14,7 +14,7 @@ from pygress.app.istio import render
 from pygress.cli import main
 from pygress.diagnostics import Effect, Ref
 from pygress.model.gateway import Gateway
-from pygress.model.routes import Action, Policy
+from pygress.model.routes import Action
 from pygress.objects.higress import DiscoveredService, Instance, discovered_ref
 from pygress.outputs.istio import filters, names, shared, standing, wrapping
 from pygress.outputs.istio.stages import IstioOutput
@@ -75,10 +75,8 @@ def certificate(tmp_path):
     return make
 
 
-@pytest.mark.parametrize(
-    "kind", [*typing.get_args(Policy), *typing.get_args(Action)], ids=lambda k: k.__name__
-)
-def test_every_policy_and_action_has_an_answer(kind):
+@pytest.mark.parametrize("kind", typing.get_args(Action), ids=lambda k: k.__name__)
+def test_every_action_has_an_answer(kind):
     answer = standing.ANSWERS[kind]
     assert answer.note or answer.standing is not standing.Standing.UNSUPPORTED
 

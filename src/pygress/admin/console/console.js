@@ -84,7 +84,8 @@ function action(shown) {
   if (shown.type === "Shut") return [badge("error", "503"), note(shown.reason)];
   const total = shown.destinations.reduce((sum, { weight }) => sum + weight, 0);
   const share = (weight) => weight < total && ` ${Math.round((weight * 1000) / total) / 10}%`;
-  return lines(shown.destinations.map(({ backend, weight }) => [code(backend.address), share(weight)]));
+  const name = (target) => (target.status ? `answers ${target.status}` : code(target.address));
+  return lines(shown.destinations.map(({ target, weight }) => [name(target), share(weight)]));
 }
 
 function policy({ type, ...settings }) {

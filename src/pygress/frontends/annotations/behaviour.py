@@ -38,7 +38,7 @@ from pygress.frontends.resolve.dialects import Dialect
 from pygress.frontends.resolve.lookup import Lookup
 from pygress.model.guards import IpAccess, Passwords
 from pygress.model.headers import HeaderEdits
-from pygress.model.routes import Policy
+from pygress.model.policy import Policy
 
 
 class Behaviour(Struct, frozen=True):
@@ -63,6 +63,12 @@ class Behaviour(Struct, frozen=True):
     backend_headers: HeaderEdits  # in the standard dialect these stay with the Ingress's own backend
     policies: tuple[Policy, ...]  # those that are the same on every route
     diagnostics: tuple[Diagnostic, ...]
+
+    def guards(self) -> list[object]:
+        """What it demands of a client, as values that are equal where the demands are."""
+        call = self.external_auth.call
+        unfinished = (self.access, self.passwords, call and call.url, self.client_certificates)
+        return [*filter(None, unfinished), *(policy for policy in self.policies if policy.is_guard)]
 
 
 def read_behaviour(own: Entries, dialect: Dialect, defaults: Defaults, lookup: Lookup) -> Behaviour:

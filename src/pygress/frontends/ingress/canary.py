@@ -80,15 +80,8 @@ def _side(entry: Entry, primary: Entry, context: HostContext) -> _Side | None:
 
 
 def _report_lost_guards(entry: Entry, primary: Entry, context: HostContext) -> None:
-    own, main = entry.ingress.behaviour, primary.ingress.behaviour
-    own_call, main_call = own.external_auth.call, main.external_auth.call
-    pairs = (
-        (own.access, main.access),
-        (own.passwords, main.passwords),
-        (own_call and own_call.url, main_call and main_call.url),
-        (own.client_certificates, main.client_certificates),
-    )
-    if any(mine and mine != theirs for mine, theirs in pairs):
+    enforced = primary.ingress.behaviour.guards()
+    if any(guard not in enforced for guard in entry.ingress.behaviour.guards()):
         message = f"this canary has a guard of its own, but only those of {primary.ingress.ref} apply to it"
         context.found.append(entry.finding(Code.INACTIVE_ANNOTATION, message, Effect.NOT_ENFORCED))
 

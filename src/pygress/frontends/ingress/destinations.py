@@ -56,7 +56,9 @@ def with_fallback(
 
 def available(destinations: tuple[Destination, ...], context: HostContext) -> tuple[Destination, ...]:
     return tuple(
-        found for found in destinations if services.is_available(found.backend.address, context.lookup)
+        each
+        for each in destinations
+        if not each.backend or services.is_available(each.backend.address, context.lookup)
     )
 
 

@@ -11,7 +11,7 @@ from pygress.frontends.ingress.entries import Entry
 from pygress.frontends.resolve import variables
 from pygress.frontends.resolve.urls import Url, backend_at
 from pygress.model.guards import Authentication, AuthService, IpAccess
-from pygress.model.routes import Policy
+from pygress.model.policy import Policy
 
 
 class Unguardable(Exception):
@@ -26,7 +26,8 @@ def guards_of(entry: Entry, context: HostContext) -> Iterator[Policy]:
         service = _service(call, context) if call else None
         # As in nginx, a deny list alone admits nobody: then only the password or the service can.
         addresses = access if any_suffices and access and access.allow else None
-        yield Authentication(behaviour.passwords, service, any_suffices, addresses)
+        checks = (addresses, behaviour.passwords, service)
+        yield Authentication(tuple(check for check in checks if check), any_suffices)
         access = None if any_suffices else access
     if access := address_guard(access, context):
         yield access

@@ -16,7 +16,7 @@ from pygress.frontends.resolve import variables
 from pygress.frontends.resolve.dialects import NGINX
 from pygress.model.headers import HeaderEdits
 from pygress.model.matching import EVERYTHING, Match, PathKind, PathMatch
-from pygress.model.routes import ANY_HOST, Guard, Origin, Redirect, Respond, Route
+from pygress.model.routes import ANY_HOST, Origin, Redirect, Respond, Route
 from pygress.objects.ingress import Ingress
 
 _GATEWAY = Ref("Gateway", "", "pygress")
@@ -77,7 +77,7 @@ def _gateway_as_ingress(plain: Behaviour, context: HostContext) -> ParsedIngress
 
 def _matters(route: Route) -> bool:
     """A plain 404 needs no route."""
-    has_effect = any(isinstance(policy, Guard | HeaderEdits) for policy in route.policies)
+    has_effect = any(policy.is_guard or isinstance(policy, HeaderEdits) for policy in route.policies)
     return has_effect or route.action != Respond(404)
 
 

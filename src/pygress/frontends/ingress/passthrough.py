@@ -35,6 +35,8 @@ def passthrough_of(
         first = destinations_of(root, behaviour.upstream, behaviour.balancing.balancer, context)[0].backend
     except NoBackend:
         return None
+    if first is None:
+        return None
     backend = Backend(first.address, Protocol.RAW, connect_timeout=first.connect_timeout)
     return Passthrough(backend, address_guard(behaviour.access, context))
 
@@ -43,8 +45,7 @@ def _obstacle(root: Entry, entries: list[Entry], host: str) -> str:
     if host.startswith("*"):
         return "needs a host without a wildcard"
     for entry in entries:
-        own = entry.ingress.behaviour
-        guarded = own.passwords or own.external_auth.call or own.client_certificates
-        if guarded or entry.ingress.shut or own.access not in (None, root.ingress.behaviour.access):
+        guards = entry.ingress.behaviour.guards()  # a relay can only check the root's address list
+        if entry.ingress.shut or any(guard != root.ingress.behaviour.access for guard in guards):
             return f"would bypass the guards of {entry.ingress.ref}"
     return ""

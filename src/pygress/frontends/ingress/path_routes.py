@@ -19,7 +19,8 @@ from pygress.model.headers import HeaderEdits
 from pygress.model.matching import PLAIN_HTTP
 from pygress.model.paths import rule_path
 from pygress.model.policies import Captures, Cors, ErrorPages, Telemetry
-from pygress.model.routes import Action, Destination, Forward, Origin, Policy, Redirect, Respond, Route, Shut
+from pygress.model.policy import Policy
+from pygress.model.routes import Action, Destination, Forward, Origin, Redirect, Respond, Route, Shut
 from pygress.model.text import Source, Text, Variable
 from pygress.objects.ingress import ServiceBackend
 
@@ -165,12 +166,12 @@ def _each_destination(route: Route, change: Callable[[Destination], Destination]
 
 
 def _plain(destination: Destination) -> Destination:
-    return structs.replace(destination, backend=structs.replace(destination.backend, tls=None))
+    return destination.with_backend(tls=None)
 
 
 def _hoisted(route: Route) -> Route:
-    """Only weighted destinations have headers of their own."""
+    """A lone destination's headers become the route's."""
     if not isinstance(route.action, Forward) or len(route.action.destinations) > 1:
         return route
     (only,) = route.action.destinations
-    return with_headers(structs.replace(route, action=Forward((Destination(only.backend),))), only.headers)
+    return with_headers(structs.replace(route, action=Forward((Destination(only.target),))), only.headers)

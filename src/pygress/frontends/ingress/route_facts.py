@@ -1,26 +1,32 @@
 """Variables such as `$service_name`, which are constant on any one route."""
 
-from collections.abc import Mapping
-from typing import Any, TypeVar
+from collections.abc import Hashable, Mapping
+from functools import cache
+from typing import Any, TypeVar, get_args
 
 from msgspec import Struct, structs
 
-from pygress.model.backends import Backend
-from pygress.model.guards import Authentication, Passwords
-from pygress.model.headers import HeaderEdits
-from pygress.model.policies import Hashing, HostRewrite, PathRewrite, ResponseRewrites
 from pygress.model.routes import Redirect, Route
 from pygress.model.text import Source, Variable
 
 T = TypeVar("T")
 
-_HOLD_TEXT = (HeaderEdits, Authentication, PathRewrite, HostRewrite, Hashing, ResponseRewrites)
-
 
 def with_facts(route: Route, facts: Mapping[str, str]) -> Route:
-    if not isinstance(route.action, Redirect) and not any(isinstance(p, _HOLD_TEXT) for p in route.policies):
+    parts = (*route.policies, route.action) if isinstance(route.action, Redirect) else route.policies
+    if not any(_holds_variables(type(part)) for part in parts):
         return route
     return structs.replace(route, action=_bound(route.action, facts), policies=_bound(route.policies, facts))
+
+
+@cache
+def _holds_variables(annotation: Hashable) -> bool:
+    """Whether a value of this type can have a variable anywhere inside."""
+    if annotation is Variable:
+        return True
+    if isinstance(annotation, type) and issubclass(annotation, Struct):
+        return any(_holds_variables(field.type) for field in structs.fields(annotation))
+    return any(map(_holds_variables, get_args(annotation)))
 
 
 def _bound(value: T, facts: Mapping[str, str]) -> T:
@@ -28,7 +34,7 @@ def _bound(value: T, facts: Mapping[str, str]) -> T:
     result: Any = value
     if isinstance(value, Variable):
         result = facts[value.name] if value.source is Source.ROUTE_FACT else value
-    elif isinstance(value, tuple | Struct) and not isinstance(value, Backend | Passwords):
+    elif isinstance(value, tuple) or (isinstance(value, Struct) and _holds_variables(type(value))):
         items = value if isinstance(value, tuple) else structs.astuple(value)
         bound = tuple([_bound(item, facts) for item in items])
         if bound != items:

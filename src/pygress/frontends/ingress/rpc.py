@@ -55,7 +55,7 @@ def bridged(routes: list[Route], entry: Entry, context: HostContext) -> list[Rou
         route = structs.replace(route, policies=tuple(p for p in route.policies if type(p) not in unfit))
         if isinstance(rpc.service, GrpcTranscoding):
             result += _grpc_routes(route, targets, rpc.service)
-        elif any(target.backend.tls for target in targets):
+        elif any(target.backend and target.backend.tls for target in targets):
             report(problem := "Dubbo providers cannot be called over TLS", Effect.PATH_DENIED)
             result.append(Route(route.origin, route.matches, Shut(problem)))
         else:
@@ -78,10 +78,7 @@ def _is_stand_in(action: Forward, entry: Entry, context: HostContext) -> bool:
 
 
 def _grpc_routes(route: Route, targets: tuple[Destination, ...], transcoding: GrpcTranscoding) -> list[Route]:
-    over_http2 = tuple(
-        structs.replace(target, backend=structs.replace(target.backend, protocol=Protocol.HTTP2))
-        for target in targets
-    )
+    over_http2 = tuple(target.with_backend(protocol=Protocol.HTTP2) for target in targets)
     return [
         _refusal(route, 415, "This path takes JSON, not gRPC").narrowed(_NATIVE_GRPC),
         structs.replace(route, action=Forward(over_http2)).with_policy(transcoding),
@@ -117,7 +114,7 @@ def _providers(targets: tuple[Destination, ...], lookup: Lookup) -> list[Endpoin
     """A destination's weight is shared among its endpoints."""
     weights: Counter[tuple[str, int]] = Counter()
     for target in targets:
-        endpoints = _endpoints(target.backend.address, lookup)
+        endpoints = _endpoints(target.backend.address, lookup) if target.backend else ()
         total = sum(endpoint.weight for endpoint in endpoints)
         for endpoint in endpoints:
             share = _WEIGHT_SCALE * target.weight * endpoint.weight // total

@@ -11,7 +11,7 @@ from pygress.frontends.annotations.snippets.script import Branch, Rewrite
 from pygress.frontends.annotations.snippets.settings import Settings
 from pygress.frontends.ingress.rewriting import with_headers, with_target
 from pygress.model import regex
-from pygress.model.guards import Authentication, BodyLimit, IpAccess
+from pygress.model.guards import Authentication, AuthService, BodyLimit, IpAccess
 from pygress.model.headers import HeaderEdit, HeaderEdits, Operation
 from pygress.model.matching import EVERYTHING, Comparison, Condition, Match, PathKind, PathMatch, Subject
 from pygress.model.policies import Captures, Cors, HostRewrite, Telemetry
@@ -59,12 +59,11 @@ def inherit(route: Route, snippet: Snippet) -> Route:
 
 def with_auth_headers(route: Route, headers: Iterable[tuple[str, Text]]) -> Route:
     auth = route.policy(Authentication)
-    if not (auth and auth.service):
+    if not (auth and (service := auth.check(AuthService))):
         return route
-    service = structs.replace(
-        auth.service, headers=tuple((dict(auth.service.headers) | dict(headers)).items())
-    )
-    return route.with_policy(structs.replace(auth, service=service))
+    edited = structs.replace(service, headers=tuple((dict(service.headers) | dict(headers)).items()))
+    checks = tuple(edited if check is service else check for check in auth.checks)
+    return route.with_policy(structs.replace(auth, checks=checks))
 
 
 def _taken(route: Route, branch: Branch, own_pattern: str | None) -> Route:

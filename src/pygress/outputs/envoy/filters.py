@@ -6,8 +6,11 @@ so it switches on all of `OPTIONAL`, and each of those does nothing unless the f
 
 from functools import cache
 from importlib.resources import files
+from operator import itemgetter
+from typing import NamedTuple
 
 from pygress.model.gateway import Compression, Gateway
+from pygress.model.policy import Phase
 from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.sources import config_source
 from pygress.outputs.envoy.wire import named, wrapped
@@ -42,21 +45,6 @@ LUA = HTTP + "lua.v3.Lua"
 CHAIN = HTTP + "filter_chain.v3.FilterChainConfig"
 DEFAULT_BODY_LIMIT = 1 << 20
 
-OPTIONAL = (
-    PREPARE,
-    CAPTURES,
-    LIMIT_EXEMPTION,
-    CLIENT_LIMIT,
-    SHARED_LIMIT,
-    ADDRESSES,
-    AUTH_EXEMPTION,
-    AUTH,
-    SESSION,
-    BANDWIDTH,
-    FINISH,
-    TRANSCODER,
-)
-
 _SCRIPTS = {
     PREPARE: ("text", "clean", "variables", "cors", "cookies", "responses", "error_pages", "mcp", "prepare"),
     AUTH: ("text", "cache", "passwords", "auth_service", "auth"),
@@ -64,27 +52,54 @@ _SCRIPTS = {
 }
 
 
+class RouteFilter(NamedTuple):
+    """A filter that is off until a route switches it on. Without a type, it is one of the Lua scripts."""
+
+    name: str
+    phase: Phase
+    message: str = ""
+    settings: Fields | None = None
+
+    def listed(self, profile: Profile) -> Fields:
+        if not self.message:
+            return _discovered(self.name, LUA, profile) | {"disabled": True}
+        return named(self.name, typed(self.message, self.settings or {})) | {"disabled": True}
+
+
+# Istio's proxy gets these too. Within a phase they run in this order.
+ROUTE_FILTERS = (
+    RouteFilter(PREPARE, Phase.PREPARATION),
+    RouteFilter(CAPTURES, Phase.CAPTURES, HTTP + "header_to_metadata.v3.header_to_metadata.Config"),
+    RouteFilter(LIMIT_EXEMPTION, Phase.CLIENT_LIMIT, RBAC),
+    RouteFilter(CLIENT_LIMIT, Phase.CLIENT_LIMIT, RATE_LIMIT, {"stat_prefix": "client_limit"}),
+    RouteFilter(SHARED_LIMIT, Phase.SHARED_LIMIT, RATE_LIMIT, {"stat_prefix": "shared_limit"}),
+    RouteFilter(ADDRESSES, Phase.ADDRESSES, RBAC),
+    RouteFilter(AUTH_EXEMPTION, Phase.AUTHENTICATION, RBAC),
+    RouteFilter(AUTH, Phase.AUTHENTICATION),
+    RouteFilter(SESSION, Phase.FORWARDING, HTTP + "stateful_session.v3.stateful_session.StatefulSession"),
+    RouteFilter(
+        BANDWIDTH, Phase.FORWARDING, BANDWIDTH_LIMIT, {"stat_prefix": "bandwidth", "limit_kbps": wrapped(1)}
+    ),
+    RouteFilter(FINISH, Phase.FORWARDING),
+    RouteFilter(TRANSCODER, Phase.FORWARDING, GRPC_JSON, {"proto_descriptor_bin": b""}),
+)
+OPTIONAL = tuple(each.name for each in ROUTE_FILTERS)
+
+
 def http_filters(gateway: Gateway, profile: Profile, tls: bool) -> list[Fields]:
-    """Responses pass through these in reverse."""
+    """Responses pass through these in reverse. Those that are always on come last in their phase."""
+    phased = [(each.phase, each.listed(profile)) for each in ROUTE_FILTERS]
+    phased.append((Phase.BODY, named(BODY, _body_filter())))
+    if tls:
+        mutation = typed(HTTP + "header_mutation.v3.header_mutation.HeaderMutation")
+        phased.append((Phase.PREPARATION, named(HSTS, mutation)))
+    if gateway.runs_plugins:
+        phased.append((Phase.ADDRESSES, _discovered(EARLY_PLUGINS, CHAIN, profile)))
+        phased.append((Phase.AUTHENTICATION, _discovered(LATE_PLUGINS, CHAIN, profile)))
     router = typed(HTTP + "router.v3.router.Router", {"suppress_envoy_headers": True})
     return [
         *map(_compressor, gateway.compression),
-        _script_filter(PREPARE, profile),
-        *([named(HSTS, typed(HTTP + "header_mutation.v3.header_mutation.HeaderMutation"))] if tls else []),
-        _optional(CAPTURES, typed(HTTP + "header_to_metadata.v3.header_to_metadata.Config")),
-        named(BODY, _body_filter()),
-        _optional(LIMIT_EXEMPTION, typed(RBAC)),
-        _optional(CLIENT_LIMIT, typed(RATE_LIMIT, {"stat_prefix": "client_limit"})),
-        _optional(SHARED_LIMIT, typed(RATE_LIMIT, {"stat_prefix": "shared_limit"})),
-        _optional(ADDRESSES, typed(RBAC)),
-        *([_discovered(EARLY_PLUGINS, CHAIN, profile)] if gateway.runs_plugins else []),
-        _optional(AUTH_EXEMPTION, typed(RBAC)),
-        _script_filter(AUTH, profile),
-        *([_discovered(LATE_PLUGINS, CHAIN, profile)] if gateway.runs_plugins else []),
-        _optional(SESSION, typed(HTTP + "stateful_session.v3.stateful_session.StatefulSession")),
-        _optional(BANDWIDTH, typed(BANDWIDTH_LIMIT, {"stat_prefix": "bandwidth", "limit_kbps": wrapped(1)})),
-        _script_filter(FINISH, profile),
-        _optional(TRANSCODER, typed(GRPC_JSON, {"proto_descriptor_bin": b""})),
+        *(fields for _, fields in sorted(phased, key=itemgetter(0))),
         named("envoy.filters.http.router", router),
     ]
 
@@ -165,14 +180,6 @@ def _body_filter() -> Fields:
     composite = named("composite", typed(HTTP + "composite.v3.composite.Composite"))
     fields = {"extension_config": composite, "xds_matcher": body_matcher(size_limit(DEFAULT_BODY_LIMIT))}
     return typed("envoy.extensions.common.matching.v3.extension_matcher.ExtensionWithMatcher", fields)
-
-
-def _optional(name: str, config: Fields) -> Fields:
-    return named(name, config) | {"disabled": True}
-
-
-def _script_filter(name: str, profile: Profile) -> Fields:
-    return _discovered(name, LUA, profile) | {"disabled": True}
 
 
 def _discovered(name: str, kind: str, profile: Profile) -> Fields:

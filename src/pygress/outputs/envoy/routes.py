@@ -32,6 +32,9 @@ from pygress.proto.envoy import Fields, struct
 
 _SHUT_BODY = "This route is shut because of an error in its configuration.\n"
 _NO_TIMEOUT = duration(0)
+# No such cluster is ever sent, so Envoy answers the share that names it.
+_NO_CLUSTER = "pygress.none"
+_NO_CLUSTER_CODES = {404: "NOT_FOUND", 500: "INTERNAL_SERVER_ERROR", 503: "SERVICE_UNAVAILABLE"}
 
 
 def _spelt_elsewhere(policy: object, draft: Draft) -> None:
@@ -120,7 +123,7 @@ def _plugin_facts(route: Route) -> Fields:
     """What the rules of plugins cannot tell from the route's name and cluster."""
     facts = {"primary": route.origin.primary.qualified_name} if route.origin.primary else {}
     if isinstance(route.action, Forward) and route.policy(DubboCall):
-        facts["bridged"] = cluster_name(route.action.destinations[0].backend)
+        facts["bridged"] = cluster_name(route.action.backends()[0])
     return facts
 
 
@@ -150,14 +153,19 @@ def _location(redirect: Redirect) -> Text:
 
 
 def _clusters(action: Forward, draft: Draft) -> Fields:
-    if len(action.destinations) == 1:
-        return {"cluster": cluster_name(action.destinations[0].backend)}
+    first, *others = action.destinations
+    if first.backend and not (others or first.edits_messages):
+        return {"cluster": cluster_name(first.backend)}
     clusters = [
         {
-            "name": cluster_name(item.backend),
+            "name": cluster_name(item.backend) if item.backend else _NO_CLUSTER,
             "weight": wrapped(item.weight),
             **headers.header_fields(item.headers, draft),
+            **({"host_rewrite_literal": item.host_rewrite} if item.host_rewrite else {}),
         }
         for item in action.destinations
     ]
-    return {"weighted_clusters": {"clusters": clusters}}
+    fields: Fields = {"weighted_clusters": {"clusters": clusters}}
+    if answer := action.answer():
+        fields["cluster_not_found_response_code"] = _NO_CLUSTER_CODES[answer.status]
+    return fields

@@ -8,7 +8,7 @@ from msgspec import structs
 from pygress.diagnostics import Code, Diagnostic, Effect, Ref, quoted
 from pygress.model.backends import Backend, is_ip
 from pygress.model.gateway import Gateway
-from pygress.model.guards import Authentication, BodyLimit, ClientCheck
+from pygress.model.guards import Authentication, BodyLimit, ClientCheck, Passwords
 from pygress.model.matching import PLAIN_HTTP
 from pygress.model.plugins import Scope
 from pygress.model.policies import Telemetry
@@ -17,7 +17,7 @@ from pygress.model.rpc import DubboCall
 from pygress.model.tls import TlsParameters
 from pygress.outputs.istio import names, plugins, servers, upstreams
 from pygress.outputs.istio.credentials import Credential
-from pygress.outputs.istio.standing import Standing, answer_for
+from pygress.outputs.istio.standing import Standing, answer_for, is_essential
 from pygress.outputs.istio.target import Target
 from pygress.outputs.istio.wrapping import MAX_MEASURED_BYTES
 
@@ -83,9 +83,16 @@ def _findings(route: Route, target: Target) -> Iterator[Finding]:
         answer = answer_for(part)
         if answer.standing is Standing.UNSUPPORTED:
             message = f"{type(part).__name__} is not supported under Istio. {answer.note}".removesuffix(".")
-            yield Code.ISTIO_UNSUPPORTED, message, Effect.ROUTE_DENIED if answer.guards else Effect.IGNORED
+            yield (
+                Code.ISTIO_UNSUPPORTED,
+                message,
+                Effect.ROUTE_DENIED if is_essential(part) else Effect.IGNORED,
+            )
+    if isinstance(route.action, Forward) and route.action.answer():
+        message = "Istio cannot answer a share of a route's requests itself"
+        yield Code.ISTIO_UNSUPPORTED, message, Effect.ROUTE_DENIED
     auth, limit, check = route.policy(Authentication), route.policy(BodyLimit), route.policy(ClientCheck)
-    if ((auth and auth.passwords) or route.policy(DubboCall)) and not target.companion_socket:
+    if ((auth and auth.check(Passwords)) or route.policy(DubboCall)) and not target.companion_socket:
         message = "passwords and Dubbo need `pygress companion` beside Istio, and --istio-companion-socket"
         yield Code.ISTIO_UNSUPPORTED, message, Effect.ROUTE_DENIED
     if limit and limit.max_bytes > MAX_MEASURED_BYTES and isinstance(route.action, Forward):

@@ -6,7 +6,7 @@ that answers 503 unless the request bears a mark. Only `GATE` sets it, and Envoy
 
 from importlib.resources import files
 
-from pygress.model.gateway import Gateway
+from pygress.model.policy import Phase
 from pygress.outputs.envoy import filters, scopes
 from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.tls import SUBJECT_HEADER
@@ -26,20 +26,25 @@ MARK_HEADER, MARK = "x-envoy-internal", "pygress"
 SWITCHED_ON: Json = {"@type": http_type("rbac.v3.RBACPerRoute")}
 
 _NAMESPACE = "pygress.istio"
-_ORDER = (
-    *(ODD_PATHS, filters.PREPARE, GATE, SUBJECT, filters.CAPTURES, DECLARED_BODY),
-    *(filters.LIMIT_EXEMPTION, filters.CLIENT_LIMIT, filters.SHARED_LIMIT),
-    *(filters.ADDRESSES, filters.AUTH_EXEMPTION, filters.AUTH, UNDECLARED_BODY, WHOLE_BODY),
-    *(filters.SESSION, filters.BANDWIDTH, filters.FINISH, filters.TRANSCODER),
-)
+# These run after the Envoy renderer's filters of the same phase.
+_OWN_PHASES = {
+    ODD_PATHS: Phase.CONNECTION,
+    GATE: Phase.PREPARATION,
+    SUBJECT: Phase.PREPARATION,
+    DECLARED_BODY: Phase.BODY,
+    UNDECLARED_BODY: Phase.AUTHENTICATION,  # so that no stranger's body is held in memory
+    WHOLE_BODY: Phase.AUTHENTICATION,
+}
+_PHASES = {each.name: each.phase for each in filters.ROUTE_FILTERS} | _OWN_PHASES
+_NAMES = sorted(_PHASES, key=_PHASES.__getitem__)
 _OWN_SCRIPTS = {ODD_PATHS: "odd_paths.lua", GATE: "gate.lua"}
-_SCRIPTS = (*_OWN_SCRIPTS, filters.PREPARE, filters.AUTH, filters.FINISH)
+_SCRIPTS = (*_OWN_SCRIPTS, *(each.name for each in filters.ROUTE_FILTERS if not each.message))
 _LUA = http_type("lua.v3.Lua")
 
 
 def http_filters() -> list[Json]:
     """The Envoy renderer's, but for those that Istio's build of Envoy lacks, and with a few of our own."""
-    borrowed = {each["name"]: each for each in filters.http_filters(Gateway(), Profile(), tls=False)}
+    borrowed = {each.name: each.listed(Profile()) for each in filters.ROUTE_FILTERS}
     own = {
         SUBJECT: {"typed_config": {"@type": http_type("rbac.v3.RBAC")}},
         DECLARED_BODY: {"typed_config": {"@type": http_type("fault.v3.HTTPFault")}},
@@ -55,7 +60,7 @@ def http_filters() -> list[Json]:
     message = "envoy.extensions.filters.network.http_connection_manager.v3.http_connection_manager.HttpFilter"
     return [
         {"name": name, "disabled": True} | (own.get(name) or as_json(message, borrowed[name]))
-        for name in _ORDER
+        for name in _NAMES
     ]
 
 
@@ -74,7 +79,7 @@ def cleaner_route() -> Json:
     return {
         "match": {"dynamic_metadata": [cleaned | {"invert": True}]},
         "direct_response": {"status": 400},
-        "typed_per_filter_config": dict.fromkeys(_ORDER, SWITCHED_ON),
+        "typed_per_filter_config": dict.fromkeys(_NAMES, SWITCHED_ON),
     }
 
 

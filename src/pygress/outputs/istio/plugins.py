@@ -66,7 +66,7 @@ def covers(scope: Scope, host: str, route: Route) -> bool:
     """Whether it could take any of the route's requests."""
     action = route.action
     owners = {ref.qualified_name for ref in (route.origin.ref, route.origin.primary) if ref}
-    addresses = [each.backend.address for each in action.destinations] if isinstance(action, Forward) else []
+    addresses = [each.address for each in action.backends()] if isinstance(action, Forward) else []
     return (
         (not scope.ingresses or not owners.isdisjoint(scope.ingresses))
         and (not scope.domains or any(_overlap(domain, host) for domain in scope.domains))

@@ -65,7 +65,7 @@ class RouteTable:
     def _lift(self, route: Route, patch: Json, waits: bool) -> Json:
         action = route.action
         if isinstance(action, Forward):
-            targets = [upstream(each.backend, self.target).destination() for each in action.destinations]
+            targets = [upstream(each, self.target).destination() for each in action.backends()]
             body = lifting.lift_forward(patch, targets)
             headers = lifting.lift_headers(patch)
             return body | {
@@ -98,7 +98,7 @@ class RouteTable:
         """Patches find routes by name alone. It changes when an older patch must not open the route."""
         action = route.action
         leads_to = (
-            sorted({str(d.backend.address) for d in action.destinations})
+            sorted({str(backend.address) for backend in action.backends()})
             if isinstance(action, Forward)
             else ()
         )

@@ -7,6 +7,7 @@ from pygress.model import guards, policies, rpc
 from pygress.model.backends import Backend, RegistryAddress
 from pygress.model.headers import HeaderEdits
 from pygress.model.matching import Condition
+from pygress.model.policy import Policy
 from pygress.model.routes import Forward, Host, Redirect, Respond, Route, Shut
 from pygress.model.tls import ServerTls
 
@@ -20,11 +21,11 @@ class Standing(StrEnum):
 class Answer(NamedTuple):
     standing: Standing
     note: str = ""
-    guards: bool = False  # the route must never serve without it
+    essential: bool = False  # though it is no guard, the route must never serve without it
 
 
 _NATIVE, _WRAPPED = Answer(Standing.NATIVE), Answer(Standing.WRAPPED)
-_UNKNOWN = Answer(Standing.UNSUPPORTED, "Istio has no way to do it.", guards=True)
+_UNKNOWN = Answer(Standing.UNSUPPORTED, "Istio has no way to do it.", essential=True)
 
 ANSWERS: dict[type, Answer] = {
     Host: _NATIVE,
@@ -39,13 +40,11 @@ ANSWERS: dict[type, Answer] = {
         Standing.NATIVE, "The server always picks the cipher. Passthrough with an address list is off."
     ),
     guards.ClientCheck: Answer(
-        Standing.WRAPPED,
-        "An invalid certificate fails the handshake, even with `optional_no_ca`.",
-        guards=True,
+        Standing.WRAPPED, "An invalid certificate fails the handshake, even with `optional_no_ca`."
     ),
-    guards.IpAccess: Answer(Standing.WRAPPED, guards=True),
+    guards.IpAccess: _WRAPPED,
     guards.Authentication: Answer(
-        Standing.WRAPPED, "Passwords need `--istio-companion-socket`, or their routes are shut.", guards=True
+        Standing.WRAPPED, "Passwords need `--istio-companion-socket`, or their routes are shut."
     ),
     guards.BodyLimit: Answer(
         Standing.WRAPPED,
@@ -53,10 +52,10 @@ ANSWERS: dict[type, Answer] = {
     ),
     guards.ClientRateLimit: Answer(Standing.WRAPPED, "HTTP and HTTPS count separately."),
     guards.SharedRateLimit: Answer(Standing.WRAPPED, "HTTP and HTTPS count separately."),
-    HeaderEdits: Answer(Standing.NATIVE, "Values with variables go by EnvoyFilter.", guards=True),
+    HeaderEdits: Answer(Standing.NATIVE, "Values with variables go by EnvoyFilter.", essential=True),
     policies.Captures: _NATIVE,
-    policies.PathRewrite: Answer(Standing.NATIVE, "Values with variables go by EnvoyFilter.", guards=True),
-    policies.HostRewrite: Answer(Standing.NATIVE, "Values with variables go by EnvoyFilter.", guards=True),
+    policies.PathRewrite: Answer(Standing.NATIVE, "Values with variables go by EnvoyFilter.", essential=True),
+    policies.HostRewrite: Answer(Standing.NATIVE, "Values with variables go by EnvoyFilter.", essential=True),
     policies.Timeouts: Answer(Standing.NATIVE, "The idle timeout goes by EnvoyFilter."),
     policies.Retry: _NATIVE,
     policies.Cors: _WRAPPED,
@@ -69,9 +68,9 @@ ANSWERS: dict[type, Answer] = {
     policies.RequestBuffering: _WRAPPED,
     policies.Bandwidth: _WRAPPED,
     rpc.DubboCall: Answer(
-        Standing.WRAPPED, "Dubbo needs `--istio-companion-socket`, or its routes are shut.", guards=True
+        Standing.WRAPPED, "Dubbo needs `--istio-companion-socket`, or its routes are shut.", essential=True
     ),
-    rpc.GrpcTranscoding: Answer(Standing.WRAPPED, guards=True),
+    rpc.GrpcTranscoding: Answer(Standing.WRAPPED, essential=True),
     policies.Telemetry: Answer(
         Standing.WRAPPED, "Switching logs or traces on or off is for Istio's Telemetry resource."
     ),
@@ -83,9 +82,13 @@ def answer_for(part: object) -> Answer:
     return ANSWERS.get(type(part), _UNKNOWN)
 
 
+def is_essential(part: object) -> bool:
+    return (isinstance(part, Policy) and part.is_guard) or answer_for(part).essential
+
+
 def may_serve_unpatched(route: Route) -> bool:
     """A route that reaches no backend has no use for its rewrites and request headers."""
     if not isinstance(route.action, Forward):
-        return not any(answer_for(p).guards for p in route.policies if not isinstance(p, HeaderEdits))
-    edited = any(destination.headers for destination in route.action.destinations)
-    return not (edited or any(answer_for(policy).guards for policy in route.policies))
+        return not any(is_essential(p) for p in route.policies if not isinstance(p, HeaderEdits))
+    edited = any(destination.edits_messages for destination in route.action.destinations)
+    return not (edited or any(is_essential(policy) for policy in route.policies))

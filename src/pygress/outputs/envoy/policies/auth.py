@@ -1,4 +1,6 @@
-from pygress.model.guards import Authentication, AuthService
+from typing import assert_never
+
+from pygress.model.guards import Authentication, AuthService, IpAccess, Passwords
 from pygress.model.headers import HeaderEdits
 from pygress.model.text import Source, Text
 from pygress.outputs.envoy import filters
@@ -14,18 +16,26 @@ _EXEMPTION = "auth_"
 
 def authentication(auth: Authentication, draft: Draft) -> None:
     settings: Fields = {"any": auth.any_suffices}
-    metadata = draft.script(filters.AUTH)
-    if auth.addresses:
-        draft.filter_configs[filters.AUTH_EXEMPTION] = addresses.shadow_check(auth.addresses, _EXEMPTION)
-        settings["addresses"] = [addresses.RESULT_NAMESPACE, addresses.result_key(_EXEMPTION)]
-    if auth.passwords:
-        realm = auth.passwords.realm.replace("\\", "\\\\").replace('"', '\\"')
-        settings["passwords"] = {"challenge": f'Basic realm="{realm}"', "cluster": COMPANION_CLUSTER}
-        # One member for each user, so that a request copies one hash into Lua. Dumps redact "secret" keys.
-        metadata |= {f"secret:{user}": hashed.reveal().decode() for user, hashed in auth.passwords.hashes}
-    if auth.service:
-        settings["service"] = _service(auth.service, draft)
-    metadata["auth"] = settings
+    draft.script(filters.AUTH)["auth"] = settings
+    for check in auth.checks:
+        match check:
+            case IpAccess():
+                draft.filter_configs[filters.AUTH_EXEMPTION] = addresses.shadow_check(check, _EXEMPTION)
+                settings["addresses"] = [addresses.RESULT_NAMESPACE, addresses.result_key(_EXEMPTION)]
+            case Passwords():
+                settings["passwords"] = _passwords(check, draft)
+            case AuthService():
+                settings["service"] = _service(check, draft)
+            case _:
+                assert_never(check)
+
+
+def _passwords(passwords: Passwords, draft: Draft) -> Fields:
+    # One member for each user, so that a request copies one hash into Lua. Dumps redact "secret" keys.
+    hashes = {f"secret:{user}": hashed.reveal().decode() for user, hashed in passwords.hashes}
+    draft.script(filters.AUTH).update(hashes)
+    realm = passwords.realm.replace("\\", "\\\\").replace('"', '\\"')
+    return {"challenge": f'Basic realm="{realm}"', "cluster": COMPANION_CLUSTER}
 
 
 def auth_variables(draft: Draft) -> None:
