@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from pygress.kube import config, credentials
-from pygress.kube.client import Client
+from pygress.kube.client import KubeClient
 from pygress.kube.errors import KubeError
 from tests.support.authority import Authority
 from tests.support.kube.objects import manifest
@@ -31,7 +31,7 @@ def identities(kubeconfig, *changes):
     """Who we are at first, and after each change."""
 
     async def scenario():
-        async with Client(config.load_config(kubeconfig)) as client:
+        async with KubeClient(config.load_config(kubeconfig)) as client:
             found = [await whoami(client)]
             for change in changes:
                 change()
@@ -100,7 +100,7 @@ def test_a_refused_token_is_read_again_at_once(cluster, token, tmp_path):
 
     async def scenario():
         kubeconfig = cluster.write_kubeconfig("file", {"tokenFile": str(path)})
-        async with Client(config.load_config(kubeconfig)) as client:
+        async with KubeClient(config.load_config(kubeconfig)) as client:
             with pytest.raises(KubeError, match="401"):
                 await whoami(client)
             path.write_text(token("fresh") + "\n")

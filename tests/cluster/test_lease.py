@@ -1,7 +1,7 @@
 import asyncio
 import contextlib
 
-from pygress.kube.client import Client
+from pygress.kube.client import KubeClient
 from pygress.kube.config import load_config
 from pygress.kube.lease import Election, Timing
 from tests.support.kube.objects import running
@@ -19,7 +19,7 @@ async def candidate(kubeconfig, namespace, name, history, timing):
             history.append(f"{name} stops")
 
     async with (
-        Client(load_config(kubeconfig)) as client,
+        KubeClient(load_config(kubeconfig)) as client,
         running(Election(client, namespace, "leader", name, timing).run(work)) as task,
     ):
         yield task

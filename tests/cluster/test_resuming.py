@@ -4,15 +4,15 @@ import asyncio
 
 import pytest
 
-from pygress.kube.client import Client
+from pygress.kube.client import KubeClient
 from pygress.kube.config import load_config
 from pygress.kube.errors import KubeError
 from pygress.kube.follow import Collection, Follower
-from pygress.kube.resources import Resource
+from pygress.kube.resources import ApiResource
 from tests.support.kube.objects import manifest, running
 from tests.support.waiting import await_until, wait_until
 
-PROBE = Resource("Probe", "resuming.test/v1", "probes")
+PROBE = ApiResource("Probe", "resuming.test/v1", "probes")
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -44,7 +44,7 @@ class Witness(list):
 def after_an_outage(cluster, namespace, **resuming):
     """The first watch fails while an object is created. `resuming` amends the query of the second."""
 
-    class Interrupted(Client):
+    class Interrupted(KubeClient):
         watches = 0
 
         def open(self, method, path, query, *rest):

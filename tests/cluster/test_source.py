@@ -8,10 +8,10 @@ import yaml
 
 from pygress.diagnostics import Code, Ref
 from pygress.kube import follow
-from pygress.kube.client import Client
+from pygress.kube.client import KubeClient
 from pygress.kube.config import load_config
 from pygress.kube.errors import KubeError
-from pygress.sources.kubernetes import KubernetesSource, Scope, lookups
+from pygress.sources.kubernetes import KubernetesSource, WatchScope, lookups
 from pygress.sources.store import Store
 from tests.support.kube.cluster import CHART
 from tests.support.kube.objects import endpoints, following, ingress, manifest, secret, service
@@ -24,7 +24,7 @@ def names(store, kind):
 
 
 def recording(requests):
-    class Recording(Client):
+    class Recording(KubeClient):
         def open(self, method, path, query, *rest):
             requests.append((path, query or {}))
             return super().open(method, path, query, *rest)
@@ -95,7 +95,7 @@ def test_a_slow_secret_holds_back_only_its_own_ingress(cluster, namespace):
     cluster.apply(secret(namespace, "slow", {}), secret(namespace, "quick", {}))
     release = asyncio.Event()
 
-    class Slow(Client):
+    class Slow(KubeClient):
         async def get(self, path, *rest):
             if path.endswith("/slow"):
                 await release.wait()
@@ -120,7 +120,7 @@ def test_many_secrets_are_fetched_by_a_list_that_leaves_out_helms(cluster, names
     cluster.apply(release, ingress(namespace, "absent", secret="absent"))
     paths, sizes = [], []
 
-    class Measuring(Client):
+    class Measuring(KubeClient):
         async def get(self, path, *rest):
             body = await super().get(path, *rest)
             paths.append(path)
@@ -245,8 +245,8 @@ def test_a_single_read_stops_at_a_refusal(cluster, namespace):
     cluster.apply(manifest("ServiceAccount", namespace, "nobody"))
 
     async def scenario():
-        async with Client(load_config(cluster.kubeconfig_for(namespace, "nobody"))) as client:
-            await KubernetesSource(Store(), client, Scope(namespace)).read_once()
+        async with KubeClient(load_config(cluster.kubeconfig_for(namespace, "nobody"))) as client:
+            await KubernetesSource(Store(), client, WatchScope(namespace)).read_once()
 
     with pytest.raises(KubeError, match=r"cannot read \w+: the API server answered 403: .*nobody"):
         asyncio.run(scenario())

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from pygress.companion.dubbo import wire
 from pygress.companion.dubbo.errors import CallFailed
-from pygress.companion.dubbo.hessian_reader import Reader
+from pygress.companion.dubbo.hessian_reader import HessianReader
 from pygress.companion.dubbo.hessian_writer import encode
 
 quick = settings(max_examples=200, derandomize=True, deadline=None, database=None)
@@ -24,13 +24,13 @@ pieces = st.sampled_from([bytes([tag]) for tag in b"CHMOQUVWXZN`y\x00\x01\x90\x9
 
 
 def result(body):
-    return wire.result_of(wire.Answer(2, wire.OK, encode(1) + body))
+    return wire.result_of(wire.ResponseFrame(2, wire.OK, encode(1) + body))
 
 
 @quick
 @given(values)
 def test_what_is_written_is_read_back(value):
-    reader = Reader(encode(value) + encode(0))
+    reader = HessianReader(encode(value) + encode(0))
     assert (reader.read(), reader.read()) == (value, 0)
 
 

@@ -18,7 +18,7 @@ DEFAULT_LIMIT = 100
 MAX_LIMIT = 1000
 
 
-class ApiError(Exception):
+class AdminApiError(Exception):
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
         self.status = status
@@ -80,7 +80,7 @@ class Api:
         elif host := self._state.engine.hosts.values.get(name.lower()):
             hosts = [host]
         else:
-            raise ApiError(404, f"there is no host {quoted(name)}")
+            raise AdminApiError(404, f"there is no host {quoted(name)}")
         found = [(host, route) for host in hosts for route in host.routes]
         return _page(request, found, lambda pair: views.route(self._state, *pair))
 
@@ -113,7 +113,7 @@ class Api:
         """Whether an object was read, and from where, but never what it holds."""
         ref = Ref(**request.match_info)
         if ref not in self._state.engine.objects.values:
-            raise ApiError(404, f"there is no object {quoted(str(ref))}")
+            raise AdminApiError(404, f"there is no object {quoted(str(ref))}")
         return reply(views.place(self._state, ref, ()))
 
     async def _explain(self, request: web.Request) -> web.Response:
@@ -124,7 +124,7 @@ class Api:
             question = explain.Request(asked.url, asked.method, asked.headers, asked.client)
             explanation = explain.explain(self._state.engine.hosts.values, question)
         except ValueError as error:
-            raise ApiError(400, str(error)) from None
+            raise AdminApiError(400, str(error)) from None
         return reply({"explanation": plain(explanation), "text": explain.as_text(explanation)})
 
 
@@ -152,5 +152,5 @@ def _page(request: web.Request, found: Sequence[T], show: Callable[[T], object])
 def _number(request: web.Request, name: str, default: int, most: int) -> int:
     text = request.query.get(name, str(default))
     if not (text.isascii() and text.isdigit() and len(text) < 12 and int(text) <= most):
-        raise ApiError(400, f"{name} must be a whole number from 0 to {most}")
+        raise AdminApiError(400, f"{name} must be a whole number from 0 to {most}")
     return int(text)

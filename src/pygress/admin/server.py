@@ -8,7 +8,7 @@ from importlib import resources
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from pygress.admin.api import Api, ApiError, reply
+from pygress.admin.api import AdminApiError, Api, reply
 from pygress.admin.metrics import Metrics
 from pygress.admin.state import State
 
@@ -50,9 +50,9 @@ def application(
 
     async def proxy_metrics(_request: web.Request) -> web.Response:
         if envoy_metrics is None:
-            raise ApiError(404, "this process runs no Envoy")
+            raise AdminApiError(404, "this process runs no Envoy")
         if (body := await envoy_metrics()) is None:
-            raise ApiError(503, "Envoy does not answer")
+            raise AdminApiError(503, "Envoy does not answer")
         return web.Response(body=body, headers=_PROMETHEUS)
 
     middlewares = [_finish, _refuse_foreign_names] if loopback else [_finish]
@@ -74,7 +74,7 @@ async def _console(request: web.Request) -> web.Response:
 async def _finish(request: web.Request, handler: Handler) -> web.StreamResponse:
     try:
         response = await handler(request)
-    except ApiError as error:
+    except AdminApiError as error:
         response = reply({"error": str(error)}, error.status)
     response.headers.update(_HEADERS)
     return response
@@ -84,7 +84,7 @@ async def _finish(request: web.Request, handler: Handler) -> web.StreamResponse:
 async def _refuse_foreign_names(request: web.Request, handler: Handler) -> web.StreamResponse:
     """A web page could otherwise read the API by pointing its own name at the loopback address."""
     if request.path.startswith("/api/") and not _is_local(request.headers.get("host", "localhost")):
-        raise ApiError(403, "on loopback the API answers only to localhost or an IP address")
+        raise AdminApiError(403, "on loopback the API answers only to localhost or an IP address")
     return await handler(request)
 
 

@@ -8,15 +8,15 @@ from collections.abc import AsyncIterator
 
 from pygress.app.settings import Settings, StartupError
 from pygress.frontends.ingress.stages import Engine
-from pygress.kube.client import Client
+from pygress.kube.client import KubeClient
 from pygress.kube.config import load_config
 from pygress.kube.errors import KubeError
 from pygress.kube.lease import Election
-from pygress.kube.reviews import CertificateError, Review, Verdict, serve_reviews
+from pygress.kube.reviews import AdmissionVerdict, CertificateError, Review, serve_reviews
 from pygress.operator.admission import Validator
 from pygress.operator.status.addresses import PublishedService, StatusWriter
 from pygress.operator.status.events import EventWriter
-from pygress.sources.kubernetes import KubernetesSource, Scope
+from pygress.sources.kubernetes import KubernetesSource, WatchScope
 from pygress.sources.store import Store
 
 
@@ -54,7 +54,7 @@ class Cluster:
                     )
                 tasks.create_task(self._publish_status(client, source, scope.controller_namespace))
 
-    async def _publish_status(self, client: Client, source: KubernetesSource, namespace: str) -> None:
+    async def _publish_status(self, client: KubeClient, source: KubernetesSource, namespace: str) -> None:
         wishes = self._settings.cluster
         if not (wishes.publish_service or wishes.publish_addresses):
             return
@@ -76,7 +76,7 @@ class Cluster:
             raise StartupError("--validating-webhook-port, -certificate and -key go together")
         validator = Validator(self._engine, source)
 
-        async def validate(review: Review) -> Verdict:
+        async def validate(review: Review) -> AdmissionVerdict:
             await self.ready.wait()
             return await validator(review)
 
@@ -91,19 +91,19 @@ class Cluster:
 
 
 @contextlib.asynccontextmanager
-async def _connected(settings: Settings) -> AsyncIterator[Client]:
+async def _connected(settings: Settings) -> AsyncIterator[KubeClient]:
     try:
-        async with Client(load_config(settings.kubeconfig, settings.cluster.kube_context)) as client:
+        async with KubeClient(load_config(settings.kubeconfig, settings.cluster.kube_context)) as client:
             yield client
     except KubeError as error:
         raise StartupError(str(error)) from None
 
 
-def _scope(settings: Settings, client: Client) -> Scope:
+def _scope(settings: Settings, client: KubeClient) -> WatchScope:
     options, wishes = settings.options, settings.cluster
     home = options.controller_namespace or client.config.namespace
     named = {*options.named_objects(), options.default_backend}
-    return Scope(
+    return WatchScope(
         home,
         wishes.watch_namespaces,
         wishes.watch_namespace_selector,

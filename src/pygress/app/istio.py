@@ -13,7 +13,7 @@ from pygress.diagnostics import Diagnostic, Effect
 from pygress.engine.faults import fault
 from pygress.frontends.ingress.stages import Engine
 from pygress.hostport import host_port
-from pygress.kube.client import Client
+from pygress.kube.client import KubeClient
 from pygress.kube.config import load_config
 from pygress.kube.errors import KubeError
 from pygress.operator.istio_secrets import SecretCopier
@@ -147,7 +147,7 @@ class McpService:
             raise StartupError("--istio-copy-secrets needs a cluster: pass --kubernetes or --kubeconfig")
         try:
             config = load_config(self._settings.kubeconfig, self._settings.cluster.kube_context)
-            client = await self._stack.enter_async_context(Client(config))
+            client = await self._stack.enter_async_context(KubeClient(config))
         except KubeError as error:
             raise StartupError(str(error)) from None
         self._spawn(self._copier.run(client))

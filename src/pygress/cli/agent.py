@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from pygress.cli.option import IP_ADDRESS, PORT, Parsed, option
+from pygress.cli.option import IP_ADDRESS, PORT, ParsedType, option
 from pygress.sidecar.conventions import (
     DRAIN_SECONDS,
     ENVOY_ADMIN_PORT,
@@ -47,7 +47,7 @@ class _Group(click.Group):
 @option("--status-port", type=click.IntRange(0, 65535), default=STATUS_PORT, help="0 turns the server off.")
 @click.option(
     "--pod-ips",
-    type=Parsed("IP,...", _addresses),
+    type=ParsedType("IP,...", _addresses),
     default="127.0.0.1",
     envvar=["PYGRESS_POD_IPS", "INSTANCE_IPS", "INSTANCE_IP"],
     help="The pod's addresses. The first is probed.",
@@ -101,9 +101,11 @@ def command(context: click.Context, /, bind: str | None, **flags: Any) -> None:
 
 @command.command()
 @option(
-    "--include-ports", type=Parsed("PORT,...|*", parse_ports_or_all), default="*", help="What to capture."
+    "--include-ports", type=ParsedType("PORT,...|*", parse_ports_or_all), default="*", help="What to capture."
 )
-@option("--exclude-ports", type=Parsed("PORT,...", parse_ports), default=OWN_PORTS, help="What to let pass.")
+@option(
+    "--exclude-ports", type=ParsedType("PORT,...", parse_ports), default=OWN_PORTS, help="What to let pass."
+)
 @option("--dry-run", is_flag=True, help="Print the rules instead.")
 def capture(include_ports: tuple[int, ...] | None, exclude_ports: tuple[int, ...], dry_run: bool) -> None:
     """Redirect this network namespace's inbound TCP to Envoy."""

@@ -4,7 +4,7 @@ import ipaddress
 import re
 from collections.abc import Callable
 
-from pygress.cli.option import FILE, PORT, Decorator, Parsed, option
+from pygress.cli.option import FILE, PORT, Decorator, ParsedType, option
 from pygress.diagnostics import Ref
 
 _LABEL = r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?"
@@ -38,7 +38,7 @@ READING: list[Decorator] = [
         "--watch-namespace",
         "watch_namespaces",
         multiple=True,
-        type=Parsed("a namespace", _matching(_LABEL)),
+        type=ParsedType("a namespace", _matching(_LABEL)),
         metavar="NAMESPACE",
         help="Read only this namespace of the cluster; repeatable.",
     ),
@@ -59,7 +59,7 @@ READING: list[Decorator] = [
 SERVING: list[Decorator] = [
     option(
         "--publish-service",
-        type=Parsed("NAMESPACE/NAME", _service),
+        type=ParsedType("NAMESPACE/NAME", _service),
         help="Write this Service's addresses to the status of each Ingress. That can move DNS.",
     ),
     option(
@@ -67,13 +67,13 @@ SERVING: list[Decorator] = [
         "--publish-status-address",
         "publish_addresses",
         multiple=True,
-        type=Parsed("an IP address or a DNS name", _address),
+        type=ParsedType("an IP address or a DNS name", _address),
         metavar="ADDRESS",
         help="Write this address to the status of each Ingress; repeatable. That can move DNS.",
     ),
     option(
         "--election-id",
-        type=Parsed("a name of lower-case letters, digits, dots and dashes", _dns_name),
+        type=ParsedType("a name of lower-case letters, digits, dots and dashes", _dns_name),
         default="pygress-leader",
         metavar="NAME",
         help="The Lease, in the controller's namespace, whose holder writes status.",

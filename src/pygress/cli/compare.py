@@ -16,12 +16,12 @@ from pygress import explain
 from pygress.app import snapshot
 from pygress.app.settings import Settings
 from pygress.cli import flags
-from pygress.cli.option import Parsed, option
+from pygress.cli.option import ParsedType, option
 from pygress.diagnostics import Effect, Ref
 from pygress.frontends.ingress.stages import Engine
 from pygress.migrate.compare import trial
 from pygress.migrate.compare.access_log import MAX_LINE_BYTES, Replay
-from pygress.migrate.compare.client import DEFAULT_HEADERS, Address, Client
+from pygress.migrate.compare.client import DEFAULT_HEADERS, Address, GatewayClient
 from pygress.migrate.compare.derive import derive, stand_in_services
 from pygress.migrate.compare.probes import SAFE_METHODS, Probe
 from pygress.migrate.compare.results import Results
@@ -38,8 +38,8 @@ def _name(text: str) -> str:
     return text.lower()
 
 
-_URL = Parsed("http[s]://HOST[:PORT]", Address.parse)
-_NAME = Parsed("a name", _name)
+_URL = ParsedType("http[s]://HOST[:PORT]", Address.parse)
+_NAME = ParsedType("a name", _name)
 _POSITIVE = click.FloatRange(0.001, 1e6)
 
 
@@ -106,8 +106,8 @@ def _schemes(old: Sequence[Address], new: Sequence[Address]) -> list[str]:
     return schemes
 
 
-def _client(addresses: Sequence[Address], headers: list[str], timeout: float) -> Client:
-    client = Client(addresses, headers, timeout)
+def _client(addresses: Sequence[Address], headers: list[str], timeout: float) -> GatewayClient:
+    client = GatewayClient(addresses, headers, timeout)
     for address in addresses:
         try:
             client.connect(address.scheme).close()

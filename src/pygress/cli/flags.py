@@ -17,7 +17,7 @@ from pygress.cli.option import (
     IP_ADDRESS,
     PORT,
     Decorator,
-    Parsed,
+    ParsedType,
     host_and_port,
     option,
     options,
@@ -48,8 +48,8 @@ def _match(pattern: re.Pattern[str], text: str) -> re.Match[str]:
     raise ValueError(text)
 
 
-def _reference(kind: str) -> Parsed:
-    return Parsed("NAMESPACE/NAME", lambda text: Ref(kind, *_match(_QUALIFIED, text).groups()))
+def _reference(kind: str) -> ParsedType:
+    return ParsedType("NAMESPACE/NAME", lambda text: Ref(kind, *_match(_QUALIFIED, text).groups()))
 
 
 def _ingress_class(text: str) -> tuple[str, str | None]:
@@ -91,7 +91,7 @@ TRANSLATION: list[Decorator] = [
     option(
         "--ingress-class",
         multiple=True,
-        type=Parsed(f"NAME[={'|'.join(DIALECT_NAMES)}]", _ingress_class),
+        type=ParsedType(f"NAME[={'|'.join(DIALECT_NAMES)}]", _ingress_class),
         metavar="NAME[=DIALECT]",
         help="A class to serve, as dialect nginx or standard; repeatable. By default: from files pygress, "
         "higress, nginx and none; from a cluster pygress alone.",
@@ -113,7 +113,7 @@ TRANSLATION: list[Decorator] = [
         "--backend",
         "local_backends",
         multiple=True,
-        type=Parsed("[NAMESPACE/]SERVICE[:PORT]=HOST:PORT", _local_backend),
+        type=ParsedType("[NAMESPACE/]SERVICE[:PORT]=HOST:PORT", _local_backend),
         metavar="SERVICE[:PORT]=HOST:PORT",
         help="Point a Service, or NAMESPACE/SERVICE, at a local process; repeatable.",
     ),

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from pygress.cli.option import PORT, Decorator, Parsed, option
+from pygress.cli.option import PORT, Decorator, ParsedType, option
 from pygress.outputs.istio.target import Target
 
 _DNS_LABEL = r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?"
@@ -15,13 +15,13 @@ _LABEL = rf"(?:{_DNS_NAME}/)?{_LABEL_WORD}={_LABEL_WORD}"
 _DEFAULT = Target()
 
 
-def _shaped(shape: str, pattern: str) -> Parsed:
+def _shaped(shape: str, pattern: str) -> ParsedType:
     def parse(text: str) -> str:
         if not re.fullmatch(pattern, text):
             raise ValueError(text)
         return text
 
-    return Parsed(shape, parse)
+    return ParsedType(shape, parse)
 
 
 FLAGS: list[Decorator] = [

@@ -38,7 +38,7 @@ def options(declared: Iterable[Decorator]) -> Decorator:
     return decorate
 
 
-class Parsed(click.ParamType):  # type: ignore[type-arg]
+class ParsedType(click.ParamType):  # type: ignore[type-arg]
     """A value that `parse` reads, or refuses with a ValueError."""
 
     def __init__(self, shape: str, parse: Callable[[str], object]) -> None:
@@ -71,5 +71,5 @@ def _ip_address(text: str) -> str:
     return "127.0.0.1" if text == "localhost" else str(ipaddress.ip_address(text))
 
 
-HOST_AND_PORT = Parsed("HOST:PORT", host_and_port)
-IP_ADDRESS = Parsed("an IP address", _ip_address)
+HOST_AND_PORT = ParsedType("HOST:PORT", host_and_port)
+IP_ADDRESS = ParsedType("an IP address", _ip_address)

@@ -33,7 +33,7 @@ class _Queue:
     checks: dict[bytes, asyncio.Task[bool]] = field(default_factory=dict)
 
 
-class Passwords:
+class PasswordVerifier:
     def __init__(self, capacity: int = REMEMBERED_PASSWORDS) -> None:
         self._capacity = capacity
         self._key = secrets.token_bytes(32)

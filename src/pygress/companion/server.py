@@ -12,7 +12,7 @@ from functools import cache
 from http import HTTPStatus
 from pathlib import Path
 
-from pygress.companion.passwords import Passwords
+from pygress.companion.passwords import PasswordVerifier
 from pygress.http_server import Handler, ServerRequest, ServerResponse, converse
 
 _BACKLOG = 1024
@@ -22,7 +22,7 @@ _SWITCH_SECONDS = 0.0002
 
 def routes() -> dict[bytes, Handler]:
     """Handlers by the first segment of the path."""
-    return {b"healthz": _healthy, b"verify": Passwords().handle, b"dubbo": _dubbo}
+    return {b"healthz": _healthy, b"verify": PasswordVerifier().handle, b"dubbo": _dubbo}
 
 
 def by_first_segment(handlers: Mapping[bytes, Handler]) -> Handler:

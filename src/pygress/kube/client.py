@@ -15,7 +15,7 @@ import aiohttp
 import msgspec
 
 from pygress.kube.config import Config
-from pygress.kube.credentials import Credential, contents
+from pygress.kube.credentials import KubeCredential, contents
 from pygress.kube.errors import ApiError, KubeError
 
 CONNECT_SECONDS = 5
@@ -33,12 +33,12 @@ class _Status(msgspec.Struct):
     message: str = ""
 
 
-class Client:
+class KubeClient:
     """An async context manager. Every failure is a `KubeError`."""
 
     def __init__(self, config: Config) -> None:
         self.config = config
-        self._credential: Credential | None = None
+        self._credential: KubeCredential | None = None
         self._signing_in = asyncio.Lock()
         self._tls: tuple[tuple[bytes, ...], ssl.SSLContext] | None = None
 
@@ -100,7 +100,7 @@ class Client:
         except (aiohttp.ClientError, OSError) as error:
             raise KubeError(f"no answer from {self.config.server}: {_cause(error)}") from None
 
-    async def _prepare_retry(self, refusal: ApiError, attempt: int, used: Credential) -> None:
+    async def _prepare_retry(self, refusal: ApiError, attempt: int, used: KubeCredential) -> None:
         """Raises the refusal, unless fresh credentials or a short wait may help."""
         if refusal.status == 401 and attempt == 1:
             if self._credential is used:
@@ -111,7 +111,7 @@ class Client:
         else:
             raise refusal
 
-    async def _sign_in(self) -> tuple[Credential, ssl.SSLContext]:
+    async def _sign_in(self) -> tuple[KubeCredential, ssl.SSLContext]:
         async with self._signing_in:
             if self._credential is None or self._tls is None or self._credential.expires <= time.time():
                 credential = await self.config.credentials.obtain()

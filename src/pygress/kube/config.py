@@ -53,7 +53,7 @@ class _Cluster(Struct, rename="kebab"):
     extensions: list[_Extension] = []
 
 
-class _Variable(Struct):
+class _ExecVariable(Struct):
     name: str
     value: str = ""
 
@@ -62,7 +62,7 @@ class _Exec(Struct, rename="camel"):
     command: str
     api_version: str
     args: list[str] | None = None
-    env: list[_Variable] | None = None
+    env: list[_ExecVariable] | None = None
     install_hint: str = ""
     provide_cluster_info: bool = False
     interactive_mode: str = ""
@@ -89,7 +89,7 @@ class _Context(Struct):
     namespace: str = ""
 
 
-class _File(Struct, rename="kebab"):
+class _KubeconfigFile(Struct, rename="kebab"):
     current_context: str | None = None
     clusters: list[dict[str, Any]] | None = None
     users: list[dict[str, Any]] | None = None
@@ -159,14 +159,14 @@ class _Kubeconfig:
         raise KubeError(f"{self._name} has no {section} named {name!r}")
 
 
-def _read_file(path: Path) -> _File:
+def _read_file(path: Path) -> _KubeconfigFile:
     try:
         document = yaml.safe_load(contents(path))
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         # The parser's own message quotes the line, which may hold a token.
         mark = getattr(error, "problem_mark", None)
         raise KubeError(f"{path}{f':{mark.line + 1}' if mark else ''}: not valid YAML") from None
-    return _convert(document, _File, f"{path}: not a kubeconfig")
+    return _convert(document, _KubeconfigFile, f"{path}: not a kubeconfig")
 
 
 def _convert(value: object, shape: type[T], place: str) -> T:

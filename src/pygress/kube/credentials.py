@@ -22,7 +22,7 @@ EXEC_VERSIONS = ("client.authentication.k8s.io/v1", "client.authentication.k8s.i
 Material = bytes | Path
 
 
-class Credential(Struct, frozen=True):
+class KubeCredential(Struct, frozen=True):
     token: str = ""
     certificate: bytes = b""
     key: bytes = b""
@@ -33,7 +33,7 @@ class Credential(Struct, frozen=True):
 
 
 class Credentials(Protocol):
-    async def obtain(self) -> Credential: ...
+    async def obtain(self) -> KubeCredential: ...
 
 
 def contents(material: Material) -> bytes:
@@ -49,9 +49,9 @@ class StoredCredentials:
     def __init__(self, token: Material = b"", certificate: Material = b"", key: Material = b"") -> None:
         self._parts = token, certificate, key
 
-    async def obtain(self) -> Credential:
+    async def obtain(self) -> KubeCredential:
         token, certificate, key = map(contents, self._parts)
-        return Credential(
+        return KubeCredential(
             token.decode(errors="replace").strip(), certificate, key, time.time() + REREAD_SECONDS
         )
 
@@ -80,7 +80,7 @@ class ExecPlugin:
         request = {"apiVersion": api_version, "kind": "ExecCredential", "spec": {"interactive": False} | spec}
         self._env = env | {"KUBERNETES_EXEC_INFO": msgspec.json.encode(request).decode()}
 
-    async def obtain(self) -> Credential:
+    async def obtain(self) -> KubeCredential:
         try:
             answer = msgspec.json.decode(await self._output(), type=_ExecCredential)
         except ValueError:
@@ -92,7 +92,7 @@ class ExecPlugin:
             raise self._failure("gave neither a token nor a certificate with its key")
         expires = status.expiration_timestamp.timestamp() if status.expiration_timestamp else math.inf
         certificate, key = status.client_certificate_data.encode(), status.client_key_data.encode()
-        return Credential(status.token, certificate, key, expires)
+        return KubeCredential(status.token, certificate, key, expires)
 
     async def _output(self) -> bytes:
         try:

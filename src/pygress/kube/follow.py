@@ -7,10 +7,10 @@ from collections.abc import AsyncIterator, Callable
 from typing import NamedTuple, Protocol
 
 from pygress.backoff import Backoff
-from pygress.kube.client import JSON, Client
+from pygress.kube.client import JSON, KubeClient
 from pygress.kube.documents import Document, Page, WatchEvent, decode
 from pygress.kube.errors import ApiError, KubeError
-from pygress.kube.resources import Resource
+from pygress.kube.resources import ApiResource
 
 PAGE_SIZE = 1000
 WATCH_SECONDS = (300, 600)
@@ -22,7 +22,7 @@ _ITEMS_PER_TURN = 50
 
 
 class Collection(NamedTuple):
-    resource: Resource
+    resource: ApiResource
     namespace: str = ""  # empty for all
     labels: str = ""
     fields: str = ""
@@ -52,7 +52,7 @@ class Observer(Protocol):
     def current(self, collection: Collection) -> None: ...
 
 
-async def pages(client: Client, collection: Collection, size: int) -> AsyncIterator[Page]:
+async def pages(client: KubeClient, collection: Collection, size: int) -> AsyncIterator[Page]:
     """One consistent snapshot. Version "0" would be cheaper, but it can go back in time, and is not paged."""
     token = ""
     while True:
@@ -68,7 +68,7 @@ class Follower:
 
     _accept = JSON
 
-    def __init__(self, client: Client, collection: Collection, sink: Sink, observer: Observer) -> None:
+    def __init__(self, client: KubeClient, collection: Collection, sink: Sink, observer: Observer) -> None:
         self.collection = collection
         self._client = client
         self._sink = sink
@@ -220,7 +220,7 @@ class Notifier(Follower):
 
     def __init__(
         self,
-        client: Client,
+        client: KubeClient,
         collection: Collection,
         sink: Sink,
         observer: Observer,

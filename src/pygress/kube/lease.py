@@ -8,7 +8,7 @@ from collections.abc import Callable, Coroutine
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from pygress.kube.client import Client
+from pygress.kube.client import KubeClient
 from pygress.kube.documents import decode
 from pygress.kube.errors import ApiError, KubeError
 from pygress.kube.resources import LEASE
@@ -28,7 +28,7 @@ class Election:
     """Expiry is judged by our own clock, from when we saw the Lease change, so clocks need not agree."""
 
     def __init__(
-        self, client: Client, namespace: str, name: str, identity: str, timing: Timing | None = None
+        self, client: KubeClient, namespace: str, name: str, identity: str, timing: Timing | None = None
     ) -> None:
         self._client = client
         self._namespace = namespace

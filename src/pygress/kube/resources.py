@@ -4,7 +4,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 
-class Resource(NamedTuple):
+class ApiResource(NamedTuple):
     kind: str
     api_version: str
     plural: str
@@ -19,19 +19,19 @@ class Resource(NamedTuple):
         return f"{self.group_path}{scope}/{self.plural}" + (f"/{quote(name, safe='')}" if name else "")
 
 
-INGRESS = Resource("Ingress", "networking.k8s.io/v1", "ingresses")
-INGRESS_CLASS = Resource("IngressClass", "networking.k8s.io/v1", "ingressclasses")
-SERVICE = Resource("Service", "v1", "services")
-ENDPOINT_SLICE = Resource("EndpointSlice", "discovery.k8s.io/v1", "endpointslices")
-SECRET = Resource("Secret", "v1", "secrets")
-CONFIG_MAP = Resource("ConfigMap", "v1", "configmaps")
-NAMESPACE = Resource("Namespace", "v1", "namespaces")
-EVENT = Resource("Event", "v1", "events")
-LEASE = Resource("Lease", "coordination.k8s.io/v1", "leases")
+INGRESS = ApiResource("Ingress", "networking.k8s.io/v1", "ingresses")
+INGRESS_CLASS = ApiResource("IngressClass", "networking.k8s.io/v1", "ingressclasses")
+SERVICE = ApiResource("Service", "v1", "services")
+ENDPOINT_SLICE = ApiResource("EndpointSlice", "discovery.k8s.io/v1", "endpointslices")
+SECRET = ApiResource("Secret", "v1", "secrets")
+CONFIG_MAP = ApiResource("ConfigMap", "v1", "configmaps")
+NAMESPACE = ApiResource("Namespace", "v1", "namespaces")
+EVENT = ApiResource("Event", "v1", "events")
+LEASE = ApiResource("Lease", "coordination.k8s.io/v1", "leases")
 CUSTOM_RESOURCES = (
-    Resource("McpBridge", "networking.higress.io/v1", "mcpbridges", optional=True),
-    Resource("Http2Rpc", "networking.higress.io/v1", "http2rpcs", optional=True),
-    Resource("WasmPlugin", "extensions.higress.io/v1alpha1", "wasmplugins", optional=True),
+    ApiResource("McpBridge", "networking.higress.io/v1", "mcpbridges", optional=True),
+    ApiResource("Http2Rpc", "networking.higress.io/v1", "http2rpcs", optional=True),
+    ApiResource("WasmPlugin", "extensions.higress.io/v1alpha1", "wasmplugins", optional=True),
 )
 
 BY_KIND = {

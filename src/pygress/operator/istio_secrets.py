@@ -9,7 +9,7 @@ import msgspec
 
 from pygress.backoff import Backoff
 from pygress.diagnostics import Code, Diagnostic, Effect
-from pygress.kube.client import Client
+from pygress.kube.client import KubeClient
 from pygress.kube.errors import ApiError, KubeError
 from pygress.kube.resources import SECRET
 from pygress.outputs.istio.credentials import COPY_LABEL, Credential, owner
@@ -36,7 +36,7 @@ class SecretCopier:
             self._wanted = wanted
             self._changed.set()
 
-    async def run(self, client: Client) -> None:
+    async def run(self, client: KubeClient) -> None:
         backoff = Backoff()
         while True:
             self._changed.clear()
@@ -50,7 +50,7 @@ class SecretCopier:
                 ):
                     await self._changed.wait()
 
-    async def _reconcile(self, client: Client, copies: frozenset[Credential]) -> list[KubeError]:
+    async def _reconcile(self, client: KubeClient, copies: frozenset[Credential]) -> list[KubeError]:
         folder = SECRET.path(self._target.namespace)
         try:
             listed = await client.get(folder, {"labelSelector": f"{COPY_LABEL}={owner(self._target)}"})

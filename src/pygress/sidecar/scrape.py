@@ -5,7 +5,7 @@ import msgspec
 from pygress.sidecar.conventions import METRICS_VARIABLE, SidecarError, parse_port
 
 
-class Target(msgspec.Struct, frozen=True):
+class ScrapeTarget(msgspec.Struct, frozen=True):
     port: str = ""
     path: str = ""
 
@@ -14,13 +14,13 @@ class ScrapeSettings(msgspec.Struct, frozen=True):
     scrape: str = ""
     path: str = ""
     port: str = ""
-    targets: tuple[Target, ...] | msgspec.UnsetType = msgspec.UNSET
+    targets: tuple[ScrapeTarget, ...] | msgspec.UnsetType = msgspec.UNSET
 
     def endpoints(self) -> list[tuple[int, str]]:
         """Each port and path to fetch. Raises `ValueError` for a port that is not a number."""
         if self.scrape == "false":
             return []
-        targets = self.targets or (Target(self.port, self.path),)
+        targets = self.targets or (ScrapeTarget(self.port, self.path),)
         return [(parse_port(target.port or "80"), target.path or "/metrics") for target in targets]
 
 

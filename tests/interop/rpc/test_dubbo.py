@@ -245,7 +245,7 @@ def test_heartbeats_are_answered_and_a_shutdown_is_announced(tmp_path, monkeypat
     monkeypatch.setattr(connection, "IDLE_BEATS", 10**6)
     heard = []
 
-    class Overheard(connection.Connection):
+    class Overheard(connection.ProviderConnection):
         def data_received(self, data):
             heard.append(data)
             super().data_received(data)

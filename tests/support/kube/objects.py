@@ -4,9 +4,9 @@ import asyncio
 import base64
 import contextlib
 
-from pygress.kube.client import Client
+from pygress.kube.client import KubeClient
 from pygress.kube.config import load_config
-from pygress.sources.kubernetes import KubernetesSource, Scope
+from pygress.sources.kubernetes import KubernetesSource, WatchScope
 from pygress.sources.store import Store
 from tests.support.kube.pod_network import POD_PREFIX
 from tests.support.manifests import builders
@@ -76,11 +76,13 @@ async def running(coroutine):
 
 
 @contextlib.asynccontextmanager
-async def following(kubeconfig, namespace, client_type=Client, **scope):
+async def following(kubeconfig, namespace, client_type=KubeClient, **scope):
     """Yields (store, source) once synced. By default only `namespace` is read."""
     store = Store()
     async with client_type(load_config(kubeconfig)) as client:
-        source = KubernetesSource(store, client, Scope(namespace, **{"namespaces": (namespace,)} | scope))
+        source = KubernetesSource(
+            store, client, WatchScope(namespace, **{"namespaces": (namespace,)} | scope)
+        )
         async with running(source.run()):
             await asyncio.wait_for(source.synced.wait(), 60)
             yield store, source

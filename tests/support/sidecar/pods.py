@@ -16,7 +16,7 @@ import msgspec
 
 from pygress.sidecar.injection.pod import Context, inject_pod
 from pygress.sidecar.injection.shape import all_containers, named
-from pygress.sidecar.injection.values import Values
+from pygress.sidecar.injection.values import InjectorValues
 from tests.support.authority import Authority
 
 PYGRESS = [sys.executable, "-m", "pygress"]
@@ -34,7 +34,7 @@ def pod(annotations=None, labels=None, spec=None, **container):
 
 
 def inject(subject, values=None, **context):
-    return inject_pod(subject, Context(msgspec.convert(values or {}, Values), **context))
+    return inject_pod(subject, Context(msgspec.convert(values or {}, InjectorValues), **context))
 
 
 def container(subject, name):

@@ -15,7 +15,7 @@ import pytest
 
 from pygress.companion import passwords
 from pygress.companion.hashes import Scheme
-from pygress.companion.passwords import MAX_WAITING_PER_HASH, Busy, Passwords
+from pygress.companion.passwords import MAX_WAITING_PER_HASH, Busy, PasswordVerifier
 from pygress.http_server import MAX_REQUEST_BYTES
 from tests.support.waiting import await_until, wait_until
 
@@ -178,7 +178,7 @@ def hashing(monkeypatch):
 
 def test_a_verified_password_is_hashed_once_while_it_is_among_the_recent(hashing):
     async def scenario():
-        checker = Passwords(capacity=2)
+        checker = PasswordVerifier(capacity=2)
         assert all(await asyncio.gather(*(checker.verify(b"a", b"a") for _ in range(100))))
         for password in (b"b", b"a", b"c", b"a", b"b"):
             assert await checker.verify(password, password)
@@ -190,7 +190,7 @@ def test_a_verified_password_is_hashed_once_while_it_is_among_the_recent(hashing
 
 def test_guessing_at_one_account_is_bounded_and_holds_up_no_other(hashing):
     async def scenario():
-        checker = Passwords()
+        checker = PasswordVerifier()
         guesses = asyncio.gather(*(checker.verify(b"%d" % n, b"stuck") for n in range(MAX_WAITING_PER_HASH)))
         await await_until(lambda: hashing.hashed)
         with pytest.raises(Busy):

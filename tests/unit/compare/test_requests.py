@@ -5,7 +5,7 @@ import pytest
 
 from pygress.frontends.ingress.stages import Engine
 from pygress.frontends.resolve.options import FILE_CLASSES, Options
-from pygress.migrate.compare.access_log import Entry, Replay, parse_line
+from pygress.migrate.compare.access_log import LoggedRequest, Replay, parse_line
 from pygress.migrate.compare.derive import derive, stand_in_services
 from pygress.migrate.compare.probes import Probe
 from pygress.migrate.compare.samples import samples
@@ -69,17 +69,17 @@ def logged(request, upstream=None):
 @pytest.mark.parametrize(
     ("line", "entry"),
     [
-        (logged("GET /a?b=1"), Entry("GET", "/a?b=1")),
-        (logged(r"GET /\xC3\xA9\x22"), Entry("GET", "/%C3%A9%22")),
-        (logged("GET http://A.test:80/x"), Entry("GET", "/x", "a.test", "http")),
-        ("[pod/a/b] " + logged("PUT /", "shop-web-80"), Entry("PUT", "/", upstream="shop-web-80")),
+        (logged("GET /a?b=1"), LoggedRequest("GET", "/a?b=1")),
+        (logged(r"GET /\xC3\xA9\x22"), LoggedRequest("GET", "/%C3%A9%22")),
+        (logged("GET http://A.test:80/x"), LoggedRequest("GET", "/x", "a.test", "http")),
+        ("[pod/a/b] " + logged("PUT /", "shop-web-80"), LoggedRequest("PUT", "/", upstream="shop-web-80")),
         (
             json.dumps({"vhost": "a.test", "method": "GET", "path": "/a é", "request_query": "b=1"}),
-            Entry("GET", "/a%20%C3%A9?b=1", "a.test"),
+            LoggedRequest("GET", "/a%20%C3%A9?b=1", "a.test"),
         ),
         (
             json.dumps({"request": "HEAD / HTTP/1.1", "host": "a\nb", "scheme": "https"}),
-            Entry("HEAD", "/", "", "https"),
+            LoggedRequest("HEAD", "/", "", "https"),
         ),
         ('I0101 00:00:00 7 controller.go:1] "Backend successfully reloaded"', None),
         (logged(r"\x16\x03\x01"), None),

@@ -9,15 +9,15 @@ from pygress.diagnostics import Effect, Ref
 from pygress.objects.higress import discovered_ref
 from pygress.sources.registries import feed as feed_module
 from pygress.sources.registries.catalog import Catalog
-from pygress.sources.registries.entry import Entry, Exposure
+from pygress.sources.registries.entry import Exposure, RegistryEntry
 from pygress.sources.registries.errors import BadAnswer
-from pygress.sources.registries.feed import MAX_INSTANCES, Feed
+from pygress.sources.registries.feed import MAX_INSTANCES, RegistryFeed
 from pygress.sources.registries.nacos import naming, wire
-from pygress.sources.registries.services import Member, serving
+from pygress.sources.registries.services import ListedInstance, serving
 from pygress.sources.store import Store
 from tests.support.waiting import await_until
 
-UP, DOWN = Member("10.0.0.1", 80), Member("10.0.0.2", 80, healthy=False)
+UP, DOWN = ListedInstance("10.0.0.1", 80), ListedInstance("10.0.0.2", 80, healthy=False)
 
 
 class Bench:
@@ -26,8 +26,8 @@ class Bench:
         self._catalog = Catalog(self.store)
 
     def feed(self, name="a"):
-        entry = Entry(Ref("McpBridge", "ns", "default"), (), "consul", name, Exposure())
-        return Feed(self.store, self._catalog, entry)
+        entry = RegistryEntry(Ref("McpBridge", "ns", "default"), (), "consul", name, Exposure())
+        return RegistryFeed(self.store, self._catalog, entry)
 
     def addresses(self, host):
         service = self.store.get(discovered_ref(host))
@@ -59,13 +59,14 @@ def bench():
     ],
 )
 def test_weights_keep_their_ratios(weights, expected):
-    members = [Member("10.0.0.1", port, weight=weight) for port, weight in enumerate(weights, 1)]
+    members = [ListedInstance("10.0.0.1", port, weight=weight) for port, weight in enumerate(weights, 1)]
     assert [instance.weight for instance in serving(members, "http")[1]] == expected
 
 
 def test_weights_stay_within_what_envoy_takes():
     members = [
-        Member("10.0.0.1", port, weight=10.0 ** (port % 600 - 300)) for port in range(1, MAX_INSTANCES)
+        ListedInstance("10.0.0.1", port, weight=10.0 ** (port % 600 - 300))
+        for port in range(1, MAX_INSTANCES)
     ]
     weights = [instance.weight for instance in serving(members, "http")[1]]
     assert min(weights) == 1
@@ -73,14 +74,19 @@ def test_weights_stay_within_what_envoy_takes():
 
 
 def test_a_service_speaks_its_commonest_protocol():
-    members = [Member("10.0.0.1", port, protocol=name) for port, name in enumerate(["grpc", "", "grpc"], 1)]
+    members = [
+        ListedInstance("10.0.0.1", port, protocol=name) for port, name in enumerate(["grpc", "", "grpc"], 1)
+    ]
     protocol, instances = serving(members, "http")
     assert (protocol, [instance.port for instance in instances]) == ("grpc", [1, 3])
 
 
 def test_an_unusable_instance_is_left_out_and_reported_until_it_goes(bench):
     feed = bench.feed()
-    say(feed, web=[UP, Member("a b", 80), Member("10.0.0.3", 0), Member("Pod.Test", 80)])
+    say(
+        feed,
+        web=[UP, ListedInstance("a b", 80), ListedInstance("10.0.0.3", 0), ListedInstance("Pod.Test", 80)],
+    )
     assert bench.addresses("web") == ["10.0.0.1", "pod.test"]
     assert bench.findings() == [("bad-registry", Effect.IGNORED)]
     say(feed, web=[UP])
@@ -108,7 +114,7 @@ def test_after_an_outage_a_registry_gets_time_to_fill_again(bench, monkeypatch):
         feed.down("refused")
         assert bench.findings() == [("registry-down", Effect.STALE)]
         say(feed, empty=[], sick=[DOWN])
-        say(feed, empty=[], sick=[DOWN], back=[Member("10.0.0.9", 80)])
+        say(feed, empty=[], sick=[DOWN], back=[ListedInstance("10.0.0.9", 80)])
         assert bench.addresses("gone") == bench.addresses("empty") == ["10.0.0.1"]
         assert bench.addresses("sick") == []
         assert bench.findings() == [("bad-registry", Effect.STALE)] * 2
@@ -121,7 +127,7 @@ def test_after_an_outage_a_registry_gets_time_to_fill_again(bench, monkeypatch):
 def test_of_two_registries_with_one_host_the_first_with_instances_wins(bench):
     first, second = bench.feed("a"), bench.feed("b")
     say(first, web=[UP])
-    say(second, web=[Member("10.0.0.9", 80)])
+    say(second, web=[ListedInstance("10.0.0.9", 80)])
     assert bench.addresses("web") == ["10.0.0.1"]
     say(first, web=[DOWN])
     assert bench.addresses("web") == ["10.0.0.9"]
@@ -133,9 +139,9 @@ def test_of_two_registries_with_one_host_the_first_with_instances_wins(bench):
 def test_a_nacos_service_hidden_by_shifting_pages_is_kept():
     def services(*pages):
         async def read_page(group, number):
-            return naming.Page(*pages[number - 1])
+            return naming.ServicePage(*pages[number - 1])
 
-        scope = naming.Scope("public", "public", ("G",), 10, 10)
+        scope = naming.NacosScope("public", "public", ("G",), 10, 10)
         return asyncio.run(scope.services(read_page, {"G@@c"}))
 
     assert services((4, ["a", "b"]), (3, ["d"])) == {"G@@a", "G@@b", "G@@c", "G@@d"}

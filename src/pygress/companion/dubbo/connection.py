@@ -15,11 +15,11 @@ MAX_CALLS = 4096
 MAX_UNSENT_BYTES = 4 * wire.MAX_PAYLOAD
 
 
-class Connection(asyncio.Protocol):
+class ProviderConnection(asyncio.Protocol):
     def __init__(self) -> None:
         self.is_leaving = False  # the provider has asked for no more calls
         self.closed: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        self._calls: dict[int, asyncio.Future[wire.Answer]] = {}
+        self._calls: dict[int, asyncio.Future[wire.ResponseFrame]] = {}
         self._numbers = itertools.count()
         self._buffer = bytearray()
         self._to_skip = 0
@@ -33,9 +33,9 @@ class Connection(asyncio.Protocol):
     def has_room(self) -> bool:
         return len(self._calls) < MAX_CALLS and self._transport.get_write_buffer_size() < MAX_UNSENT_BYTES
 
-    async def call(self, body: bytes) -> wire.Answer:
+    async def call(self, body: bytes) -> wire.ResponseFrame:
         number = next(self._numbers)
-        answer: asyncio.Future[wire.Answer] = asyncio.get_running_loop().create_future()
+        answer: asyncio.Future[wire.ResponseFrame] = asyncio.get_running_loop().create_future()
         self._calls[number] = answer
         self._idle_beats = 0
         self._transport.write(wire.frame(wire.REQUEST | wire.TWO_WAY, number, body))
@@ -72,11 +72,13 @@ class Connection(asyncio.Protocol):
             elif len(self._buffer) < end:
                 return None
             else:
-                self._received(number, wire.Answer(flags, status, bytes(self._buffer[wire.HEAD.size : end])))
+                self._received(
+                    number, wire.ResponseFrame(flags, status, bytes(self._buffer[wire.HEAD.size : end]))
+                )
             del self._buffer[:end]
         return None
 
-    def _received(self, number: int, message: wire.Answer) -> None:
+    def _received(self, number: int, message: wire.ResponseFrame) -> None:
         if not message.flags & (wire.REQUEST | wire.EVENT):
             self._settle(number, message)
         elif message.flags & wire.REQUEST and message.flags & wire.EVENT:
@@ -85,7 +87,7 @@ class Connection(asyncio.Protocol):
             if message.flags & wire.TWO_WAY and self.has_room:
                 self._transport.write(wire.frame(wire.EVENT, number, wire.HEARTBEAT, wire.OK))
 
-    def _settle(self, number: int, outcome: wire.Answer | CallFailed) -> None:
+    def _settle(self, number: int, outcome: wire.ResponseFrame | CallFailed) -> None:
         if (call := self._calls.get(number)) is None or call.done():
             return  # it has timed out
         if isinstance(outcome, CallFailed):

@@ -31,11 +31,11 @@ _COMPACT = {
 }
 
 
-class Unreadable(Exception):
+class HessianError(Exception):
     pass
 
 
-class Reader:
+class HessianReader:
     def __init__(self, data: bytes) -> None:
         self.shares = False  # some value is in several places, or inside itself
         self._data = data
@@ -46,7 +46,7 @@ class Reader:
 
     def read(self, depth: int = 0) -> Any:
         if depth > MAX_DEPTH:
-            raise Unreadable(f"is nested more than {MAX_DEPTH} deep")
+            raise HessianError(f"is nested more than {MAX_DEPTH} deep")
         while (tag := self._byte()) == 0x43:
             name = self._read_as(str, depth)
             fields = [self._read_as(str, depth) for _ in range(self._read_as(int, depth))]
@@ -82,7 +82,7 @@ class Reader:
         if tag == 0x51:
             self.shares = True
             return _numbered(self._seen, self._read_as(int, depth))
-        raise Unreadable(f"has the unknown tag {tag:#x}")
+        raise HessianError(f"has the unknown tag {tag:#x}")
 
     def _list(self, length: int | None, depth: int) -> list[object]:
         items: list[object] = []
@@ -105,7 +105,7 @@ class Reader:
         self._seen.append(members)
         self._name_bytes += sum(map(len, fields))
         if self._name_bytes > MAX_EXPANDED_BYTES:
-            raise Unreadable("repeats too much")
+            raise HessianError("repeats too much")
         for field in fields:
             members[field] = self.read(depth + 1)
         self._seen[index] = _unboxed(name, members)
@@ -122,7 +122,7 @@ class Reader:
         try:
             halves = data.decode(errors="surrogatepass")
         except UnicodeDecodeError:
-            raise Unreadable("has a string that is not UTF-8") from None
+            raise HessianError("has a string that is not UTF-8") from None
         return halves.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 
     def _characters(self, units: int) -> bytes:
@@ -153,7 +153,7 @@ class Reader:
             return (tag - medium.start << 8) + self._byte()
         if tag == long:
             return int.from_bytes(self._take(2))
-        raise Unreadable("has a chunk that nothing completes")
+        raise HessianError("has a chunk that nothing completes")
 
     def _until_end(self) -> Iterator[None]:
         while self._byte() != 0x5A:
@@ -162,7 +162,7 @@ class Reader:
 
     def _read_as(self, kind: type, depth: int) -> Any:
         if type(value := self.read(depth + 1)) is not kind:
-            raise Unreadable("has a malformed length, name or reference")
+            raise HessianError("has a malformed length, name or reference")
         return value
 
     def _byte(self) -> int:
@@ -171,7 +171,7 @@ class Reader:
     def _take(self, size: int) -> bytes:
         start, self._at = self._at, self._at + size
         if self._at > len(self._data):
-            raise Unreadable("ends too soon")
+            raise HessianError("ends too soon")
         return self._data[start : self._at]
 
 
@@ -189,7 +189,7 @@ def check_expansion(value: object) -> None:
             measured[id(item)] = sum(sizes), max(depths) + 1
         size, height = measured.get(id(item), (0, 1))
         if size > MAX_EXPANDED_BYTES or depth + height > MAX_DEPTH + 1:
-            raise Unreadable("holds itself, or repeats too much")
+            raise HessianError("holds itself, or repeats too much")
         return size, height
 
     measure(value, 0)
@@ -197,13 +197,13 @@ def check_expansion(value: object) -> None:
 
 def _numbered(items: list[Any], index: int) -> Any:
     if not 0 <= index < len(items):
-        raise Unreadable("refers to something that it has not defined")
+        raise HessianError("refers to something that it has not defined")
     return items[index]
 
 
 def _key(key: object) -> str:
     if isinstance(key, dict | list | bytes):
-        raise Unreadable("has a map whose keys JSON cannot hold")
+        raise HessianError("has a map whose keys JSON cannot hold")
     return "null" if key is None else str(key).lower() if isinstance(key, bool) else str(key)
 
 
@@ -216,7 +216,7 @@ def _unboxed(name: str, members: dict[str, Any]) -> object:
         try:
             number = int.from_bytes(struct.pack(f">{len(magnitude)}i", *magnitude[:1000]))
         except struct.error:
-            raise Unreadable("has a malformed or huge BigInteger") from None
+            raise HessianError("has a malformed or huge BigInteger") from None
         return Decimal(-number if members.get("signum") == -1 else number)
     if name.startswith("java.sql.") and len(members) == 1:
         return value

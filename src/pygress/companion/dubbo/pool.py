@@ -6,7 +6,7 @@ import random
 from collections.abc import Sequence
 from http import HTTPStatus
 
-from pygress.companion.dubbo.connection import Connection
+from pygress.companion.dubbo.connection import ProviderConnection
 from pygress.companion.dubbo.errors import CallFailed
 from pygress.model.backends import Endpoint
 
@@ -19,38 +19,43 @@ _Place = tuple[str, int]
 
 class Pool:
     def __init__(self) -> None:
-        self._open: dict[_Place, Connection] = {}
-        self._opening: dict[_Place, asyncio.Task[Connection | str]] = {}
+        self._open: dict[_Place, ProviderConnection] = {}
+        self._opening: dict[_Place, asyncio.Task[ProviderConnection | str]] = {}
         self._shunned: set[_Place] = set()  # refused a moment ago, so tried only when no other is left
 
-    async def connection(self, providers: Sequence[Endpoint]) -> tuple[Endpoint, Connection]:
+    async def connection(self, providers: Sequence[Endpoint]) -> tuple[Endpoint, ProviderConnection]:
         """By weight. Only connecting is tried again: a call that was sent may have had its effect."""
         left, attempts, cause = list(providers), 0, "the service has no providers"
         while left and attempts < CONNECT_ATTEMPTS:
             liked = [p for p in left if (p.address, p.port) not in self._shunned] if self._shunned else left
             (provider,) = random.choices(liked or left, [p.weight for p in liked or left])
             place = provider.address, provider.port
-            found: Connection | str | None = self._open.get(place)
-            if not (isinstance(found, Connection) and found.is_open):
+            found: ProviderConnection | str | None = self._open.get(place)
+            if not (isinstance(found, ProviderConnection) and found.is_open):
                 found = await asyncio.shield(self._opening.get(place) or self._start(place))
                 attempts += 1
-            if isinstance(found, Connection) and found.is_open and found.has_room and not found.is_leaving:
+            if (
+                isinstance(found, ProviderConnection)
+                and found.is_open
+                and found.has_room
+                and not found.is_leaving
+            ):
                 return provider, found
             reason = found if isinstance(found, str) else "busy or shutting down"
             cause = f"{provider.address}:{provider.port}: {reason}"
             left.remove(provider)
         raise CallFailed(HTTPStatus.SERVICE_UNAVAILABLE, "no provider is available", cause)
 
-    def _start(self, place: _Place) -> "asyncio.Task[Connection | str]":
+    def _start(self, place: _Place) -> "asyncio.Task[ProviderConnection | str]":
         task = self._opening[place] = asyncio.create_task(self._connect(place))
         return task
 
-    async def _connect(self, place: _Place) -> Connection | str:
+    async def _connect(self, place: _Place) -> ProviderConnection | str:
         """The connection, or why there is none."""
         loop = asyncio.get_running_loop()
         try:
             async with asyncio.timeout(CONNECT_SECONDS):
-                _, connection = await loop.create_connection(Connection, *place)
+                _, connection = await loop.create_connection(ProviderConnection, *place)
         except OSError as error:
             if place not in self._shunned:
                 self._shunned.add(place)
@@ -63,6 +68,6 @@ class Pool:
         connection.closed.add_done_callback(lambda _: self._forget(place, connection))
         return connection
 
-    def _forget(self, place: _Place, connection: Connection) -> None:
+    def _forget(self, place: _Place, connection: ProviderConnection) -> None:
         if self._open.get(place) is connection:
             del self._open[place]

@@ -6,7 +6,7 @@ from http import HTTPStatus
 from typing import NamedTuple
 
 from pygress.companion.dubbo.errors import CallFailed, bad_answer
-from pygress.companion.dubbo.hessian_reader import Reader, Unreadable, check_expansion
+from pygress.companion.dubbo.hessian_reader import HessianError, HessianReader, check_expansion
 from pygress.companion.dubbo.hessian_writer import array, encode
 from pygress.model.rpc import DubboMethod
 
@@ -30,7 +30,7 @@ _FAILURES = {
 }
 
 
-class Answer(NamedTuple):
+class ResponseFrame(NamedTuple):
     flags: int
     status: int
     body: bytes
@@ -68,10 +68,10 @@ def invocation(
     return body
 
 
-def result_of(answer: Answer) -> object:
+def result_of(answer: ResponseFrame) -> object:
     if (serialization := answer.flags & _SERIALIZATION) != _HESSIAN:
         raise bad_answer(f"the answer has serialization {serialization}, not Hessian 2")
-    reader = Reader(answer.body)
+    reader = HessianReader(answer.body)
     try:
         if answer.status != OK:
             status, message = _FAILURES.get(
@@ -79,7 +79,7 @@ def result_of(answer: Answer) -> object:
             )
             raise CallFailed(status, message, f"status {answer.status}: {_first_line(reader.read())}")
         if (kind := reader.read()) not in range(6):
-            raise Unreadable("is of an unknown kind")
+            raise HessianError("is of an unknown kind")
         if kind % 3 == _NULL:
             return None
         value = reader.read()
@@ -88,7 +88,7 @@ def result_of(answer: Answer) -> object:
         if reader.shares:
             check_expansion(value)
         return value
-    except Unreadable as flaw:
+    except HessianError as flaw:
         raise bad_answer(f"the answer {flaw}") from None
 
 

@@ -36,7 +36,7 @@ class Review(msgspec.Struct, frozen=True, rename="camel"):
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class AdmissionVerdict:
     allowed: bool = True
     message: str = ""
     warnings: Sequence[str] = ()
@@ -44,11 +44,11 @@ class Verdict:
     """RFC 6902 operations."""
 
     @classmethod
-    def deny(cls, message: str, warnings: Sequence[str] = ()) -> "Verdict":
+    def deny(cls, message: str, warnings: Sequence[str] = ()) -> "AdmissionVerdict":
         return cls(allowed=False, message=message, warnings=warnings)
 
 
-Handler = Callable[[Review], Verdict | Awaitable[Verdict]]
+Handler = Callable[[Review], AdmissionVerdict | Awaitable[AdmissionVerdict]]
 
 
 class Envelope(msgspec.Struct, frozen=True, rename="camel"):
@@ -72,7 +72,7 @@ def decode(body: bytes) -> Envelope:
     return envelope
 
 
-def encode(envelope: Envelope, verdict: Verdict) -> bytes:
+def encode(envelope: Envelope, verdict: AdmissionVerdict) -> bytes:
     response: dict[str, Any] = {"uid": envelope.request.uid, "allowed": verdict.allowed}
     if not verdict.allowed:
         response["status"] = {"code": 400, "message": verdict.message}

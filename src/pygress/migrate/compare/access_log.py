@@ -22,7 +22,7 @@ _WIRE_CHARACTERS = "".join(map(chr, range(0x21, 0x7F)))
 _DEFAULT_UPSTREAM = "upstream-default-backend"
 
 
-class Entry(NamedTuple):
+class LoggedRequest(NamedTuple):
     method: str
     target: str
     host: str = ""
@@ -30,7 +30,7 @@ class Entry(NamedTuple):
     upstream: str = ""
 
 
-def parse_line(line: str) -> Entry | None:
+def parse_line(line: str) -> LoggedRequest | None:
     if (start := line.find('{"')) >= 0 and not _QUOTED_REQUEST.search(line, 0, start):
         try:
             return _from_json(json.loads(line[start:]))
@@ -43,7 +43,7 @@ def parse_line(line: str) -> Entry | None:
     return _entry(_ESCAPED_BYTE.sub(r"%\1", request[1]), upstream=upstream[1] if upstream else "")
 
 
-def _from_json(record: dict[str, object]) -> Entry | None:
+def _from_json(record: dict[str, object]) -> LoggedRequest | None:
     def first(*names: str) -> str:
         values = (record.get(name) for name in names)
         return next((value for value in values if isinstance(value, str) and value not in ("", "-")), "")
@@ -54,13 +54,13 @@ def _from_json(record: dict[str, object]) -> Entry | None:
     return _entry(request, first("host", "http_host", "vhost"), first("scheme"), first("proxy_upstream_name"))
 
 
-def _entry(request: str, host: str = "", scheme: str = "", upstream: str = "") -> Entry | None:
+def _entry(request: str, host: str = "", scheme: str = "", upstream: str = "") -> LoggedRequest | None:
     parts = _REQUEST.fullmatch(request)
     if not parts:
         return None
     name = _HOST.fullmatch(parts[3] or host)
     target = quote(parts[4], safe=_WIRE_CHARACTERS, errors="replace")
-    return Entry(parts[1], target, name[1].lower() if name else "", parts[2] or scheme, upstream)
+    return LoggedRequest(parts[1], target, name[1].lower() if name else "", parts[2] or scheme, upstream)
 
 
 class Replay:
@@ -89,7 +89,7 @@ class Replay:
             elif line.strip():
                 self.skipped["log lines that are not requests"] += 1
 
-    def _probes(self, entry: Entry) -> Iterator[Probe]:
+    def _probes(self, entry: LoggedRequest) -> Iterator[Probe]:
         if entry.scheme in ("http", "https") and entry.scheme not in self._schemes:
             self.skipped[f"log lines over {entry.scheme}, for which no URLs were given"] += 1
             return
@@ -100,7 +100,7 @@ class Replay:
             scheme = entry.scheme if entry.scheme in self._schemes else self._likely_scheme(host)
             yield Probe(scheme, host, entry.target, entry.method)
 
-    def _hosts_behind(self, entry: Entry) -> list[str]:
+    def _hosts_behind(self, entry: LoggedRequest) -> list[str]:
         """Where several hosts share the Service, those that route this path to it are the likely ones."""
         if entry.upstream == _DEFAULT_UPSTREAM and self._assumed_hosts:
             return []

@@ -45,7 +45,7 @@ class Address(NamedTuple):
         return f"{self.scheme}://{host_port(self.host, self.port)}"
 
 
-class Client:
+class GatewayClient:
     def __init__(self, addresses: Iterable[Address], headers: Iterable[str], timeout: float) -> None:
         self.addresses = {address.scheme: address for address in addresses}
         self._headers, self._timeout = tuple(headers), timeout

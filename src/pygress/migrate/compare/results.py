@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pygress.diagnostics import Ref
 from pygress.migrate.compare.client import LOCATION
 from pygress.migrate.compare.probes import Probe
-from pygress.migrate.compare.trial import Difference, Outcome
+from pygress.migrate.compare.trial import Difference, ProbeOutcome
 
 _EXAMPLES = 3
 _QUERY_VALUE = re.compile(r"=[^&]+")
@@ -17,13 +17,13 @@ _QUERY_VALUE = re.compile(r"=[^&]+")
 
 @dataclass(frozen=True, slots=True)
 class Results:
-    outcomes: list[Outcome]
+    outcomes: list[ProbeOutcome]
     owners: Mapping[Probe, Ref | None]
     skipped: Mapping[str, int]
     from_log: bool  # Real users' queries can hold tokens, so their values are not shown.
 
     @property
-    def differing(self) -> list[Outcome]:
+    def differing(self) -> list[ProbeOutcome]:
         return [outcome for outcome in self.outcomes if outcome.differences]
 
     def as_text(self) -> str:
@@ -47,13 +47,13 @@ class Results:
         totals = {"requests": len(self.outcomes), "agreed": self._agreed(), "notes": self._notes()}
         return json.dumps({"differing": differences, **totals}, indent=2)
 
-    def _by_owner(self) -> dict[Ref | None, list[Outcome]]:
-        grouped: dict[Ref | None, list[Outcome]] = {}
+    def _by_owner(self) -> dict[Ref | None, list[ProbeOutcome]]:
+        grouped: dict[Ref | None, list[ProbeOutcome]] = {}
         for outcome in self.differing:
             grouped.setdefault(self.owners[outcome.probe], []).append(outcome)
         return dict(sorted(grouped.items(), key=lambda group: (group[0] is None, str(group[0]))))
 
-    def _group(self, outcomes: list[Outcome]) -> Iterator[str]:
+    def _group(self, outcomes: list[ProbeOutcome]) -> Iterator[str]:
         alike: dict[tuple[Difference, ...], list[Probe]] = {}
         for outcome in outcomes:
             alike.setdefault(tuple(map(self._shown, outcome.differences)), []).append(outcome.probe)

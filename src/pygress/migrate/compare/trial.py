@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from pygress.migrate.compare.client import LOCATION, NO_ANSWER, STATUS, Answer, Client
+from pygress.migrate.compare.client import LOCATION, NO_ANSWER, STATUS, Answer, GatewayClient
 from pygress.migrate.compare.probes import SAFE_METHODS, Probe
 
 _CONCURRENCY = 8
@@ -19,7 +19,7 @@ class Difference(NamedTuple):
     new: str | None
 
 
-class Outcome(NamedTuple):
+class ProbeOutcome(NamedTuple):
     probe: Probe
     differences: list[Difference]
     status: str  # the old gateway's
@@ -43,7 +43,9 @@ class Pace:
             self._next = time.monotonic() + self._gap
 
 
-def run(probes: Iterable[Probe], old: Client, new: Client, rate: float) -> Iterator[Outcome]:
+def run(
+    probes: Iterable[Probe], old: GatewayClient, new: GatewayClient, rate: float
+) -> Iterator[ProbeOutcome]:
     pace = Pace(rate)
     pool = ThreadPoolExecutor(_CONCURRENCY)
     try:
@@ -52,7 +54,7 @@ def run(probes: Iterable[Probe], old: Client, new: Client, rate: float) -> Itera
         pool.shutdown(cancel_futures=True)
 
 
-def _outcome(probe: Probe, old: Client, new: Client, pace: Pace) -> Outcome:
+def _outcome(probe: Probe, old: GatewayClient, new: GatewayClient, pace: Pace) -> ProbeOutcome:
     """A safe request that differs is repeated, since canaries and sign-in nonces vary by themselves."""
     olds: list[Answer] = []
     news: list[Answer] = []
@@ -62,7 +64,7 @@ def _outcome(probe: Probe, old: Client, new: Client, pace: Pace) -> Outcome:
         news.append(new.ask(probe))
         if not (found := differences(olds, news)):
             break
-    return Outcome(probe, found, olds[-1][STATUS], varied=len(olds) > 1 and not found)
+    return ProbeOutcome(probe, found, olds[-1][STATUS], varied=len(olds) > 1 and not found)
 
 
 def differences(olds: list[Answer], news: list[Answer]) -> list[Difference]:

@@ -10,7 +10,7 @@ from pygress.diagnostics import Ref
 from pygress.migrate.report import wording
 from pygress.migrate.report.findings import Finding
 from pygress.migrate.report.formats import printable
-from pygress.migrate.report.summary import Group, Report, Verdict
+from pygress.migrate.report.summary import FindingGroup, MigrationVerdict, Report
 
 _HEAD = """<!doctype html>
 <html lang="en">
@@ -18,7 +18,11 @@ _HEAD = """<!doctype html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>pygress migration report</title>"""
-_LABELS = {Verdict.SAME: "the same", Verdict.DIFFERS: "with differences", Verdict.REFUSED: "refused"}
+_LABELS = {
+    MigrationVerdict.SAME: "the same",
+    MigrationVerdict.DIFFERS: "with differences",
+    MigrationVerdict.REFUSED: "refused",
+}
 
 
 def as_html(report: Report) -> str:
@@ -47,7 +51,7 @@ def _causes(report: Report) -> Iterator[str]:
         yield from map(_cause, groups)
 
 
-def _cause(group: Group) -> str:
+def _cause(group: FindingGroup) -> str:
     links = " ".join(f'<a href="#{_anchor(ref)}">{_text(ref.qualified_name)}</a>' for ref in group.objects)
     return (
         f'<section class="{group.verdict}"><h3><code>{_text(group.title)}</code></h3>'
@@ -57,7 +61,7 @@ def _cause(group: Group) -> str:
 
 
 def _findings(report: Report, by_object: dict[Ref | None, list[Finding]]) -> Iterator[str]:
-    worst_first = [ref for ref, verdict in report.verdicts.items() if verdict is not Verdict.SAME]
+    worst_first = [ref for ref, verdict in report.verdicts.items() if verdict is not MigrationVerdict.SAME]
     refs = dict.fromkeys(
         [*(ref for ref in by_object if ref not in report.verdicts), *worst_first, *by_object]
     )
@@ -80,7 +84,7 @@ def _finding(finding: Finding) -> str:
 
 
 def _lists(report: Report) -> Iterator[str]:
-    same = [ref for ref, verdict in report.verdicts.items() if verdict is Verdict.SAME]
+    same = [ref for ref, verdict in report.verdicts.items() if verdict is MigrationVerdict.SAME]
     for title, refs in (("The same", same), ("Assumed to exist", report.absent)):
         if refs:
             items = "".join(f"<li>{_text(wording.named(ref))}</li>" for ref in refs)

@@ -15,7 +15,7 @@ _SHUT_BY_ANOTHER = Cause(
 )
 
 
-class Verdict(StrEnum):
+class MigrationVerdict(StrEnum):
     """Worst first."""
 
     REFUSED = "refused"
@@ -23,12 +23,12 @@ class Verdict(StrEnum):
     SAME = "same"
 
 
-_RANK = {verdict: rank for rank, verdict in enumerate(Verdict)}
+_RANK = {verdict: rank for rank, verdict in enumerate(MigrationVerdict)}
 
 
 @dataclass(slots=True)
-class Group:
-    verdict: Verdict
+class FindingGroup:
+    verdict: MigrationVerdict
     code: str
     key: str  # the annotation or setting, if the cause is one
     cause: Cause
@@ -43,17 +43,17 @@ class Group:
 class Report:
     findings: list[Finding]
     absent: list[Ref]
-    verdicts: dict[Ref, Verdict]
-    groups: list[Group]
+    verdicts: dict[Ref, MigrationVerdict]
+    groups: list[FindingGroup]
     other_classes: int
 
     def count(self, severity: Severity) -> int:
         return sum(finding.diagnostic.severity is severity for finding in self.findings)
 
     @property
-    def tally(self) -> dict[Verdict, int]:
+    def tally(self) -> dict[MigrationVerdict, int]:
         counted = Counter(self.verdicts.values())
-        return {verdict: counted[verdict] for verdict in reversed(Verdict)}
+        return {verdict: counted[verdict] for verdict in reversed(MigrationVerdict)}
 
 
 def summarise(
@@ -66,15 +66,15 @@ def summarise(
 ) -> Report:
     """`served` are those of the `ingresses` that have one of the gateway's classes."""
     diagnostics = [finding.diagnostic for finding in findings]
-    verdicts = dict.fromkeys(served, Verdict.SAME)
-    groups: dict[tuple[Verdict, str, str], Group] = {}
+    verdicts = dict.fromkeys(served, MigrationVerdict.SAME)
+    groups: dict[tuple[MigrationVerdict, str, str], FindingGroup] = {}
     for ref, verdict, code, key, cause in [
         *_reasons(diagnostics),
         *_bystanders(diagnostics, absences, hosts),
     ]:
         if ref in verdicts or (ref.kind == "Ingress" and ref not in ingresses):
             verdicts[ref] = min(verdict, verdicts.get(ref, verdict), key=_RANK.__getitem__)
-        groups.setdefault((verdict, code, key), Group(verdict, code, key, cause)).objects[ref] = None
+        groups.setdefault((verdict, code, key), FindingGroup(verdict, code, key, cause)).objects[ref] = None
     return Report(
         findings,
         sorted({absence.about for absence in absences if absence.about}),
@@ -84,7 +84,7 @@ def summarise(
     )
 
 
-_Reason = tuple[Ref, Verdict, str, str, Cause]
+_Reason = tuple[Ref, MigrationVerdict, str, str, Cause]
 
 
 def _reasons(diagnostics: list[Diagnostic]) -> Iterator[_Reason]:
@@ -108,18 +108,18 @@ def _bystanders(
         if wide or not culprits.isdisjoint(shut):
             for ref in shut:
                 if ref and ref not in explained:
-                    yield ref, Verdict.REFUSED, "shut-by-another", "", _SHUT_BY_ANOTHER
+                    yield ref, MigrationVerdict.REFUSED, "shut-by-another", "", _SHUT_BY_ANOTHER
 
 
-def _verdict(diagnostic: Diagnostic) -> Verdict:
+def _verdict(diagnostic: Diagnostic) -> MigrationVerdict:
     if diagnostic.severity is Severity.ERROR:
-        return Verdict.REFUSED
+        return MigrationVerdict.REFUSED
     if CAUSES[diagnostic.code].carried_over and diagnostic.effect not in (
         Effect.DIFFERS,
         Effect.NOT_ENFORCED,
     ):
-        return Verdict.SAME
-    return Verdict.DIFFERS
+        return MigrationVerdict.SAME
+    return MigrationVerdict.DIFFERS
 
 
 def _key(diagnostic: Diagnostic) -> str:

@@ -4,12 +4,12 @@ from collections import Counter
 
 from pygress.diagnostics import Ref, Severity
 from pygress.migrate.report.findings import DISCOVERED
-from pygress.migrate.report.summary import Group, Report, Verdict
+from pygress.migrate.report.summary import FindingGroup, MigrationVerdict, Report
 
 HEADINGS = {
-    Verdict.REFUSED: "Refused, in whole or in part",
-    Verdict.DIFFERS: "Served with a difference",
-    Verdict.SAME: "The same as before, but worth a look",
+    MigrationVerdict.REFUSED: "Refused, in whole or in part",
+    MigrationVerdict.DIFFERS: "Served with a difference",
+    MigrationVerdict.SAME: "The same as before, but worth a look",
 }
 _NAMES_SHOWN = 3
 
@@ -57,12 +57,12 @@ def caveats(report: Report) -> list[str]:
     return lines
 
 
-def members(group: Group) -> str:
+def members(group: FindingGroup) -> str:
     kinds = Counter(ref.kind for ref in group.objects)
     return ", ".join(counted(number, kind) for kind, number in kinds.items())
 
 
-def examples(group: Group) -> str:
+def examples(group: FindingGroup) -> str:
     names = [ref.qualified_name for ref in group.objects]
     rest = len(names) - _NAMES_SHOWN
     return ", ".join(names[:_NAMES_SHOWN]) + (f" and {rest:,} more" if rest > 0 else "")

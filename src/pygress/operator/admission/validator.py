@@ -7,7 +7,7 @@ from typing import Any
 from pygress.diagnostics import Code, Diagnostic, Severity
 from pygress.frontends.ingress.stages import Engine
 from pygress.kube.errors import KubeError
-from pygress.kube.reviews import Review, Verdict
+from pygress.kube.reviews import AdmissionVerdict, Review
 from pygress.objects.fields import Malformed
 from pygress.objects.ingress import Ingress
 from pygress.objects.reading import identify, read_object
@@ -24,23 +24,23 @@ class Validator:
         self._engine = engine
         self._source = source
 
-    async def __call__(self, review: Review) -> Verdict:
+    async def __call__(self, review: Review) -> AdmissionVerdict:
         if review.kind.kind != "Ingress" or not self._source.covers(review.namespace):
-            return Verdict()
+            return AdmissionVerdict()
         try:
             ingress = _read(review.object)
         except Malformed as error:
-            return Verdict.deny(f"error[{Code.BAD_OBJECT}] {error}")
+            return AdmissionVerdict.deny(f"error[{Code.BAD_OBJECT}] {error}")
         if ingress is None or _is_unchanged(ingress, review):
-            return Verdict()
+            return AdmissionVerdict()
         found = [d for d in self._engine.review(ingress) if d.severity is not Severity.INFO]
         errors = [d for d in found if d.severity is Severity.ERROR and d.about is None]
         others = [d for d in found if d not in errors][:MAX_FINDINGS]
         holds = await asyncio.gather(*map(self._holds, others))
         warnings = [str(diagnostic) for diagnostic, true in zip(others, holds, strict=True) if true]
         if errors:
-            return Verdict.deny("\n".join(map(_refusal, errors[:MAX_FINDINGS])), warnings)
-        return Verdict(warnings=warnings)
+            return AdmissionVerdict.deny("\n".join(map(_refusal, errors[:MAX_FINDINGS])), warnings)
+        return AdmissionVerdict(warnings=warnings)
 
     async def _holds(self, diagnostic: Diagnostic) -> bool:
         """A Secret that nothing mentions yet is not loaded, so translation takes it for missing."""

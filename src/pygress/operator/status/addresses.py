@@ -7,13 +7,13 @@ from typing import Any
 
 from pygress.diagnostics import Ref
 from pygress.engine.memo import Table
-from pygress.kube.client import Client
+from pygress.kube.client import KubeClient
 from pygress.kube.documents import Document, decode
 from pygress.kube.errors import ApiError, KubeError
 from pygress.kube.follow import Collection, Follower
 from pygress.kube.resources import INGRESS, SERVICE
 from pygress.operator.status.queue import WriteQueue
-from pygress.sources.kubernetes.stamps import Stamp, balancer_addresses
+from pygress.sources.kubernetes.stamps import ObjectStatus, balancer_addresses
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ DELAY_SECONDS = 0.5
 class StatusWriter:
     """DNS follows status. So no address is withdrawn at shutdown, or because ours are unknown."""
 
-    def __init__(self, client: Client, served: Table[Ref, Any], stamps: Table[Ref, Stamp]) -> None:
+    def __init__(self, client: KubeClient, served: Table[Ref, Any], stamps: Table[Ref, ObjectStatus]) -> None:
         self._client = client
         self._served = served
         self._stamps = stamps
@@ -60,7 +60,7 @@ class StatusWriter:
             else:
                 self._queue.discard(ref)
 
-    def _on_stamp(self, ref: Ref, _old: Stamp | None, new: Stamp | None) -> None:
+    def _on_stamp(self, ref: Ref, _old: ObjectStatus | None, new: ObjectStatus | None) -> None:
         if new is None:
             self._departed.discard(ref)
             self._queue.discard(ref)
@@ -99,7 +99,7 @@ class StatusWriter:
 class PublishedService:
     """Follows the Service in front of the gateway, and gives its addresses to the writer."""
 
-    def __init__(self, client: Client, ref: Ref, writer: StatusWriter) -> None:
+    def __init__(self, client: KubeClient, ref: Ref, writer: StatusWriter) -> None:
         self._ref = ref
         self._writer = writer
         self._found = False

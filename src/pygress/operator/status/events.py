@@ -12,11 +12,11 @@ from typing import Any
 
 from pygress.diagnostics import Code, Diagnostic, Ref, Severity
 from pygress.engine.memo import Table
-from pygress.kube.client import Client
+from pygress.kube.client import KubeClient
 from pygress.kube.errors import ApiError
 from pygress.kube.resources import BY_KIND, EVENT
 from pygress.operator.status.queue import WriteQueue
-from pygress.sources.kubernetes import Stamp
+from pygress.sources.kubernetes import ObjectStatus
 from pygress.sources.store import Store
 
 WRITES_PER_SECOND = 20
@@ -28,10 +28,10 @@ MAX_MESSAGE_LENGTH = 1024
 class EventWriter:
     def __init__(
         self,
-        client: Client,
+        client: KubeClient,
         store: Store,
         findings: Table[Hashable, tuple[Diagnostic, ...]],
-        stamps: Table[Ref, Stamp],
+        stamps: Table[Ref, ObjectStatus],
     ) -> None:
         self._client = client
         self._store = store

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from pygress.hostport import host_port
 from pygress.sidecar.agent import http1
-from pygress.sidecar.agent.messages import Reply, Request
+from pygress.sidecar.agent.messages import HttpRequest, Reply
 
 Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
@@ -40,7 +40,7 @@ class Application:
             # An orderly TLS shutdown would wait for an application that may be hanging.
             writer.transport.abort()
 
-    async def fetch(self, port: int, request: Request, body_limit: int, *, tls: bool = False) -> Reply:
+    async def fetch(self, port: int, request: HttpRequest, body_limit: int, *, tls: bool = False) -> Reply:
         async with self.connect(port, tls=tls) as (reader, writer):
             if tls and writer.get_extra_info("ssl_object").selected_alpn_protocol() == "h2":
                 from pygress.sidecar.agent import http2  # most pods never need it

@@ -5,7 +5,7 @@ import struct
 from pygress.proto.wire import framed
 from pygress.sidecar.agent import http2
 from pygress.sidecar.agent.client import Application
-from pygress.sidecar.agent.messages import ExchangeError, Request, header
+from pygress.sidecar.agent.messages import ExchangeError, HttpRequest, header
 from pygress.sidecar.probers import Grpc
 
 METHOD = "/grpc.health.v1.Health/Check"
@@ -23,7 +23,7 @@ async def check(application: Application, probe: Grpc, user_agent: bytes) -> Non
     if user_agent:
         headers.append((b"user-agent", user_agent))
     authority = application.authority(probe.port).encode()
-    request = Request("POST", METHOD, authority, headers, FRAME_HEAD.pack(False, len(message)) + message)
+    request = HttpRequest("POST", METHOD, authority, headers, FRAME_HEAD.pack(False, len(message)) + message)
     async with application.connect(probe.port) as (reader, writer):
         reply = await http2.exchange(reader, writer, request, MAX_REPLY_BYTES)
     code = header(reply.headers, b"grpc-status")

@@ -4,13 +4,13 @@ import asyncio
 
 import h11
 
-from pygress.sidecar.agent.messages import READ_BYTES, ExchangeError, Reply, Request
+from pygress.sidecar.agent.messages import READ_BYTES, ExchangeError, HttpRequest, Reply
 
 MAX_REPLY_HEAD_BYTES = 1024 * 1024
 
 
 async def exchange(
-    reader: asyncio.StreamReader, writer: asyncio.StreamWriter, request: Request, body_limit: int
+    reader: asyncio.StreamReader, writer: asyncio.StreamWriter, request: HttpRequest, body_limit: int
 ) -> Reply:
     """Send a request that has no body, and read no more of the reply's body than the limit."""
     connection = h11.Connection(h11.CLIENT, MAX_REPLY_HEAD_BYTES)

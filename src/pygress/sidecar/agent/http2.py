@@ -7,13 +7,13 @@ from h2 import events
 from h2.connection import H2Connection
 from h2.exceptions import H2Error
 
-from pygress.sidecar.agent.messages import READ_BYTES, ExchangeError, Reply, Request, header
+from pygress.sidecar.agent.messages import READ_BYTES, ExchangeError, HttpRequest, Reply, header
 
 STREAM = 1
 
 
 async def exchange(
-    reader: asyncio.StreamReader, writer: asyncio.StreamWriter, request: Request, body_limit: int
+    reader: asyncio.StreamReader, writer: asyncio.StreamWriter, request: HttpRequest, body_limit: int
 ) -> Reply:
     """Send a small request, and read no more of the reply's body than the limit."""
     headers: list[tuple[bytes, bytes]] = []
@@ -38,7 +38,7 @@ async def exchange(
     return Reply(int(status), bytes(body[:body_limit]), headers)
 
 
-def _start(request: Request, scheme: bytes) -> H2Connection:
+def _start(request: HttpRequest, scheme: bytes) -> H2Connection:
     connection = H2Connection()
     connection.initiate_connection()
     pseudo_headers = [

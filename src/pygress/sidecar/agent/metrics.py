@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from pygress.sidecar.agent.client import Application, request_target
-from pygress.sidecar.agent.messages import ExchangeError, Headers, Reply, Request, header
+from pygress.sidecar.agent.messages import ExchangeError, Headers, HttpRequest, Reply, header
 from pygress.sidecar.conventions import METRICS_PATH
 
 log = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ class MergedMetrics:
         self._endpoints = endpoints
         self._failures: Counter[str] = Counter({"envoy": 0, "application": 0})
 
-    async def page(self, incoming: Request, own: bytes) -> Reply:
+    async def page(self, incoming: HttpRequest, own: bytes) -> Reply:
         """A source that fails is left out. The application comes last, so its `# EOF` ends the page."""
         passed_on = [pair for pair in incoming.headers if pair[0].lower() in (b"user-agent", TIMEOUT_HEADER)]
         as_text = [*passed_on, (b"Accept", TEXT)]
@@ -58,7 +58,7 @@ class MergedMetrics:
     ) -> Reply:
         port, path = endpoint
         server = Application(host)
-        request = Request("GET", request_target(path), server.authority(port).encode(), headers)
+        request = HttpRequest("GET", request_target(path), server.authority(port).encode(), headers)
         try:
             async with asyncio.timeout(seconds):
                 return _usable(await server.fetch(port, request, MAX_PAGE_BYTES + 1))
@@ -100,13 +100,13 @@ def _plain_lines(page: bytes) -> bytes:
     return b"".join(line + b"\n" for line in page.split(b"\n") if line and line != b"# EOF")
 
 
-def _text_formats(incoming: Request) -> bytes:
+def _text_formats(incoming: HttpRequest) -> bytes:
     """What the scraper accepts, without the binary format, which cannot be joined to text."""
     offers = (offer.strip() for offer in header(incoming.headers, b"accept").split(b","))
     return b",".join(offer for offer in offers if offer.startswith((OPENMETRICS, b"text/plain"))) or TEXT
 
 
-def _timeout(incoming: Request) -> float:
+def _timeout(incoming: HttpRequest) -> float:
     try:
         seconds = float(header(incoming.headers, TIMEOUT_HEADER))
     except ValueError:

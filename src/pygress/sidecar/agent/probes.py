@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from urllib.parse import urljoin, urlsplit
 
 from pygress.sidecar.agent.client import Application, request_target
-from pygress.sidecar.agent.messages import ExchangeError, Reply, Request, header
+from pygress.sidecar.agent.messages import ExchangeError, HttpRequest, Reply, header
 from pygress.sidecar.probers import HttpGet, Prober
 
 log = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ NOT_FORWARDED = frozenset(
 class _Hop:
     scheme: str
     port: int
-    request: Request
+    request: HttpRequest
 
 
 class ProbeRunner:
@@ -45,7 +45,7 @@ class ProbeRunner:
         self._status_port = status_port
         self.results: Counter[tuple[str, str]] = Counter()
 
-    async def run(self, key: str, prober: Prober, incoming: Request) -> Reply:
+    async def run(self, key: str, prober: Prober, incoming: HttpRequest) -> Reply:
         seconds = prober.timeout_seconds or (GRPC_DEFAULT_SECONDS if prober.grpc else None)
         try:
             async with asyncio.timeout(seconds):
@@ -56,7 +56,7 @@ class ProbeRunner:
         self.results[key, "success" if reply.status < 400 else "failure"] += 1
         return reply
 
-    async def _probe(self, prober: Prober, incoming: Request) -> Reply:
+    async def _probe(self, prober: Prober, incoming: HttpRequest) -> Reply:
         if prober.http_get:
             return await self._http(prober.http_get, incoming)
         if prober.grpc:
@@ -68,10 +68,12 @@ class ProbeRunner:
                 pass
         return Reply(200)
 
-    async def _http(self, probe: HttpGet, incoming: Request) -> Reply:
+    async def _http(self, probe: HttpGet, incoming: HttpRequest) -> Reply:
         # The recorded headers stay on the rewritten probe, so they arrive with the kubelet's request.
         headers = [(name, value) for name, value in incoming.headers if name.lower() not in NOT_FORWARDED]
-        request = Request("GET", request_target(probe.path), self._authority(incoming, probe.port), headers)
+        request = HttpRequest(
+            "GET", request_target(probe.path), self._authority(incoming, probe.port), headers
+        )
         hop = _Hop("https" if probe.scheme == "HTTPS" else "http", probe.port, request)
         for _ in range(MAX_REQUESTS):
             reply = await self._application.fetch(
@@ -83,7 +85,7 @@ class ProbeRunner:
             hop = following
         raise ExchangeError(f"stopped after {MAX_REQUESTS} redirects")
 
-    def _authority(self, incoming: Request, port: int) -> bytes:
+    def _authority(self, incoming: HttpRequest, port: int) -> bytes:
         host, _, incoming_port = incoming.authority.rpartition(b":")
         if host and incoming_port == b"%d" % self._status_port:
             return b"%s:%d" % (host, port)

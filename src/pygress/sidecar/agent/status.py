@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from pygress.http_server import ServerRequest, ServerResponse, answer_once
 from pygress.sidecar.agent.client import Application
-from pygress.sidecar.agent.messages import Reply, Request, header
+from pygress.sidecar.agent.messages import HttpRequest, Reply, header
 from pygress.sidecar.agent.metrics import MergedMetrics, counter
 from pygress.sidecar.agent.probes import ProbeRunner
 from pygress.sidecar.agent.proxy import Proxy
@@ -28,7 +28,7 @@ class StatusPages:
     async def serve_connection(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         async def handle(incoming: ServerRequest) -> ServerResponse:
             headers = incoming.raw_headers
-            request = Request(
+            request = HttpRequest(
                 incoming.method, incoming.target.decode("latin-1"), header(headers, b"host"), headers
             )
             reply = await self._respond(request, writer.get_extra_info("peername")[0])
@@ -39,7 +39,7 @@ class StatusPages:
         with suppress(asyncio.CancelledError):
             await answer_once(handle, reader, writer)
 
-    async def _respond(self, request: Request, peer: str) -> Reply:
+    async def _respond(self, request: HttpRequest, peer: str) -> Reply:
         path = unquote(request.target.partition("?")[0])
         if prober := self._probers.get(path):
             return await self._probes.run(path, prober, request)
@@ -53,7 +53,7 @@ class StatusPages:
             return await self._control(path, request, peer)
         return _text(404, "not found")
 
-    async def _control(self, path: str, request: Request, peer: str) -> Reply:
+    async def _control(self, path: str, request: HttpRequest, peer: str) -> Reply:
         # What Envoy relays from outside the pod comes from 127.0.0.6, which is a loopback address too.
         if not ip_address(peer).is_loopback or peer in SOURCE_ADDRESSES.values():
             return _text(403, "only requests from localhost are allowed")

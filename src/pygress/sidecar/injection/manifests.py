@@ -42,7 +42,7 @@ def inject_manifests(text: str, context: Context, report: Callable[[str], None])
     return "".join(parts) if documents else text
 
 
-def _preamble(document: yaml_text.Document, *, first: bool) -> str:
+def _preamble(document: yaml_text.YamlDocument, *, first: bool) -> str:
     """The separator and the comments above the content, such as Helm's `# Source:`."""
     match = PREAMBLE.match(document.text)
     preamble = match.group() if match else ""

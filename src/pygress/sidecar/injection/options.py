@@ -20,7 +20,7 @@ from pygress.sidecar.conventions import (
 )
 from pygress.sidecar.injection import yaml_text
 from pygress.sidecar.injection.shape import Json
-from pygress.sidecar.injection.values import DEFAULT_IMAGE, Resources, Values
+from pygress.sidecar.injection.values import DEFAULT_IMAGE, InjectorValues, Resources
 
 T = TypeVar("T")
 D = TypeVar("D")
@@ -62,7 +62,7 @@ class ProxyConfig(msgspec.Struct, frozen=True, rename="camel"):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Options:
+class PodOptions:
     native: bool
     hold_application: bool
     rewrite_probes: bool
@@ -81,7 +81,7 @@ class Options:
     config: ProxyConfig
 
 
-class _Reader:
+class _AnnotationReader:
     def __init__(self, annotations: Mapping[str, str], warnings: list[str]) -> None:
         self._annotations = annotations
         self.warnings = warnings
@@ -103,13 +103,13 @@ class _Reader:
 
 
 def read_options(
-    annotations: Mapping[str, str], values: Values, native: bool, warnings: list[str]
-) -> Options:
+    annotations: Mapping[str, str], values: InjectorValues, native: bool, warnings: list[str]
+) -> PodOptions:
     _refuse_typos(annotations)
-    read, defaults = _Reader(annotations, warnings), values.sidecar
+    read, defaults = _AnnotationReader(annotations, warnings), values.sidecar
     config = read.get(PROXY_CONFIG, lambda text: _proxy_config(text, warnings), ProxyConfig())
     hold = config.hold_application_until_proxy_starts
-    options = Options(
+    options = PodOptions(
         native=read.get("sidecar.istio.io/nativeSidecar", _boolean, native),
         hold_application=defaults.hold_application_until_proxy_starts if hold is None else hold,
         rewrite_probes=read.switch("sidecar.istio.io/rewriteAppHTTPProbers", values.rewrite_probes),
@@ -155,7 +155,7 @@ def _refuse_typos(annotations: Mapping[str, str]) -> None:
             raise SidecarError(f"the annotation {name} is unknown; there are {MTLS_MODE} and {TLS_SECRET}")
 
 
-def _check_strict(options: Options) -> None:
+def _check_strict(options: PodOptions) -> None:
     if options.mtls_mode is MtlsMode.STRICT and not options.tls_secret:
         raise SidecarError(f"STRICT mutual TLS needs a Secret; name one in the annotation {TLS_SECRET}")
     if options.mtls_mode is MtlsMode.STRICT and not options.capture:
@@ -165,7 +165,7 @@ def _check_strict(options: Options) -> None:
         raise SidecarError("STRICT mutual TLS cannot be enforced when no inbound port is captured")
 
 
-def _check_outbound(read: _Reader) -> None:
+def _check_outbound(read: _AnnotationReader) -> None:
     """Outbound traffic is never captured, so only a request to capture some is worth a warning."""
     read.get(TRAFFIC + "excludeOutboundIPRanges", _ranges, None)
     read.get(TRAFFIC + "excludeOutboundPorts", parse_ports, ())
@@ -174,7 +174,7 @@ def _check_outbound(read: _Reader) -> None:
         read.warnings.append("this sidecar does not capture outbound traffic")
 
 
-def _resources(read: _Reader, defaults: Resources) -> Json:
+def _resources(read: _AnnotationReader, defaults: Resources) -> Json:
     """Any of the annotations replaces all the defaults, so that a request cannot exceed a default limit."""
     resources: Json = {}
     for name, (bound, resource) in RESOURCES.items():

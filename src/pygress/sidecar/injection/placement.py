@@ -4,7 +4,7 @@ import msgspec
 
 from pygress.sidecar.conventions import INIT_CONTAINER, PROXY_CONTAINER, SidecarError
 from pygress.sidecar.injection.merge import merged
-from pygress.sidecar.injection.options import Options
+from pygress.sidecar.injection.options import PodOptions
 from pygress.sidecar.injection.shape import Containers, Json, all_containers, named
 
 OVERRIDES = "proxy.istio.io/overrides"
@@ -35,7 +35,9 @@ def recorded_overrides(annotations: dict[str, str]) -> Json:
         raise SidecarError(f"the annotation {OVERRIDES} is invalid: {error}") from error
 
 
-def place_containers(spec: Json, init: Json | None, proxy: Json, overrides: Json, options: Options) -> None:
+def place_containers(
+    spec: Json, init: Json | None, proxy: Json, overrides: Json, options: PodOptions
+) -> None:
     proxy_group = "initContainers" if options.native else "containers"
     _place(spec, _customised(proxy, overrides), proxy_group, first=options.native or options.hold_application)
     if init:

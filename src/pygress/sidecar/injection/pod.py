@@ -16,12 +16,12 @@ from pygress.sidecar.conventions import (
 )
 from pygress.sidecar.injection import placement, template
 from pygress.sidecar.injection.merge import merged
-from pygress.sidecar.injection.options import MTLS_MODE, Options, read_options, refuse_misplaced
+from pygress.sidecar.injection.options import MTLS_MODE, PodOptions, read_options, refuse_misplaced
 from pygress.sidecar.injection.policy import reason_to_skip
 from pygress.sidecar.injection.prometheus import redirect_scraping
 from pygress.sidecar.injection.rewrite import rewrite_handlers
 from pygress.sidecar.injection.shape import Json, all_containers, check_pod, dig, named, strings
-from pygress.sidecar.injection.values import Values
+from pygress.sidecar.injection.values import InjectorValues
 from pygress.sidecar.probers import decode_probers, encode_probers
 
 STATUS = "sidecar.istio.io/status"
@@ -33,7 +33,7 @@ CANONICAL_NAME, CANONICAL_REVISION = "service.istio.io/canonical-name", "service
 class Context:
     """What is known of a pod beyond its own text."""
 
-    values: Values
+    values: InjectorValues
     native: bool = True
     namespace: str = ""
     workload: str = ""
@@ -109,7 +109,7 @@ def _inject_spec(spec: Json, annotations: dict[str, str], context: Context, warn
     annotations.setdefault("kubectl.kubernetes.io/default-logs-container", applications[0])
 
 
-def _probers(spec: Json, options: Options, earlier: str, reinjected: bool, warnings: list[str]) -> str:
+def _probers(spec: Json, options: PodOptions, earlier: str, reinjected: bool, warnings: list[str]) -> str:
     try:
         recorded = decode_probers(earlier)
     except SidecarError as error:

@@ -1,13 +1,13 @@
 """Whether a pod gets the sidecar. The rules and their order are Istio's."""
 
 from pygress.sidecar.injection.shape import Json, dig, strings
-from pygress.sidecar.injection.values import Values
+from pygress.sidecar.injection.values import InjectorValues
 
 INJECT = "sidecar.istio.io/inject"
 SYSTEM_NAMESPACES = frozenset({"kube-system", "kube-public", "kube-node-lease", "local-path-storage"})
 
 
-def reason_to_skip(pod: Json, namespace: str, values: Values) -> str | None:
+def reason_to_skip(pod: Json, namespace: str, values: InjectorValues) -> str | None:
     if pod["spec"].get("hostNetwork"):
         return "it uses the host's network, whose traffic the rules would capture"
     if dig(pod, "spec", "os", "name") == "windows":

@@ -3,7 +3,7 @@
 import msgspec
 
 from pygress.sidecar.conventions import ENVOY_PORTS, METRICS_PATH, SidecarError
-from pygress.sidecar.scrape import ScrapeSettings, Target
+from pygress.sidecar.scrape import ScrapeSettings, ScrapeTarget
 
 SCRAPE, PATH, PORT = "prometheus.io/scrape", "prometheus.io/path", "prometheus.io/port"
 TARGETS = "prometheus.istio.io/scrape-targets"
@@ -29,7 +29,7 @@ def redirect_scraping(
 
 def _settings(annotations: dict[str, str]) -> ScrapeSettings:
     pairs = [part.strip().partition(":") for part in annotations.get(TARGETS, "").split(",") if part.strip()]
-    targets = tuple(Target(port, path) for port, _, path in pairs)
+    targets = tuple(ScrapeTarget(port, path) for port, _, path in pairs)
     scrape, path, port = (annotations.get(name, "") for name in (SCRAPE, PATH, PORT))
     return ScrapeSettings(scrape, path, port, targets or msgspec.UNSET)
 

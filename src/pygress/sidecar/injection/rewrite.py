@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import msgspec
 
 from pygress.sidecar.conventions import INIT_CONTAINER, PROXY_CONTAINER, SidecarError
-from pygress.sidecar.injection.options import Options
+from pygress.sidecar.injection.options import PodOptions
 from pygress.sidecar.injection.shape import Json, dig, named
 from pygress.sidecar.probers import Prober
 
@@ -21,7 +21,7 @@ ACTIONS = ("httpGet", "tcpSocket", "grpc")
 
 
 @dataclass(frozen=True, slots=True)
-class _Site:
+class _ProbeOrHook:
     """A probe or hook that uses the network."""
 
     container: Json
@@ -48,32 +48,32 @@ class _Site:
 
 
 def rewrite_handlers(
-    spec: Json, options: Options, recorded: dict[str, Prober], warnings: list[str], *, recorded_wins: bool
+    spec: Json, options: PodOptions, recorded: dict[str, Prober], warnings: list[str], *, recorded_wins: bool
 ) -> dict[str, Prober]:
     """Edit the handlers in place. Returns the entries already `recorded`, and the new ones."""
     probers = dict(recorded)
-    for site in _sites(spec):
-        if site.key in recorded and site.action.get("path") == site.key:
-            _follow_status_port(site, options)
+    for probe in _probes_and_hooks(spec):
+        if probe.key in recorded and probe.action.get("path") == probe.key:
+            _follow_status_port(probe, options)
         elif not options.rewrite_probes or not options.status_port:
             continue
-        elif obstacle := _obstacle(site, options):
-            warnings.append(f"{site} is not rewritten: {obstacle}")
+        elif obstacle := _obstacle(probe, options):
+            warnings.append(f"{probe} is not rewritten: {obstacle}")
         else:
-            prober = _prober(site)
-            if recorded_wins and recorded.get(site.key, prober) != prober:
-                warnings.append(f"{site} differs from the one recorded by an earlier injection, which stays")
+            prober = _prober(probe)
+            if recorded_wins and recorded.get(probe.key, prober) != prober:
+                warnings.append(f"{probe} differs from the one recorded by an earlier injection, which stays")
             else:
-                probers[site.key] = prober
-            _point_at_agent(site, options.status_port)
-            if site.field == "postStart" and not (options.native or options.hold_application):
+                probers[probe.key] = prober
+            _point_at_agent(probe, options.status_port)
+            if probe.field == "postStart" and not (options.native or options.hold_application):
                 warnings.append(
-                    f"{site} runs before an ordinary sidecar; set holdApplicationUntilProxyStarts"
+                    f"{probe} runs before an ordinary sidecar; set holdApplicationUntilProxyStarts"
                 )
     return probers
 
 
-def _sites(spec: Json) -> Iterator[_Site]:
+def _probes_and_hooks(spec: Json) -> Iterator[_ProbeOrHook]:
     for group in ("initContainers", "containers"):
         for container in spec.get(group) or ():
             if container["name"] in (PROXY_CONTAINER, INIT_CONTAINER):
@@ -84,44 +84,44 @@ def _sites(spec: Json) -> Iterator[_Site]:
                 kinds = [kind for kind in (*ACTIONS, "exec", "sleep") if dig(handler, kind) is not None]
                 if len(kinds) == 1 and kinds[0] in ACTIONS:
                     is_init = group == "initContainers"
-                    yield _Site(
+                    yield _ProbeOrHook(
                         container, is_init, path[-1], key.format(container["name"]), handler, kinds[0]
                     )
 
 
-def _obstacle(site: _Site, options: Options) -> str | None:
-    if site.action.get("host"):
+def _obstacle(probe: _ProbeOrHook, options: PodOptions) -> str | None:
+    if probe.action.get("host"):
         return "it names a host"
-    if site.port is None:
-        return f"the container has no port named {site.action['port']!r}"
-    if site.port == options.status_port:
+    if probe.port is None:
+        return f"the container has no port named {probe.action['port']!r}"
+    if probe.port == options.status_port:
         return "it uses the status port"
-    if site.is_init and not options.native and site.field in ("startupProbe", "postStart"):
+    if probe.is_init and not options.native and probe.field in ("startupProbe", "postStart"):
         return "an ordinary sidecar starts only after it has passed"
     return None
 
 
-def _prober(site: _Site) -> Prober:
-    action = {key: value for key, value in site.action.items() if value is not None} | {"port": site.port}
+def _prober(probe: _ProbeOrHook) -> Prober:
+    action = {key: value for key, value in probe.action.items() if value is not None} | {"port": probe.port}
     try:
         return msgspec.convert(
-            {site.kind: action, "timeoutSeconds": site.handler.get("timeoutSeconds") or 0}, Prober
+            {probe.kind: action, "timeoutSeconds": probe.handler.get("timeoutSeconds") or 0}, Prober
         )
     except msgspec.ValidationError as error:
-        raise SidecarError(f"{site} is invalid: {error}") from error
+        raise SidecarError(f"{probe} is invalid: {error}") from error
 
 
-def _point_at_agent(site: _Site, status_port: int) -> None:
-    if site.kind != "httpGet":
-        del site.handler[site.kind]
-        site.handler["httpGet"] = {}
-    action = site.handler["httpGet"]
-    action.update(path=site.key, port=status_port)
+def _point_at_agent(probe: _ProbeOrHook, status_port: int) -> None:
+    if probe.kind != "httpGet":
+        del probe.handler[probe.kind]
+        probe.handler["httpGet"] = {}
+    action = probe.handler["httpGet"]
+    action.update(path=probe.key, port=status_port)
     if action.get("scheme") == "HTTPS":
         action["scheme"] = "HTTP"
 
 
-def _follow_status_port(site: _Site, options: Options) -> None:
+def _follow_status_port(probe: _ProbeOrHook, options: PodOptions) -> None:
     if not options.status_port:
-        raise SidecarError(f"{site} was rewritten by an earlier injection, so the status port cannot be 0")
-    site.action["port"] = options.status_port
+        raise SidecarError(f"{probe} was rewritten by an earlier injection, so the status port cannot be 0")
+    probe.action["port"] = options.status_port

@@ -10,7 +10,7 @@ from pygress.sidecar.conventions import (
     PROXY_CONTAINER,
     READY_PATH,
 )
-from pygress.sidecar.injection.options import Options
+from pygress.sidecar.injection.options import PodOptions
 from pygress.sidecar.injection.shape import Json
 
 PROXY_USER = 1337
@@ -18,7 +18,7 @@ STATE_VOLUME, STATE_DIR = "istio-envoy", "/run/pygress/proxy"
 TLS_VOLUME, TLS_DIR = "istio-certs", "/run/pygress/tls"
 
 
-def init_container(options: Options) -> Json:
+def init_container(options: PodOptions) -> Json:
     own_ports = (
         [ENVOY_METRICS_PORT, HEALTH_PORT, options.status_port]
         if options.status_port
@@ -32,7 +32,7 @@ def init_container(options: Options) -> Json:
     }
 
 
-def proxy_container(options: Options, variables: Mapping[str, str]) -> Json:
+def proxy_container(options: PodOptions, variables: Mapping[str, str]) -> Json:
     arguments = [
         f"--status-port={options.status_port}",
         f"--mtls-mode={options.mtls_mode}",
@@ -62,13 +62,13 @@ def proxy_container(options: Options, variables: Mapping[str, str]) -> Json:
     }
 
 
-def volumes(options: Options) -> list[Json]:
+def volumes(options: PodOptions) -> list[Json]:
     state = {"name": STATE_VOLUME, "emptyDir": {"medium": "Memory"}}
     tls = {"name": TLS_VOLUME, "secret": {"secretName": options.tls_secret}}
     return [state, tls] if options.tls_secret else [state]
 
 
-def _container(name: str, arguments: list[str], options: Options) -> Json:
+def _container(name: str, arguments: list[str], options: PodOptions) -> Json:
     return {
         "name": name,
         "image": options.image,
@@ -91,7 +91,7 @@ def _security(user: int, capabilities: Json) -> Json:
     }
 
 
-def _probes(options: Options) -> Json:
+def _probes(options: PodOptions) -> Json:
     def probe(timing: Mapping[str, int]) -> Json:
         stated = {key: value for key, value in timing.items() if value}  # the API server drops zeros
         return {"httpGet": {"path": READY_PATH, "port": HEALTH_PORT}, "timeoutSeconds": 3, **stated}
@@ -102,7 +102,7 @@ def _probes(options: Options) -> Json:
     }
 
 
-def _hooks(options: Options) -> Json:
+def _hooks(options: PodOptions) -> Json:
     def hook(event: str, action: str) -> Json:
         command = ["pygress", "agent", action, f"--status-port={options.status_port}"]
         return {"lifecycle": {event: {"exec": {"command": command}}}}

@@ -72,7 +72,7 @@ class SidecarValues(msgspec.Struct, frozen=True, rename="camel", forbid_unknown_
             raise ValueError(f"statusPort {self.status_port} is one of Envoy's ports")
 
 
-class Values(msgspec.Struct, frozen=True, rename="camel"):
+class InjectorValues(msgspec.Struct, frozen=True, rename="camel"):
     rewrite_probes: bool = msgspec.field(default=True, name="rewriteAppHTTPProbe")
     policy: str = "enabled"
     never_inject_selector: tuple[Selector, ...] = ()
@@ -81,7 +81,7 @@ class Values(msgspec.Struct, frozen=True, rename="camel"):
 
 
 DEFAULT_IMAGE = f"pygress:{metadata.version('pygress')}"
-KNOWN_KEYS = CHART_KEYS | {field.encode_name for field in msgspec.structs.fields(Values)}
+KNOWN_KEYS = CHART_KEYS | {field.encode_name for field in msgspec.structs.fields(InjectorValues)}
 
 
 class ValuesFile:
@@ -90,9 +90,9 @@ class ValuesFile:
     def __init__(self, path: Path | None) -> None:
         self._path = path
         self._seen: bytes | str = _read(path) if path else b""
-        self._values = _parse(path, self._seen) if path else Values()
+        self._values = _parse(path, self._seen) if path else InjectorValues()
 
-    def current(self) -> Values:
+    def current(self) -> InjectorValues:
         if self._path:
             self._reload(self._path)
         return self._values
@@ -123,14 +123,14 @@ def _read(path: Path) -> bytes:
     return contents
 
 
-def _parse(path: Path, contents: bytes) -> Values:
+def _parse(path: Path, contents: bytes) -> InjectorValues:
     try:
         document = msgspec.convert(yaml_text.load_one(yaml_text.decode(contents)) or {}, dict[str, Any])
     except (SidecarError, msgspec.ValidationError) as error:
         raise SidecarError(f"{path}: {error}") from error
     block = document.get(BLOCK) or {}
     try:
-        values = msgspec.convert(block, Values)
+        values = msgspec.convert(block, InjectorValues)
     except msgspec.ValidationError as error:
         raise SidecarError(f"{path}: {BLOCK}: {error}") from error
     if document and BLOCK not in document:

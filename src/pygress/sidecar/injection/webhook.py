@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from pygress.kube.reviews import Review, Verdict
+from pygress.kube.reviews import AdmissionVerdict, Review
 from pygress.sidecar.conventions import SidecarError
 from pygress.sidecar.injection.pod import Context, inject_pod
 from pygress.sidecar.injection.shape import Json, dig
@@ -21,9 +21,9 @@ class Injector:
     values: ValuesFile
     native: bool
 
-    def __call__(self, review: Review) -> Verdict:
+    def __call__(self, review: Review) -> AdmissionVerdict:
         if review.operation not in ("", "CREATE") or review.kind.kind not in ("", "Pod"):
-            return Verdict()  # a pod's containers cannot change once it exists
+            return AdmissionVerdict()  # a pod's containers cannot change once it exists
         pod = review.object
         name = f"{review.namespace}/{dig(pod, 'metadata', 'name') or dig(pod, 'metadata', 'generateName')}"
         try:
@@ -35,12 +35,12 @@ class Injector:
             )
         except SidecarError as error:
             log.warning("refused pod %r: %r", name, str(error))
-            return Verdict.deny(f"cannot inject the sidecar: {error}")
+            return AdmissionVerdict.deny(f"cannot inject the sidecar: {error}")
         if injection.skipped_because:
             log.info("skipped pod %r: %s", name, injection.skipped_because)
         else:
             log.info("injected pod %r", name)
-        return Verdict(warnings=injection.warnings, patch=list(json_patch(pod, injection.pod)))
+        return AdmissionVerdict(warnings=injection.warnings, patch=list(json_patch(pod, injection.pod)))
 
 
 def json_patch(old: Any, new: Any, path: str = "") -> Iterator[Json]:

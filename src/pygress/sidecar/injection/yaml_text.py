@@ -37,14 +37,14 @@ for _tag, _pattern in SCALARS.items():
 
 
 @dataclass(frozen=True, slots=True)
-class Document:
+class YamlDocument:
     line: int
     text: str
     """As written, with its `---` and its comments."""
     value: Any
 
 
-def load_documents(text: str) -> list[Document]:
+def load_documents(text: str) -> list[YamlDocument]:
     """Their texts join up to the whole input, unless that has no document at all."""
     try:
         starts = list(_document_starts(text))
@@ -62,7 +62,7 @@ def load_documents(text: str) -> list[Document]:
     lines = LINE.findall(text)
     bounds = [0, *starts[1:], len(lines)]
     return [
-        Document(starts[index] + 1, "".join(lines[bounds[index] : bounds[index + 1]]), value)
+        YamlDocument(starts[index] + 1, "".join(lines[bounds[index] : bounds[index + 1]]), value)
         for index, value in enumerate(values)
     ]
 

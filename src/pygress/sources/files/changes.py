@@ -12,7 +12,7 @@ from contextlib import suppress
 
 from pygress.sources.files import inotify
 from pygress.sources.files.disk import hops, is_hidden
-from pygress.sources.files.tree import Observer, child
+from pygress.sources.files.tree import TreeObserver, child
 
 DELETED_SECONDS = 0.1  # git deletes a file and then writes it
 RENAMED_SECONDS = 1.0  # vim and Emacs rename a file to its backup and then write it
@@ -21,7 +21,7 @@ POLL_SECONDS = 1.0
 _ALL_ENTRIES = ""
 
 
-class Changes(Observer):
+class Changes(TreeObserver):
     """Looks at everything once a second, where the system offers nothing better."""
 
     def __init__(self, roots: Iterable[str]) -> None:

@@ -13,7 +13,7 @@ SOURCE = "files"
 _BLANK = "the file is empty; to remove its objects, delete it or leave a comment in it"
 
 
-class Claim(Struct, frozen=True, gc=False):
+class Definition(Struct, frozen=True, gc=False):
     obj: Object
     path: str
     document: int
@@ -21,19 +21,19 @@ class Claim(Struct, frozen=True, gc=False):
     current: bool = True  # False for a last good version, and for one whose file has just gone
 
 
-class _File(Struct, gc=False):
+class _HeldFile(Struct, gc=False):
     signature: int | None
     refs: tuple[Ref, ...]
 
 
 class Holdings:
-    def __init__(self, store: Store, locate: Callable[[Claim], Position]) -> None:
+    def __init__(self, store: Store, locate: Callable[[Definition], Position]) -> None:
         self._store = store
         self._locate = locate
-        self._files: dict[str, _File] = {}
-        self._claims: dict[Ref, tuple[Claim, ...]] = {}
+        self._files: dict[str, _HeldFile] = {}
+        self._claims: dict[Ref, tuple[Definition, ...]] = {}
 
-    def winner(self, ref: Ref) -> Claim | None:
+    def winner(self, ref: Ref) -> Definition | None:
         claims = self._claims.get(ref)
         return claims[-1] if claims else None
 
@@ -46,7 +46,7 @@ class Holdings:
         touched: dict[Ref, None] = {}
         for reading in readings:
             kept = self._kept(reading)
-            found = [Claim(obj, reading.path, document, item) for obj, document, item in reading.found]
+            found = [Definition(obj, reading.path, document, item) for obj, document, item in reading.found]
             touched |= self._replace(reading.path, kept + found)
             self._files[reading.path].signature = reading.signature
             if reading.blank and kept:
@@ -65,7 +65,7 @@ class Holdings:
         if held := self._files.get(path):
             self._replace(path, self._outdated(path, held.refs))
 
-    def _kept(self, reading: Reading) -> list[Claim]:
+    def _kept(self, reading: Reading) -> list[Definition]:
         held = self._files.get(reading.path)
         if not (reading.incomplete or reading.blank or reading.malformed):
             return []
@@ -74,7 +74,7 @@ class Holdings:
             refs.update(held.refs)
         return self._outdated(reading.path, sorted(refs - {found.obj.ref for found in reading.found}))
 
-    def _outdated(self, path: str, refs: Iterable[Ref]) -> list[Claim]:
+    def _outdated(self, path: str, refs: Iterable[Ref]) -> list[Definition]:
         """The file's own last version of each, or else the one in service."""
         latest = (
             max(reversed(self._claims[ref]), key=lambda claim: claim.path == path)
@@ -83,12 +83,12 @@ class Holdings:
         )
         return [structs.replace(claim, path=path, current=False) for claim in latest]
 
-    def _replace(self, path: str, claims: list[Claim]) -> dict[Ref, None]:
+    def _replace(self, path: str, claims: list[Definition]) -> dict[Ref, None]:
         old_refs = self._files[path].refs if path in self._files else ()
-        by_ref: dict[Ref, list[Claim]] = {ref: [] for ref in old_refs}
+        by_ref: dict[Ref, list[Definition]] = {ref: [] for ref in old_refs}
         for claim in claims:
             by_ref.setdefault(claim.obj.ref, []).append(claim)
-        self._files[path] = _File(None, tuple(ref for ref, own in by_ref.items() if own))
+        self._files[path] = _HeldFile(None, tuple(ref for ref, own in by_ref.items() if own))
         for ref, own in by_ref.items():
             others = [claim for claim in self._claims.get(ref, ()) if claim.path != path]
             # As with `kubectl apply`, the last one wins.
@@ -105,7 +105,7 @@ class Holdings:
         losers = [self._duplicate(claim, claims[-1]) for claim in claims[:-1] if claim.current]
         self._store.report((SOURCE, ref), losers)
 
-    def _duplicate(self, loser: Claim, winner: Claim) -> Diagnostic:
+    def _duplicate(self, loser: Definition, winner: Definition) -> Diagnostic:
         where = "further down in this file" if loser.path == winner.path else f"in {winner.path}"
         message, position = f"it is defined again {where}", self._locate(loser)
         return Diagnostic(Code.DUPLICATE_OBJECT, loser.obj.ref, (), message, Effect.SUPERSEDED, position)

@@ -11,12 +11,12 @@ from pygress.objects.fields import Malformed
 from pygress.objects.reading import identify, read_object
 from pygress.sources.files.outline import Outline
 from pygress.sources.files.parsing import Flaw, parse
-from pygress.sources.files.text import Document, Unreadable, decode, split
+from pygress.sources.files.text import DocumentText, Unreadable, decode, split
 
 _SECRET_KIND = re.compile(r"\bSecret(?:List)?\b")
 
 
-class Found(NamedTuple):
+class LocatedObject(NamedTuple):
     obj: Object
     document: int
     item: Field  # where it is in its document, if that is a list
@@ -25,7 +25,7 @@ class Found(NamedTuple):
 class Reading:
     def __init__(self, path: str) -> None:
         self.path = path
-        self.found: list[Found] = []
+        self.found: list[LocatedObject] = []
         self.problems: list[Diagnostic] = []
         self.malformed: set[Ref] = set()
         self.incomplete = False  # Part of the file could not be read, so any object may have been in it.
@@ -53,7 +53,7 @@ def read_manifests(path: str, data: bytes) -> Reading:
 
 
 class _DocumentReader:
-    def __init__(self, reading: Reading, number: int, document: Document) -> None:
+    def __init__(self, reading: Reading, number: int, document: DocumentText) -> None:
         self._reading = reading
         self._number = number
         self._document = document
@@ -91,7 +91,7 @@ class _DocumentReader:
             if flaw and (ref or flaw.field[len(item) :] in (("kind",), ("apiVersion",))):
                 self._report_flaw(flaw, item, ref)
             elif ref:
-                self._reading.found.append(Found(read_object(ref, manifest), self._number, item))
+                self._reading.found.append(LocatedObject(read_object(ref, manifest), self._number, item))
             else:
                 _check_foreign(manifest)
         except Malformed as error:

@@ -14,11 +14,11 @@ from functools import lru_cache
 from pygress.diagnostics import Code, Diagnostic, Effect, Field, Position, Ref
 from pygress.sources.files import disk
 from pygress.sources.files.changes import Changes, LinuxChanges
-from pygress.sources.files.holdings import SOURCE, Claim, Holdings
+from pygress.sources.files.holdings import SOURCE, Definition, Holdings
 from pygress.sources.files.outline import Outline
 from pygress.sources.files.reading import Reading, read_manifests
-from pygress.sources.files.text import MAX_FILE_BYTES, Document, Unreadable, decode, split
-from pygress.sources.files.tree import Observer, Tree
+from pygress.sources.files.text import MAX_FILE_BYTES, DocumentText, Unreadable, decode, split
+from pygress.sources.files.tree import Tree, TreeObserver
 from pygress.sources.store import Store
 
 STDIN = "<stdin>"
@@ -54,14 +54,14 @@ class FileSource:
                 await self._refresh(paths, changes)
                 paths = await changes.due()
         finally:
-            self._tree.observer = Observer()
+            self._tree.observer = TreeObserver()
             changes.close()
 
     def locate(self, ref: Ref, field: Field = ()) -> Position | None:
         claim = self._holdings.winner(ref)
         return self._position(claim, field) if claim else None
 
-    def _position(self, claim: Claim, field: Field = ()) -> Position:
+    def _position(self, claim: Definition, field: Field = ()) -> Position:
         if claim.current:
             with suppress(OSError, Unreadable, IndexError):
                 document = self._documents(claim.path, self._version(claim.path))[claim.document]
@@ -75,7 +75,7 @@ class FileSource:
         status = os.stat(path)
         return status.st_ino, status.st_size, status.st_ctime_ns
 
-    def _read_documents(self, path: str, _version: object) -> list[Document]:
+    def _read_documents(self, path: str, _version: object) -> list[DocumentText]:
         data = self._stream_data[path] if path in self._stream_data else disk.read_bytes(path)[0]
         return list(split(decode(data)))
 

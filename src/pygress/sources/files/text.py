@@ -20,7 +20,7 @@ class Unreadable(Exception):
         self.line = line
 
 
-class Document(NamedTuple):
+class DocumentText(NamedTuple):
     lines_before: int
     text: str
 
@@ -39,11 +39,11 @@ def decode(data: bytes) -> str:
     return text.lstrip("\ufeff").replace("\n\ufeff", "\n").removesuffix("\x1a")
 
 
-def split(text: str) -> Iterator[Document]:
+def split(text: str) -> Iterator[DocumentText]:
     """Each document is parsed by itself, so that a broken one does not hide those after it."""
     start = lines_before = 0
     for boundary in _BOUNDARY.finditer(text):
-        yield Document(lines_before, text[start : boundary.start()])
+        yield DocumentText(lines_before, text[start : boundary.start()])
         lines_before += text.count("\n", start, boundary.end())
         start = boundary.end()
-    yield Document(lines_before, text[start:])
+    yield DocumentText(lines_before, text[start:])

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from pygress.sources.files.disk import is_hidden, is_loop, is_manifest_name
 
 
-class Observer:
+class TreeObserver:
     """Hears of each place before it is looked at, so that no change falls in between."""
 
     def folder(self, path: str) -> None:
@@ -25,7 +25,7 @@ class Tree:
 
     def __init__(self, roots: list[str]) -> None:
         self.roots = dict.fromkeys(_spelt_once(roots))
-        self.observer = Observer()
+        self.observer = TreeObserver()
         self._folders: dict[str, set[str]] = {}
 
     def files_under(self, path: str) -> Iterator[str]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from pygress.backoff import Backoff
 from pygress.diagnostics import Ref
-from pygress.kube.client import Client
+from pygress.kube.client import KubeClient
 from pygress.kube.documents import Document, decode
 from pygress.kube.errors import ApiError, KubeError
 from pygress.kube.follow import Collection, pages
@@ -26,7 +26,7 @@ class Lookups:
 
     def __init__(
         self,
-        client: Client,
+        client: KubeClient,
         collection: Collection,
         deliver: Callable[[Ref, Document | None], None],
         report: Callable[[Hashable, KubeError | None], None],
@@ -116,7 +116,7 @@ class Lookups:
             self._deliver(ref, document)
 
 
-async def fetch(client: Client, collection: Collection, ref: Ref) -> Document | None:
+async def fetch(client: KubeClient, collection: Collection, ref: Ref) -> Document | None:
     if not _NAME.fullmatch(ref.name):
         return None
     try:

@@ -9,7 +9,7 @@ from pygress.kube import resources
 from pygress.kube.follow import Collection
 
 
-class Scope(Struct, frozen=True):
+class WatchScope(Struct, frozen=True):
     controller_namespace: str
     namespaces: tuple[str, ...] = ()  # of Ingresses; empty for all
     namespace_selector: str = ""

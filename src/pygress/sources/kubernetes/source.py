@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from pygress.diagnostics import Code, Diagnostic, Effect, Ref
 from pygress.engine.memo import Table
-from pygress.kube.client import Client
+from pygress.kube.client import KubeClient
 from pygress.kube.documents import Document
 from pygress.kube.errors import KubeError
 from pygress.kube.follow import Collection, Follower, Notifier, Sink
@@ -23,8 +23,8 @@ from pygress.sources.kubernetes.lookups import Lookups, fetch
 from pygress.sources.kubernetes.namespaces import NamespaceFilter
 from pygress.sources.kubernetes.reading import read_document
 from pygress.sources.kubernetes.references import References
-from pygress.sources.kubernetes.scope import Scope
-from pygress.sources.kubernetes.stamps import STAMPED_KINDS, Stamp, stamp_of
+from pygress.sources.kubernetes.scope import WatchScope
+from pygress.sources.kubernetes.stamps import REPORTED_KINDS, ObjectStatus, status_of
 from pygress.sources.store import Store
 
 log = logging.getLogger(__name__)
@@ -46,9 +46,9 @@ class _KindSink(NamedTuple):
 
 
 class KubernetesSource:
-    def __init__(self, store: Store, client: Client, scope: Scope) -> None:
+    def __init__(self, store: Store, client: KubeClient, scope: WatchScope) -> None:
         self.synced = asyncio.Event()
-        self.stamps: Table[Ref, Stamp] = Table()
+        self.stamps: Table[Ref, ObjectStatus] = Table()
         self._store = store
         self._client = client
         self._scope = scope
@@ -152,8 +152,8 @@ class KubernetesSource:
             self.synced.set()
 
     def _receive(self, ref: Ref, document: Document | None) -> None:
-        if ref.kind in STAMPED_KINDS:
-            self.stamps.put(ref, stamp_of(ref.kind, document) if document else None)
+        if ref.kind in REPORTED_KINDS:
+            self.stamps.put(ref, status_of(ref.kind, document) if document else None)
         obj = read_document(ref, document) if document else None
         if isinstance(obj, Diagnostic):
             self._store.report((SOURCE, ref), [obj])

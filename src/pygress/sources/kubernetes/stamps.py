@@ -6,16 +6,16 @@ from msgspec import Struct
 
 from pygress.kube.documents import Document
 
-STAMPED_KINDS = frozenset({"Ingress", "ConfigMap", "McpBridge", "Http2Rpc", "WasmPlugin"})
+REPORTED_KINDS = frozenset({"Ingress", "ConfigMap", "McpBridge", "Http2Rpc", "WasmPlugin"})
 
 
-class Stamp(Struct, frozen=True, gc=False):
+class ObjectStatus(Struct, frozen=True, gc=False):
     uid: str
     addresses: tuple[str, ...] = ()
 
 
-def stamp_of(kind: str, document: Document) -> Stamp:
-    return Stamp(
+def status_of(kind: str, document: Document) -> ObjectStatus:
+    return ObjectStatus(
         document["metadata"].get("uid", ""), balancer_addresses(document) if kind == "Ingress" else ()
     )
 

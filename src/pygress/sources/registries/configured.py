@@ -2,16 +2,16 @@
 
 from typing import Protocol
 
-from pygress.sources.registries.entry import Entry, Listing
-from pygress.sources.registries.feed import Feed
+from pygress.sources.registries.entry import Listing, RegistryEntry
+from pygress.sources.registries.feed import RegistryFeed
 
 
 class Watcher(Protocol):
     """A registry's settings. Equal watchers do the same, so an edit restarts only those that differ."""
 
-    async def follow(self, feed: Feed) -> None:
+    async def follow(self, feed: RegistryFeed) -> None:
         """Feed until cancelled. It is called again after it raises `RegistryError` or returns."""
 
 
-class ConfiguredEntry(Entry, frozen=True):
+class ConfiguredEntry(RegistryEntry, frozen=True):
     source: Listing | Watcher | None  # None while its Secret is missing

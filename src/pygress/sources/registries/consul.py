@@ -11,9 +11,9 @@ from pygress.hostport import host_port
 from pygress.objects.fields import Fields, is_number
 from pygress.sources.registries import entry, http
 from pygress.sources.registries.errors import RegistryError
-from pygress.sources.registries.feed import Feed
+from pygress.sources.registries.feed import RegistryFeed
 from pygress.sources.registries.followers import Followers
-from pygress.sources.registries.services import Member, protocol_in
+from pygress.sources.registries.services import ListedInstance, protocol_in
 
 # An agent closes a client's connections beyond 200 (`http_max_conns_per_client`).
 MAX_BLOCKING_QUERIES = 150
@@ -46,9 +46,9 @@ class _Health(Struct, rename="pascal"):
     node: _Node | None = None
     checks: list[_Check] | None = None
 
-    def member(self) -> Member:
+    def member(self) -> ListedInstance:
         service = self.service
-        return Member(
+        return ListedInstance(
             service.address or (self.node.address if self.node else ""),
             service.port,
             all(check.status == "passing" for check in self.checks or ()),
@@ -65,7 +65,7 @@ class Consul(Struct, frozen=True):
     refresh: float
     login: entry.Login
 
-    async def follow(self, feed: Feed) -> None:
+    async def follow(self, feed: RegistryFeed) -> None:
         headers = {"x-consul-token": self.login.password} if self.login.password else {}
         async with http.connect(self.server, headers) as client, asyncio.TaskGroup() as group:
             agent = _Agent(client, self.datacenter or await _own_datacenter(client))
@@ -80,7 +80,7 @@ class Consul(Struct, frozen=True):
     def _wants(self, name: str, tags: list[str]) -> bool:
         return bool(name) and (not self.tag or self.tag in map(str.lower, tags))
 
-    async def _follow_service(self, agent: "_Agent", feed: Feed, name: str) -> None:
+    async def _follow_service(self, agent: "_Agent", feed: RegistryFeed, name: str) -> None:
         host = f"{name}.{agent.datacenter}.consul".replace("_", "-")
         path = f"/v1/health/service/{quote(name, safe='')}"
 
@@ -103,7 +103,7 @@ class Consul(Struct, frozen=True):
 
 
 class _Agent:
-    def __init__(self, client: http.Client, datacenter: str) -> None:
+    def __init__(self, client: http.RegistryClient, datacenter: str) -> None:
         self.datacenter = datacenter
         self.blocking_queries = asyncio.Semaphore(MAX_BLOCKING_QUERIES)
         self.plain_queries = asyncio.Semaphore(_MAX_PLAIN_QUERIES)
@@ -121,7 +121,7 @@ class _Agent:
         return answer.body, max(int(index), 1) if int(index) >= seen else 1
 
 
-async def _own_datacenter(client: http.Client) -> str:
+async def _own_datacenter(client: http.RegistryClient) -> str:
     nearest_first = http.decode((await client.ask("/v1/catalog/datacenters")).body, list[str])
     if not nearest_first:
         raise RegistryError("it knows no datacenter")

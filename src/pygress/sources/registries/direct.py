@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from pygress.objects.fields import Fields, is_number
 from pygress.sources.registries.entry import Exposure, Listing, malformed, required_port
-from pygress.sources.registries.services import Member, dns_name, ip_address
+from pygress.sources.registries.services import ListedInstance, dns_name, ip_address
 
 
 def read_static(fields: Fields, exposure: Exposure) -> tuple[Listing, Exposure]:
@@ -17,15 +17,17 @@ def read_static(fields: Fields, exposure: Exposure) -> tuple[Listing, Exposure]:
 def read_dns(fields: Fields, exposure: Exposure) -> tuple[Listing, Exposure]:
     port = required_port(fields)
 
-    def member(text: str) -> Member | None:
-        return Member(text, port) if "." in text and dns_name(text) else None
+    def member(text: str) -> ListedInstance | None:
+        return ListedInstance(text, port) if "." in text and dns_name(text) else None
 
     listing = _listing(fields, "dns", member, "a DNS name with a dot and no port")
     only_name = listing.members[0].address.rstrip(".").lower() if len(listing.members) == 1 else ""
     return listing, replace(exposure, default_port=port, sni=exposure.sni or only_name)
 
 
-def _listing(fields: Fields, suffix: str, parse: Callable[[str], Member | None], form: str) -> Listing:
+def _listing(
+    fields: Fields, suffix: str, parse: Callable[[str], ListedInstance | None], form: str
+) -> Listing:
     host = f"{fields.text('name')}.{suffix}"
     if not dns_name(host):
         raise malformed(fields, "name", "must be a name of letters, digits, dots and dashes")
@@ -38,7 +40,9 @@ def _listing(fields: Fields, suffix: str, parse: Callable[[str], Member | None],
     return Listing(host, tuple(members))
 
 
-def _static_member(text: str) -> Member | None:
+def _static_member(text: str) -> ListedInstance | None:
     host, _, port = text.rpartition(":")
     address = ip_address(host) if (":" in host) == (host[:1] + host[-1:] == "[]") else None
-    return Member(address, int(port)) if address and is_number(port) and 0 < int(port) < 65536 else None
+    return (
+        ListedInstance(address, int(port)) if address and is_number(port) and 0 < int(port) < 65536 else None
+    )

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from pygress.diagnostics import Field, Ref, quoted
 from pygress.objects.fields import Fields, Malformed, is_number
-from pygress.sources.registries.services import PROTOCOLS, Member, dns_name, ip_address
+from pygress.sources.registries.services import PROTOCOLS, ListedInstance, dns_name, ip_address
 
 MIN_REFRESH_SECONDS = 10.0
 _MAX_REFRESH_SECONDS = 3600.0
@@ -16,7 +16,7 @@ class Listing(Struct, frozen=True):
     """A service that the entry itself spells out."""
 
     host: str
-    members: tuple[Member, ...]
+    members: tuple[ListedInstance, ...]
 
 
 class Exposure(Struct, frozen=True):
@@ -28,7 +28,7 @@ class Exposure(Struct, frozen=True):
     ports: dict[str, int] = {}
 
 
-class Entry(Struct, frozen=True):
+class RegistryEntry(Struct, frozen=True):
     bridge: Ref
     field: Field
     type: str

@@ -13,8 +13,8 @@ from pygress.hostport import host_port
 from pygress.objects.fields import Fields
 from pygress.sources.registries import entry, http
 from pygress.sources.registries.errors import BadAnswer
-from pygress.sources.registries.feed import Feed
-from pygress.sources.registries.services import Member, protocol_in, weight_in
+from pygress.sources.registries.feed import RegistryFeed
+from pygress.sources.registries.services import ListedInstance, protocol_in, weight_in
 
 POLL_SECONDS = 3.0
 _POLLS_BETWEEN_FULL_READS = 20  # the checksum counts statuses only, so it can miss a change
@@ -22,7 +22,7 @@ _POLLS_BETWEEN_FULL_READS = 20  # the checksum counts statuses only, so it can m
 T = TypeVar("T")
 
 
-class _Port(Struct):
+class _EurekaPort(Struct):
     number: int = field(name="$", default=0)
     enabled: bool = field(name="@enabled", default=True)
 
@@ -32,8 +32,8 @@ class _Instance(Struct, rename="camel"):
     host_name: str | None = None
     ip_addr: str | None = None
     status: str = "UNKNOWN"
-    port: _Port | None = None
-    secure_port: _Port | None = None
+    port: _EurekaPort | None = None
+    secure_port: _EurekaPort | None = None
     metadata: dict[str, object] | None = None
     action_type: str | None = None
 
@@ -41,13 +41,13 @@ class _Instance(Struct, rename="camel"):
     def identity(self) -> str:
         return self.instance_id or self.host_name or ""
 
-    def member(self) -> Member:
+    def member(self) -> ListedInstance:
         port, protocol = self.port, protocol_in(self.metadata)
         if not (port and port.enabled) and self.secure_port and self.secure_port.enabled:
             port, protocol = self.secure_port, "grpcs" if protocol.startswith("grpc") else "https"
         address = self.ip_addr or self.host_name or ""
         number = port.number if port and port.enabled else 0
-        return Member(address, number, self.status == "UP", weight_in(self.metadata), protocol)
+        return ListedInstance(address, number, self.status == "UP", weight_in(self.metadata), protocol)
 
 
 class _Application(Struct):
@@ -87,7 +87,7 @@ class _Copy:
         counts = Counter(one.status for instances in self.applications.values() for one in instances.values())
         return "".join(f"{status}_{count}_" for status, count in sorted(counts.items()))
 
-    async def publish(self, feed: Feed, names: set[str]) -> None:
+    async def publish(self, feed: RegistryFeed, names: set[str]) -> None:
         feed.listed(self.applications.keys())
         for name in names & self.applications.keys():
             feed.update(name, {f"{name}.eureka": [one.member() for one in self.applications[name].values()]})
@@ -98,7 +98,7 @@ class Eureka(Struct, frozen=True):
     server: str
     login: entry.Login
 
-    async def follow(self, feed: Feed) -> None:
+    async def follow(self, feed: RegistryFeed) -> None:
         basic = base64.b64encode(f"{self.login.user}:{self.login.password}".encode()).decode()
         async with http.connect(
             self.server, {"authorization": f"Basic {basic}"} if self.login.user else {}
@@ -109,7 +109,7 @@ class Eureka(Struct, frozen=True):
                 await _follow_changes(client, copy, feed)
 
 
-async def _follow_changes(client: http.Client, copy: _Copy, feed: Feed) -> None:
+async def _follow_changes(client: http.RegistryClient, copy: _Copy, feed: RegistryFeed) -> None:
     """Returns when a full read is due."""
     for _ in range(_POLLS_BETWEEN_FULL_READS):
         await asyncio.sleep(POLL_SECONDS)
@@ -123,7 +123,7 @@ async def _follow_changes(client: http.Client, copy: _Copy, feed: Feed) -> None:
         await copy.publish(feed, touched)
 
 
-async def _read(client: http.Client, path: str) -> _Applications:
+async def _read(client: http.RegistryClient, path: str) -> _Applications:
     return http.decode((await client.ask(path)).body, _Document).applications
 
 

@@ -12,9 +12,9 @@ from itertools import islice
 from pygress.diagnostics import Code, Diagnostic, Effect, Ref, quoted
 from pygress.objects.higress import DiscoveredService, discovered_ref
 from pygress.sources.registries.catalog import Catalog
-from pygress.sources.registries.entry import Entry
+from pygress.sources.registries.entry import RegistryEntry
 from pygress.sources.registries.errors import BadAnswer, RegistryError
-from pygress.sources.registries.services import Member, addressable, serving
+from pygress.sources.registries.services import ListedInstance, addressable, serving
 from pygress.sources.store import Store
 
 MAX_SERVICES = 20_000
@@ -23,11 +23,11 @@ MAX_INSTANCES = 10_000
 REFILL_SECONDS = 90.0
 _MAX_NOTES = 20
 
-Hosts = Mapping[str, Sequence[Member]]
+Hosts = Mapping[str, Sequence[ListedInstance]]
 
 
-class Feed:
-    def __init__(self, store: Store, catalog: Catalog, entry: Entry) -> None:
+class RegistryFeed:
+    def __init__(self, store: Store, catalog: Catalog, entry: RegistryEntry) -> None:
         self.entry = entry
         self.settled = asyncio.Event()  # the first round has ended, well or badly
         self._store = store
@@ -96,7 +96,7 @@ class Feed:
         self._notes.clear()
         self._report()
 
-    def describe(self, entry: Entry) -> None:
+    def describe(self, entry: RegistryEntry) -> None:
         self.entry = entry
         self._report()
 
@@ -145,7 +145,7 @@ class Feed:
         elif self._notes.pop(unit, None):
             self._report()
 
-    def _service(self, host: str, members: Sequence[Member]) -> DiscoveredService:
+    def _service(self, host: str, members: Sequence[ListedInstance]) -> DiscoveredService:
         exposure = self.entry.exposure
         protocol, instances = serving(members, exposure.protocol)
         port = exposure.ports.get(host, exposure.default_port)

@@ -3,12 +3,15 @@
 import asyncio
 from collections.abc import Callable, Collection, Coroutine
 
-from pygress.sources.registries.feed import Feed
+from pygress.sources.registries.feed import RegistryFeed
 
 
 class Followers:
     def __init__(
-        self, group: asyncio.TaskGroup, feed: Feed, follow: Callable[[str], Coroutine[None, None, None]]
+        self,
+        group: asyncio.TaskGroup,
+        feed: RegistryFeed,
+        follow: Callable[[str], Coroutine[None, None, None]],
     ) -> None:
         self._group = group
         self._feed = feed

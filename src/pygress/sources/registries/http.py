@@ -19,7 +19,7 @@ _CONNECT_SECONDS = 3.0
 T = TypeVar("T")
 
 
-class Answer(NamedTuple):
+class RegistryResponse(NamedTuple):
     body: bytes
     headers: Mapping[str, str]
 
@@ -33,7 +33,7 @@ def decode(data: bytes, shape: type[T]) -> T:
         raise BadAnswer("the answer is not JSON") from None
 
 
-class Client:
+class RegistryClient:
     def __init__(self, session: aiohttp.ClientSession, server: str, scheme: str = "http") -> None:
         self.server = server
         self._session = session
@@ -46,14 +46,14 @@ class Client:
         *,
         form: Mapping[str, str] | None = None,
         timeout: float = TIMEOUT_SECONDS,
-    ) -> Answer:
+    ) -> RegistryResponse:
         """GET an escaped `path`, or POST `form` to it. Redirects could leak credentials, and are errors."""
         url = URL(f"{self._scheme}://{self.server}{path}", encoded=True).with_query(query)
         request = self._session.request("POST" if form else "GET", url, data=form, allow_redirects=False)
         try:
             async with asyncio.timeout(timeout), request as response:
                 self._check(response.status, path)
-                return Answer(await _read(response), response.headers)
+                return RegistryResponse(await _read(response), response.headers)
         except TimeoutError:
             raise RegistryError(f"{self.server} did not answer in time") from None
         except aiohttp.ClientError as error:
@@ -72,13 +72,13 @@ class Client:
 @asynccontextmanager
 async def connect(
     server: str, headers: Mapping[str, str] | None = None, scheme: str = "http"
-) -> AsyncIterator[Client]:
+) -> AsyncIterator[RegistryClient]:
     async with aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(limit=0),
         headers={"accept": "application/json", "user-agent": "pygress", **(headers or {})},
         timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS),
     ) as session:
-        yield Client(session, server, scheme)
+        yield RegistryClient(session, server, scheme)
 
 
 async def _read(response: aiohttp.ClientResponse) -> bytes:

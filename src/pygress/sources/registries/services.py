@@ -21,7 +21,7 @@ _MAX_WEIGHT = 1_000_000
 _MAX_WEIGHT_SUM = 1 << 30  # Envoy refuses a sum beyond 32 bits
 
 
-class Member(NamedTuple):
+class ListedInstance(NamedTuple):
     """An instance as its registry describes it. An empty protocol stands for the entry's."""
 
     address: str
@@ -55,7 +55,7 @@ def dns_name(text: str) -> str | None:
     return text.lower() if len(text) < 254 and _DNS_NAME.fullmatch(text) else None
 
 
-def addressable(members: Sequence[Member]) -> list[Member]:
+def addressable(members: Sequence[ListedInstance]) -> list[ListedInstance]:
     return [
         member._replace(address=address)
         for member in members
@@ -63,7 +63,7 @@ def addressable(members: Sequence[Member]) -> list[Member]:
     ]
 
 
-def serving(members: Sequence[Member], default_protocol: str) -> tuple[str, tuple[Instance, ...]]:
+def serving(members: Sequence[ListedInstance], default_protocol: str) -> tuple[str, tuple[Instance, ...]]:
     """The service's one protocol, and the healthy instances that speak it.
 
     A Dubbo provider lists itself once for each of its protocols, so `dubbo` wins over the commonest one.

@@ -11,7 +11,7 @@ from pygress.sources.registries.catalog import Catalog
 from pygress.sources.registries.configured import ConfiguredEntry, Watcher
 from pygress.sources.registries.entry import Listing
 from pygress.sources.registries.errors import RegistryError, first_cause
-from pygress.sources.registries.feed import Feed
+from pygress.sources.registries.feed import RegistryFeed
 from pygress.sources.store import Store
 
 FIRST_RETRY_SECONDS = 0.5
@@ -26,8 +26,8 @@ class Watchers:
         self._online = online
         self._catalog = Catalog(store)
         self._entries: dict[tuple[str, ...], ConfiguredEntry] = {}
-        self._feeds: dict[tuple[str, ...], Feed] = {}
-        self._tasks: dict[asyncio.Task[None], Feed] = {}
+        self._feeds: dict[tuple[str, ...], RegistryFeed] = {}
+        self._tasks: dict[asyncio.Task[None], RegistryFeed] = {}
 
     def reconcile(self, bridges: Iterable[Ref]) -> None:
         plan = Plan(self._store.get, self._namespace)
@@ -56,7 +56,7 @@ class Watchers:
     def _apply(self, entry: ConfiguredEntry) -> None:
         feed = self._feeds.get(entry.key)
         if feed is None:
-            feed = self._feeds[entry.key] = Feed(self._store, self._catalog, entry)
+            feed = self._feeds[entry.key] = RegistryFeed(self._store, self._catalog, entry)
         else:
             old = self._entries[entry.key]
             feed.describe(entry)
@@ -71,13 +71,13 @@ class Watchers:
             self._tasks[task] = feed
             task.add_done_callback(self._tasks.pop)
 
-    def _stop(self, feed: Feed) -> None:
+    def _stop(self, feed: RegistryFeed) -> None:
         for task, fed in self._tasks.items():
             if fed is feed and not task.cancelling():
                 task.cancel()
 
 
-async def _keep_following(watcher: Watcher, feed: Feed) -> None:
+async def _keep_following(watcher: Watcher, feed: RegistryFeed) -> None:
     backoff = Backoff(FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS)
     while True:
         cause = await _attempt(watcher, feed)
@@ -88,7 +88,7 @@ async def _keep_following(watcher: Watcher, feed: Feed) -> None:
         await asyncio.sleep(backoff.next())
 
 
-async def _attempt(watcher: Watcher, feed: Feed) -> str:
+async def _attempt(watcher: Watcher, feed: RegistryFeed) -> str:
     """Why the watcher ended, unless that was in good order."""
     try:
         await watcher.follow(feed)

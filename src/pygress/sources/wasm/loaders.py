@@ -9,8 +9,8 @@ from pygress.model.text import Sensitive
 from pygress.objects.core import Secret
 from pygress.sources.store import Store
 from pygress.sources.wasm.logins import login_for
-from pygress.sources.wasm.module import Module, Unavailable, file_stamp, read_file
-from pygress.sources.wasm.origin import Download, File, Image, Origin, read_origin
+from pygress.sources.wasm.module import FetchedModule, Unavailable, file_signature, read_file
+from pygress.sources.wasm.origin import Download, File, Image, ModuleOrigin, read_origin
 from pygress.sources.wasm.slot import Slot
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ LONGEST_REQUESTED_PAUSE = 600.0
 FILE_POLL_SECONDS = 1.0
 
 
-class _Loader:
+class _PluginLoader:
     def __init__(self, slot: Slot) -> None:
         self.slot = slot
         self.settled = asyncio.Event()
@@ -39,7 +39,7 @@ class Loaders:
     def __init__(self, store: Store) -> None:
         self.secrets: set[Ref] = set()
         self._store = store
-        self._loaders: dict[Ref, _Loader] = {}
+        self._loaders: dict[Ref, _PluginLoader] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._remote: Remote | None = None
 
@@ -51,7 +51,7 @@ class Loaders:
             loader.slot.clear()
             loader.settled.set()
         for ref in sorted(plugins):
-            loader = self._loaders.setdefault(ref, _Loader(Slot(self._store, ref)))
+            loader = self._loaders.setdefault(ref, _PluginLoader(Slot(self._store, ref)))
             try:
                 self._apply(ref, loader)
             except Unavailable as cause:
@@ -68,7 +68,7 @@ class Loaders:
             loader.stop()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    def _apply(self, ref: Ref, loader: _Loader) -> None:
+    def _apply(self, ref: Ref, loader: _PluginLoader) -> None:
         spec = loader.slot.current_spec()
         origin = read_origin(spec)
         secret_ref = Ref("Secret", ref.namespace, origin.pull_secret)
@@ -82,7 +82,7 @@ class Loaders:
             self._tasks.add(loader.task)
             loader.task.add_done_callback(self._tasks.discard)
 
-    async def _load(self, loader: _Loader, origin: Origin, secret: Ref) -> None:
+    async def _load(self, loader: _PluginLoader, origin: ModuleOrigin, secret: Ref) -> None:
         if isinstance(origin.place, File):
             return await _follow_file(loader, origin.place.path, origin.sha256)
         backoff = Backoff(FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS)
@@ -99,7 +99,7 @@ class Loaders:
                 loader.settled.set()
             await asyncio.sleep(backoff.next(requested))
 
-    async def _fetch(self, place: Download | Image, origin: Origin, secret: Ref) -> Module:
+    async def _fetch(self, place: Download | Image, origin: ModuleOrigin, secret: Ref) -> FetchedModule:
         if self._remote is None:
             from pygress.sources.wasm.remote import Remote
 
@@ -113,13 +113,13 @@ class Loaders:
         return login_for(image, secret)
 
 
-async def _follow_file(loader: _Loader, path: str, sha256: str) -> None:
+async def _follow_file(loader: _PluginLoader, path: str, sha256: str) -> None:
     seen = None
     while True:
-        if (stamp := await asyncio.to_thread(file_stamp, path)) != seen:
+        if (stamp := await asyncio.to_thread(file_signature, path)) != seen:
             if seen is not None:  # let the writer finish: half a module still starts like one
                 await asyncio.sleep(FILE_POLL_SECONDS)
-                if stamp != await asyncio.to_thread(file_stamp, path):
+                if stamp != await asyncio.to_thread(file_signature, path):
                     continue
             seen = stamp
             try:

@@ -25,12 +25,12 @@ class Unavailable(Exception):
         self.retry_after = retry_after
 
 
-class Module(NamedTuple):
+class FetchedModule(NamedTuple):
     code: bytes
     sha256: str
     aliases: frozenset[str] = frozenset()  # the SHA-256 of each archive or manifest that led to it
 
-    def expect(self, sha256: str) -> "Module":
+    def expect(self, sha256: str) -> "FetchedModule":
         if sha256 and sha256 != self.sha256 and sha256 not in self.aliases:
             raise Unavailable(f"the module's SHA-256 is {self.sha256}, not the one in spec.sha256")
         return self
@@ -44,7 +44,7 @@ def too_large(what: str, limit: int) -> Unavailable:
     return Unavailable(f"{what} is larger than {limit >> 20} MiB")
 
 
-def unpacked(data: bytes) -> Module:
+def unpacked(data: bytes) -> FetchedModule:
     """Takes a module, or a tar archive with one; either may be gzipped."""
     code = data
     try:
@@ -58,10 +58,10 @@ def unpacked(data: bytes) -> Module:
         raise Unavailable("the module's archive is damaged") from None
     if not code.startswith(_WASM):
         raise Unavailable("the content is not a WebAssembly module")
-    return Module(code, sha256_of(code), frozenset() if code is data else frozenset({sha256_of(data)}))
+    return FetchedModule(code, sha256_of(code), frozenset() if code is data else frozenset({sha256_of(data)}))
 
 
-def read_file(path: str) -> Module:
+def read_file(path: str) -> FetchedModule:
     try:
         # A pipe would block the open, and a device never ends.
         with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
@@ -72,7 +72,7 @@ def read_file(path: str) -> Module:
         raise Unavailable(f"cannot read {path}: {error.strerror}") from None
 
 
-def file_stamp(path: str) -> tuple[int, ...]:
+def file_signature(path: str) -> tuple[int, ...]:
     """Changes when the file does."""
     try:
         status = os.stat(path)

@@ -14,7 +14,7 @@ from yarl import URL
 from pygress.model.backends import is_ip
 from pygress.model.text import Sensitive
 from pygress.sources.wasm import module, web
-from pygress.sources.wasm.module import Module, Unavailable, sha256_of
+from pygress.sources.wasm.module import FetchedModule, Unavailable, sha256_of
 from pygress.sources.wasm.origin import DOCKER_HUB, Image
 
 _MAX_DOCUMENT_BYTES = 4 << 20
@@ -47,7 +47,7 @@ class _Manifest(Struct):
     manifests: list[_Descriptor] | None = None
 
 
-class _Token(Struct):
+class _TokenReply(Struct):
     token: str = ""
     access_token: str = ""
 
@@ -61,7 +61,7 @@ class Pull:
         host = f"registry-1.{DOCKER_HUB}" if image.registry == DOCKER_HUB else image.registry
         self._base = URL(f"https://{host}/v2/{image.repository}")
 
-    async def module(self, held: Module | None) -> Module:
+    async def module(self, held: FetchedModule | None) -> FetchedModule:
         """The layer is not downloaded if `held` came from it."""
         layer, digests = await self._layer()
         digest = layer.digest.removeprefix("sha256:")
@@ -96,7 +96,7 @@ class Pull:
             raise Unavailable(f"the registry's content does not have the digest {reference}")
         return body
 
-    async def _ask(self, kind: str, reference: str, limit: int) -> web.Answer:
+    async def _ask(self, kind: str, reference: str, limit: int) -> web.WebResponse:
         headers = {"accept": _MANIFEST_TYPES if kind == "manifests" else "*/*"}
         if self._authorization:
             headers["authorization"] = self._authorization
@@ -118,7 +118,7 @@ class Pull:
         url = self._token_service(given.get("realm", "")).update_query(query)
         headers = {"authorization": self._basic} if self._basic else {}
         answer = await web.get(self._session, url, _MAX_DOCUMENT_BYTES, headers)
-        granted = _decoded(answer.content("a token (check imagePullSecret)"), _Token, "the token")
+        granted = _decoded(answer.content("a token (check imagePullSecret)"), _TokenReply, "the token")
         if not re.fullmatch(r"[!-~]+", token := granted.token or granted.access_token):
             raise Unavailable("the registry's token is not valid")
         return f"Bearer {token}"

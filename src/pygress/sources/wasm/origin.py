@@ -35,14 +35,14 @@ class Image:
 
 
 @dataclass(frozen=True)
-class Origin:
+class ModuleOrigin:
     place: File | Download | Image
     sha256: str
     pull_secret: str
     follows: bool  # the content may change, and is fetched again when the plugin is edited
 
 
-def read_origin(document: object) -> Origin:
+def read_origin(document: object) -> ModuleOrigin:
     try:
         spec = Fields(document, ("spec",))
         url, sha256, policy = (
@@ -63,7 +63,7 @@ def read_origin(document: object) -> Origin:
     reference = place.reference if isinstance(place, Image) else ""
     always = policy == "Always" or (policy != "IfNotPresent" and reference == "latest")
     is_pinned = bool(sha256) or reference.startswith("sha256:")
-    return Origin(place, sha256, secret if isinstance(place, Image) else "", always and not is_pinned)
+    return ModuleOrigin(place, sha256, secret if isinstance(place, Image) else "", always and not is_pinned)
 
 
 def _place(url: str, sha256: str) -> File | Download | Image:

@@ -8,7 +8,7 @@ from yarl import URL
 
 from pygress.model.text import Sensitive
 from pygress.sources.wasm import module, web
-from pygress.sources.wasm.module import Module, Unavailable
+from pygress.sources.wasm.module import FetchedModule, Unavailable
 from pygress.sources.wasm.oci import Pull
 from pygress.sources.wasm.origin import Download, Image
 
@@ -19,13 +19,13 @@ class Remote:
     """The login is part of the cache's key, so that no plugin gets a private image without its Secret."""
 
     def __init__(self) -> None:
-        self._cache: dict[_Key, Module] = {}
+        self._cache: dict[_Key, FetchedModule] = {}
         self._turns: WeakValueDictionary[_Key, asyncio.Lock] = WeakValueDictionary()
         self._tls: ssl.SSLContext | None = None
 
     async def fetch(
         self, place: Download | Image, sha256: str, login: Sensitive | None, *, afresh: bool
-    ) -> Module:
+    ) -> FetchedModule:
         key = place, sha256, login
         async with self._turns.setdefault(key, asyncio.Lock()):
             held = self._cache.pop(key, None)
@@ -37,15 +37,15 @@ class Remote:
                 if held:
                     self._keep(key, held)
 
-    def _keep(self, key: _Key, found: Module) -> None:
+    def _keep(self, key: _Key, found: FetchedModule) -> None:
         """The least recently used go first. A module in use lives on in the store."""
         self._cache[key] = found
         while sum(len(held.code) for held in self._cache.values()) > 2 * module.MAX_BYTES:
             del self._cache[next(iter(self._cache))]
 
     async def _download(
-        self, place: Download | Image, is_pinned: bool, login: Sensitive | None, held: Module | None
-    ) -> Module:
+        self, place: Download | Image, is_pinned: bool, login: Sensitive | None, held: FetchedModule | None
+    ) -> FetchedModule:
         self._tls = self._tls or await asyncio.to_thread(ssl.create_default_context)
         async with web.new_session(self._tls) as session:
             if isinstance(place, Image):

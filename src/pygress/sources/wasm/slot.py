@@ -4,7 +4,7 @@ from pygress.diagnostics import Code, Diagnostic, Effect, Ref
 from pygress.objects.fields import scalar_text
 from pygress.objects.higress import WasmModule, WasmPlugin
 from pygress.sources.store import Store
-from pygress.sources.wasm.module import Module, Unavailable, read_file
+from pygress.sources.wasm.module import FetchedModule, Unavailable, read_file
 from pygress.sources.wasm.origin import File, read_origin
 
 _SOURCE = "wasm"
@@ -15,7 +15,7 @@ class Slot:
         self._store = store
         self._plugin = plugin
         self._ref = Ref("WasmModule", plugin.namespace, plugin.name)
-        self._good: Module | None = None
+        self._good: FetchedModule | None = None
         self._url = ""
 
     def current_spec(self) -> dict[str, object]:
@@ -31,7 +31,7 @@ class Slot:
         if url != self._url:
             self._url, self._good = url, None
 
-    def loaded(self, module: Module) -> None:
+    def loaded(self, module: FetchedModule) -> None:
         self._good = module
         self._store.put(_SOURCE, WasmModule(self._ref, self._url, module.sha256, module.code))
         self._store.report(self._ref, ())

@@ -20,7 +20,7 @@ class NoTls(Unavailable):
     """The handshake failed, and not over a certificate."""
 
 
-class Answer(NamedTuple):
+class WebResponse(NamedTuple):
     url: URL  # after redirects
     status: int
     headers: Mapping[str, str]
@@ -53,7 +53,7 @@ async def get(
     headers: Mapping[str, str] | None = None,
     *,
     is_pinned: bool = False,
-) -> Answer:
+) -> WebResponse:
     """Only content that `is_pinned` by a digest may be redirected from HTTPS to HTTP."""
     sent = dict(headers or {})
     for _ in range(_MAX_REDIRECTS):
@@ -77,7 +77,9 @@ def _redirected(url: URL, location: str, is_pinned: bool) -> URL:
     raise Unavailable(f"{url.host_port_subcomponent} redirects to an address that is not HTTPS")
 
 
-async def _get_once(session: aiohttp.ClientSession, url: URL, limit: int, headers: dict[str, str]) -> Answer:
+async def _get_once(
+    session: aiohttp.ClientSession, url: URL, limit: int, headers: dict[str, str]
+) -> WebResponse:
     server = url.host_port_subcomponent
     try:
         async with session.get(url, headers=headers, allow_redirects=False) as response:
@@ -86,7 +88,7 @@ async def _get_once(session: aiohttp.ClientSession, url: URL, limit: int, header
                 body += chunk
                 if max(len(body), response.content_length or 0) > limit:
                     raise too_large(f"the answer of {server}", limit)
-            return Answer(url, response.status, response.headers, bytes(body))
+            return WebResponse(url, response.status, response.headers, bytes(body))
     except TimeoutError:
         raise Unavailable(f"{server} did not answer in time") from None
     except aiohttp.ClientConnectorCertificateError as error:

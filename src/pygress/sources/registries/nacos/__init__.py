@@ -11,10 +11,10 @@ from pygress.hostport import host_port
 from pygress.objects.fields import Fields
 from pygress.sources.registries import entry, http
 from pygress.sources.registries.errors import RegistryError
-from pygress.sources.registries.feed import Feed
+from pygress.sources.registries.feed import RegistryFeed
 from pygress.sources.registries.nacos import polling
 from pygress.sources.registries.nacos.access import Access
-from pygress.sources.registries.nacos.naming import Scope
+from pygress.sources.registries.nacos.naming import NacosScope
 from pygress.sources.registries.services import dns_name, ip_address
 
 _GRPC_PORT_OFFSET = 1000
@@ -25,11 +25,11 @@ class Nacos(Struct, frozen=True):
     port: int
     address_server: tuple[str, str, str] | None  # scheme, authority and path
     subscribes: bool
-    scope: Scope
+    scope: NacosScope
     login: entry.Login
     access_key: entry.Login
 
-    async def follow(self, feed: Feed) -> None:
+    async def follow(self, feed: RegistryFeed) -> None:
         host, port = await self._pick_server()
         async with http.connect(host_port(host, port)) as client:
             access = Access(client, self.login, self.access_key)
@@ -65,7 +65,7 @@ class Nacos(Struct, frozen=True):
 def configure(fields: Fields, secret: Mapping[str, bytes] | None) -> Nacos:
     name, identifier = fields.text("nacosNamespace"), fields.text("nacosNamespaceId")
     address_server = _address_server(fields)
-    scope = Scope(
+    scope = NacosScope(
         identifier or name or "public",
         name or identifier or "public",
         tuple(sorted(set(filter(None, fields.texts("nacosGroups"))))) or ("DEFAULT_GROUP",),

@@ -14,13 +14,13 @@ _LOGIN_PATHS = ("/nacos/v1/auth/login", "/nacos/v1/auth/users/login", "/nacos/v3
 _LOGIN_RETRY_SECONDS = 60.0
 
 
-class _Token(Struct, rename="camel"):
+class _LoginReply(Struct, rename="camel"):
     access_token: str
     token_ttl: float = 18_000
 
 
 class Access:
-    def __init__(self, client: http.Client, login: Login, access_key: Login) -> None:
+    def __init__(self, client: http.RegistryClient, login: Login, access_key: Login) -> None:
         self._client = client
         self._login = login
         self._access_key = access_key
@@ -35,7 +35,7 @@ class Access:
         form = {"username": self._login.user, "password": self._login.password}
         for path in _LOGIN_PATHS:
             try:
-                token = http.decode((await self._client.ask(path, form=form)).body, _Token)
+                token = http.decode((await self._client.ask(path, form=form)).body, _LoginReply)
             except RegistryError:
                 continue
             self._token = token.access_token

@@ -42,7 +42,7 @@ class Message(Struct, rename="camel"):
     service_info: ServiceInfo | None = None
 
 
-class Connection:
+class NacosConnection:
     def __init__(self, channel: Any, server: str, timeout: float) -> None:
         self._server = server
         self._timeout = timeout
@@ -104,10 +104,10 @@ class Connection:
 
 
 @asynccontextmanager
-async def connect(server: str, namespace: str, timeout: float) -> AsyncIterator[Connection]:
+async def connect(server: str, namespace: str, timeout: float) -> AsyncIterator[NacosConnection]:
     try:
         async with grpc.aio.insecure_channel(f"dns:///{server}", _OPTIONS) as channel:
-            connection = Connection(channel, server, timeout)
+            connection = NacosConnection(channel, server, timeout)
             await connection.set_up(namespace)
             yield connection
     except* (grpc.aio.AioRpcError, asyncio.InvalidStateError, TimeoutError):

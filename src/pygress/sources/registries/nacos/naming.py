@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from pygress.sources.registries.feed import MAX_SERVICES, Feed
-from pygress.sources.registries.services import Member, protocol_in
+from pygress.sources.registries.feed import MAX_SERVICES, RegistryFeed
+from pygress.sources.registries.services import ListedInstance, protocol_in
 
 PAGE_SIZE = 500
 CONCURRENT_REQUESTS = 8
 JOINER = "@@"  # Nacos writes a service's full name as GROUP@@SERVICE
 
 
-class Host(Struct):
+class NacosInstance(Struct):
     ip: str = ""
     port: int = 0
     weight: float = 1
@@ -26,15 +26,15 @@ class ServiceInfo(Struct, rename="camel"):
     name: str = ""
     group_name: str = ""
     last_ref_time: int = 0
-    hosts: list[Host] | None = None
+    hosts: list[NacosInstance] | None = None
 
 
-class Page(NamedTuple):
+class ServicePage(NamedTuple):
     total: int
     names: list[str]
 
 
-class Scope(Struct, frozen=True):
+class NacosScope(Struct, frozen=True):
     namespace: str
     namespace_in_hosts: str
     groups: tuple[str, ...]
@@ -42,7 +42,7 @@ class Scope(Struct, frozen=True):
     timeout: float
 
     async def services(
-        self, read_page: Callable[[str, int], Awaitable[Page]], known: Collection[str]
+        self, read_page: Callable[[str, int], Awaitable[ServicePage]], known: Collection[str]
     ) -> set[str]:
         """The full names of all services that can be called."""
         found: set[str] = set()
@@ -55,17 +55,21 @@ class Scope(Struct, frozen=True):
                 found |= {name for name in known if name.startswith(group + JOINER)}
         return found
 
-    def publish(self, feed: Feed, full_name: str, info: ServiceInfo) -> None:
+    def publish(self, feed: RegistryFeed, full_name: str, info: ServiceInfo) -> None:
         group, _, name = full_name.partition(JOINER)
         suffix = f"{group}.{self.namespace_in_hosts}.nacos".replace("_", "-")
         members = [
-            Member(host.ip, host.port, host.healthy and host.enabled, host.weight, protocol_in(host.metadata))
+            ListedInstance(
+                host.ip, host.port, host.healthy and host.enabled, host.weight, protocol_in(host.metadata)
+            )
             for host in info.hosts or ()
         ]
         feed.update(full_name, {f"{name}.{suffix}": members})
 
 
-async def _read_group(read_page: Callable[[str, int], Awaitable[Page]], group: str) -> tuple[set[str], bool]:
+async def _read_group(
+    read_page: Callable[[str, int], Awaitable[ServicePage]], group: str
+) -> tuple[set[str], bool]:
     """The names, and whether they are all: pages are cut from an unordered set, which may change."""
     names: set[str] = set()
     totals = set()

@@ -5,7 +5,7 @@ import asyncio
 from msgspec import Struct
 
 from pygress.sources.registries import http
-from pygress.sources.registries.feed import Feed
+from pygress.sources.registries.feed import RegistryFeed
 from pygress.sources.registries.nacos import naming
 from pygress.sources.registries.nacos.access import Access
 
@@ -15,17 +15,19 @@ class _ServiceList(Struct):
     doms: list[str] | None = None
 
 
-async def follow(client: http.Client, access: Access, scope: naming.Scope, feed: Feed) -> None:
+async def follow(
+    client: http.RegistryClient, access: Access, scope: naming.NacosScope, feed: RegistryFeed
+) -> None:
     turn = asyncio.Semaphore(naming.CONCURRENT_REQUESTS)
 
     async def ask(path: str, query: dict[str, str]) -> bytes:
         query |= {"namespaceId": scope.namespace, **await access.parameters(query.get("serviceName", ""))}
         return (await client.ask(f"/nacos/v1/ns/{path}", query, timeout=scope.timeout)).body
 
-    async def read_page(group: str, number: int) -> naming.Page:
+    async def read_page(group: str, number: int) -> naming.ServicePage:
         query = {"groupName": group, "pageNo": str(number), "pageSize": str(naming.PAGE_SIZE)}
         found = http.decode(await ask("service/list", query), _ServiceList)
-        return naming.Page(found.count, found.doms or [])
+        return naming.ServicePage(found.count, found.doms or [])
 
     async def read_service(full_name: str) -> None:
         query = {"serviceName": full_name, "groupName": full_name.partition(naming.JOINER)[0]}

@@ -2,14 +2,16 @@
 
 import asyncio
 
-from pygress.sources.registries.feed import Feed
+from pygress.sources.registries.feed import RegistryFeed
 from pygress.sources.registries.nacos import naming
 from pygress.sources.registries.nacos.access import Access
-from pygress.sources.registries.nacos.connection import Connection, Message, connect
+from pygress.sources.registries.nacos.connection import Message, NacosConnection, connect
 
 
 class _Subscriptions:
-    def __init__(self, connection: Connection, access: Access, scope: naming.Scope, feed: Feed) -> None:
+    def __init__(
+        self, connection: NacosConnection, access: Access, scope: naming.NacosScope, feed: RegistryFeed
+    ) -> None:
         self._connection = connection
         self._access = access
         self._scope = scope
@@ -38,10 +40,10 @@ class _Subscriptions:
             self._seen_at[full_name] = info.last_ref_time
             self._scope.publish(self._feed, full_name, info)
 
-    async def _read_page(self, group: str, number: int) -> naming.Page:
+    async def _read_page(self, group: str, number: int) -> naming.ServicePage:
         page = {"groupName": group, "serviceName": "", "pageNo": number, "pageSize": naming.PAGE_SIZE}
         answer = await self._ask("ServiceListRequest", f"{group}{naming.JOINER}", page)
-        return naming.Page(answer.count, answer.service_names or [])
+        return naming.ServicePage(answer.count, answer.service_names or [])
 
     async def _change_subscription(self, full_name: str) -> None:
         group, _, name = full_name.partition(naming.JOINER)
@@ -62,7 +64,7 @@ class _Subscriptions:
         return await self._connection.ask(kind, {"namespace": self._scope.namespace, **body}, headers)
 
 
-async def follow(server: str, access: Access, scope: naming.Scope, feed: Feed) -> None:
+async def follow(server: str, access: Access, scope: naming.NacosScope, feed: RegistryFeed) -> None:
     async with connect(server, scope.namespace, scope.timeout) as connection, asyncio.TaskGroup() as group:
         subscriptions = _Subscriptions(connection, access, scope, feed)
         tasks = [group.create_task(subscriptions.keep_current()), group.create_task(connection.keep_alive())]

@@ -11,12 +11,12 @@ from pygress.hostport import host_port
 from pygress.objects.fields import Fields
 from pygress.sources.registries import entry
 from pygress.sources.registries.errors import BadAnswer, RegistryError
-from pygress.sources.registries.feed import MAX_INSTANCES, Feed, Hosts
+from pygress.sources.registries.feed import MAX_INSTANCES, Hosts, RegistryFeed
 from pygress.sources.registries.followers import Followers
 from pygress.sources.registries.zookeeper import layouts
 
 if TYPE_CHECKING:
-    from pygress.sources.registries.zookeeper.session import Session, Watch
+    from pygress.sources.registries.zookeeper.session import NodeWatch, Session
 
 _RETRY_SECONDS = 10.0
 
@@ -26,7 +26,7 @@ class ZooKeeper(Struct, frozen=True):
     roots: tuple[str, ...]
     login: entry.Login
 
-    async def follow(self, feed: Feed) -> None:
+    async def follow(self, feed: RegistryFeed) -> None:
         try:
             from pygress.sources.registries.zookeeper.session import connect
         except ModuleNotFoundError:
@@ -41,7 +41,7 @@ class ZooKeeper(Struct, frozen=True):
                 followers.keep(await self._list(session, watch))
                 await watch.fired()
 
-    async def _list(self, session: "Session", watch: "Watch") -> set[str]:
+    async def _list(self, session: "Session", watch: "NodeWatch") -> set[str]:
         """The path under which each service keeps its instances."""
         paths = set()
         for root in self.roots:
@@ -51,7 +51,7 @@ class ZooKeeper(Struct, frozen=True):
         return paths
 
 
-async def _follow_service(session: "Session", feed: Feed, path: str) -> None:
+async def _follow_service(session: "Session", feed: RegistryFeed, path: str) -> None:
     watch = session.watch()
     while True:
         with feed.reading(path):
@@ -61,7 +61,7 @@ async def _follow_service(session: "Session", feed: Feed, path: str) -> None:
         await asyncio.sleep(_RETRY_SECONDS)
 
 
-async def _read_service(session: "Session", watch: "Watch", path: str) -> Hosts:
+async def _read_service(session: "Session", watch: "NodeWatch", path: str) -> Hosts:
     names = await session.children(path, watch)
     if len(names) > MAX_INSTANCES:
         raise BadAnswer(f"it has more than {MAX_INSTANCES} nodes")

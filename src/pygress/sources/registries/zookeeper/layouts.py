@@ -7,14 +7,14 @@ import msgspec
 from msgspec import Struct
 
 from pygress.sources.registries.feed import Hosts
-from pygress.sources.registries.services import Member, protocol_in, weight_in
+from pygress.sources.registries.services import ListedInstance, protocol_in, weight_in
 
 DUBBO_ROOT = "/dubbo"
 SPRING_ROOT = "/services"
 _DUBBO_BOOKKEEPING = ("config", "mapping", "metadata")
 _DUBBO_PROTOCOLS = {"dubbo": "dubbo", "tri": "grpc", "grpc": "grpc", "rest": "http"}
 _DUBBO_DEFAULT_WEIGHT = 100
-_UNREADABLE = Member("", 0)  # the feed reports it, and leaves it out
+_UNREADABLE = ListedInstance("", 0)  # the feed reports it, and leaves it out
 
 
 class _Payload(Struct):
@@ -43,7 +43,7 @@ def is_dubbo(path: str) -> bool:
 def dubbo_hosts(path: str, names: Iterable[str]) -> Hosts:
     """Each child's name is a provider's URL, escaped."""
     interface = path.split("/")[-2]
-    hosts: dict[str, list[Member]] = {}
+    hosts: dict[str, list[ListedInstance]] = {}
     for name in names:
         try:
             url = urlsplit(unquote_plus(name))
@@ -55,7 +55,7 @@ def dubbo_hosts(path: str, names: Iterable[str]) -> Hosts:
             host = f"providers:{interface}:{query.get('version', '0.0.0')}:{query.get('group', '')}.zookeeper"
             enabled = query.get("enabled") != "false" and query.get("disabled") != "true"
             weight = weight_in(query, _DUBBO_DEFAULT_WEIGHT)
-            member = Member(address, port, enabled, weight, _DUBBO_PROTOCOLS[url.scheme])
+            member = ListedInstance(address, port, enabled, weight, _DUBBO_PROTOCOLS[url.scheme])
             hosts.setdefault(host.lower(), []).append(member)
     return hosts
 
@@ -70,7 +70,7 @@ def spring_hosts(path: str, contents: Iterable[bytes]) -> Hosts:
     return hosts
 
 
-def _spring_member(content: bytes) -> Member:
+def _spring_member(content: bytes) -> ListedInstance:
     try:
         instance = msgspec.json.decode(content, type=_CuratorInstance, strict=False)
         payload = instance.payload if isinstance(instance.payload, dict) else {}
@@ -81,4 +81,4 @@ def _spring_member(content: bytes) -> Member:
     port, protocol = instance.port or 0, protocol_in(metadata)
     if instance.ssl_port and instance.port in (None, instance.ssl_port):
         port, protocol = instance.ssl_port, "https"
-    return Member(instance.address, port, healthy, weight_in(metadata), protocol)
+    return ListedInstance(instance.address, port, healthy, weight_in(metadata), protocol)

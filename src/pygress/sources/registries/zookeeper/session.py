@@ -25,7 +25,7 @@ def _from_thread(loop: asyncio.AbstractEventLoop, callback: Callable[[], object]
         loop.call_soon_threadsafe(callback)
 
 
-class Watch:
+class NodeWatch:
     """One callback for any number of nodes. kazoo keeps a set of them, so setting it again adds nothing."""
 
     def __init__(self) -> None:
@@ -62,10 +62,10 @@ class Session:
         await self._lost.wait()
         raise self._broken()
 
-    def watch(self) -> Watch:
-        return Watch()
+    def watch(self) -> NodeWatch:
+        return NodeWatch()
 
-    async def children(self, path: str, watch: Watch) -> list[str]:
+    async def children(self, path: str, watch: NodeWatch) -> list[str]:
         """A node that does not exist has none, and is watched for its creation."""
         while True:
             names: list[str] | None = await self._result(self._client.get_children_async(path, watch), path)
@@ -74,7 +74,7 @@ class Session:
             if await self._result(self._client.exists_async(path, watch), path) is None:
                 return []
 
-    async def contents(self, paths: list[str], watch: Watch) -> list[bytes]:
+    async def contents(self, paths: list[str], watch: NodeWatch) -> list[bytes]:
         requests = [(self._client.get_async(path, watch), path) for path in paths]
         return [found[0] or b"" for request, path in requests if (found := await self._result(request, path))]
 
