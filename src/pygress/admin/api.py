@@ -70,44 +70,46 @@ class Api:
         return reply({"waiting_for": waiting}, 503 if waiting else 200)
 
     async def _hosts(self, request: web.Request) -> web.Response:
-        return _page(request, self._found_hosts(request), views.host_summary)
+        return _page(request, self._matching_hosts(request), views.host_summary)
 
     async def _routes(self, request: web.Request) -> web.Response:
         """In the order in which they are tried."""
         name = request.query.get("host")
         if name is None:
-            hosts = self._found_hosts(request)
+            hosts = self._matching_hosts(request)
         elif host := self._state.engine.hosts.values.get(name.lower()):
             hosts = [host]
         else:
             raise AdminApiError(404, f"there is no host {quoted(name)}")
-        found = [(host, route) for host in hosts for route in host.routes]
-        return _page(request, found, lambda pair: views.route(self._state, *pair))
+        routes = [(host, route) for host in hosts for route in host.routes]
+        return _page(request, routes, lambda pair: views.route(self._state, *pair))
 
-    def _found_hosts(self, request: web.Request) -> list[Host]:
+    def _matching_hosts(self, request: web.Request) -> list[Host]:
         hosts, wanted = self._state.engine.hosts.values, _wanted(request)
         return [hosts[name] for name in sorted(hosts) if wanted in name or _mentions(hosts[name], wanted)]
 
     async def _diagnostics(self, request: web.Request) -> web.Response:
         wanted = _wanted(request)
-        found = [found for found in self._state.diagnostics() if not wanted or wanted in str(found).lower()]
-        return _page(request, found, lambda diagnostic: views.diagnostic(self._state, diagnostic))
+        diagnostics = [
+            each for each in self._state.diagnostics() if not wanted or wanted in str(each).lower()
+        ]
+        return _page(request, diagnostics, lambda diagnostic: views.diagnostic(self._state, diagnostic))
 
     async def _certificates(self, request: web.Request) -> web.Response:
         """The soonest to expire first."""
         wanted = _wanted(request)
-        found = [
+        certificates = [
             (certificate, hosts)
             for certificate, hosts in views.certificates(self._state)
             if any(wanted in text.lower() for text in (certificate.secret.qualified_name, *hosts))
         ]
-        found.sort(key=lambda pair: (pair[0].expires, pair[0].secret))
-        return _page(request, found, lambda pair: views.certificate(*pair))
+        certificates.sort(key=lambda pair: (pair[0].expires, pair[0].secret))
+        return _page(request, certificates, lambda pair: views.certificate(*pair))
 
     async def _proxies(self, request: web.Request) -> web.Response:
         wanted = _wanted(request)
-        found = [proxy for proxy in self._state.proxies() if wanted in f"{proxy.id} {proxy.state}".lower()]
-        return _page(request, found, lambda proxy: proxy)
+        proxies = [proxy for proxy in self._state.proxies() if wanted in f"{proxy.id} {proxy.state}".lower()]
+        return _page(request, proxies, lambda proxy: proxy)
 
     async def _object(self, request: web.Request) -> web.Response:
         """Whether an object was read, and from where, but never what it holds."""
@@ -143,10 +145,10 @@ def _mentions(host: Host, wanted: str) -> bool:
     return False
 
 
-def _page(request: web.Request, found: Sequence[T], show: Callable[[T], object]) -> web.Response:
+def _page(request: web.Request, items: Sequence[T], show: Callable[[T], object]) -> web.Response:
     offset = _number(request, "offset", 0, 10**9)
     limit = _number(request, "limit", DEFAULT_LIMIT, MAX_LIMIT)
-    return reply({"total": len(found), "items": [show(item) for item in found[offset : offset + limit]]})
+    return reply({"total": len(items), "items": [show(item) for item in items[offset : offset + limit]]})
 
 
 def _number(request: web.Request, name: str, default: int, most: int) -> int:

@@ -59,7 +59,7 @@ class McpService:
         self._audience = _Audience(self._wake, self._cache)
         self._server = xds.Server(self._cache, self._audience)
         self._stack = contextlib.AsyncExitStack()
-        self._copier = SecretCopier(target, lambda found: self._report("copies", found))
+        self._copier = SecretCopier(target, lambda diagnostics: self._report("copies", diagnostics))
         self._mid_round = False
         for table in (engine.hosts, engine.gateways, engine.plugins):
             table.watch(self._note_round)
@@ -95,9 +95,9 @@ class McpService:
     def _note_round(self, *_change: object) -> None:
         self._mid_round = True
 
-    def _report(self, key: Hashable, found: tuple[Diagnostic, ...]) -> None:
-        if found != self._engine.findings.values.get(("istio", key), ()):
-            self._engine.findings.put(("istio", key), found or None)
+    def _report(self, key: Hashable, diagnostics: tuple[Diagnostic, ...]) -> None:
+        if diagnostics != self._engine.findings.values.get(("istio", key), ()):
+            self._engine.findings.put(("istio", key), diagnostics or None)
             self.on_findings()
 
     async def _follow(self) -> None:

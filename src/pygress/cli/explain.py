@@ -33,7 +33,9 @@ def command(
     for problem in loaded.store.problems():
         click.echo(snapshot.located(problem, loaded.locate(problem)), err=True)
     try:
-        found = explain.explain(loaded.engine.hosts.values, explain.Request(url, method, headers, client))
+        explanation = explain.explain(
+            loaded.engine.hosts.values, explain.Request(url, method, headers, client)
+        )
     except ValueError as error:
         raise click.UsageError(str(error)) from None
 
@@ -44,6 +46,6 @@ def command(
     if output == "json":
         from pygress.admin.plain import plain
 
-        click.echo(json.dumps(plain(found), indent=2))
+        click.echo(json.dumps(plain(explanation), indent=2))
     else:
-        click.echo(explain.as_text(found, locate))
+        click.echo(explain.as_text(explanation, locate))

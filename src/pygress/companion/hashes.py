@@ -38,14 +38,14 @@ def scheme_of(stored: bytes) -> Scheme:
         return _crypt_scheme("md5_crypt", "apr_md5_crypt")
     if stored.startswith(b"$1$"):
         return _crypt_scheme("md5_crypt", "md5_crypt")
-    if found := _BCRYPT.fullmatch(stored):
-        if int(found[1]) > MAX_BCRYPT_COST:
+    if match := _BCRYPT.fullmatch(stored):
+        if int(match[1]) > MAX_BCRYPT_COST:
             raise UnusableHash(f"its bcrypt cost is above {MAX_BCRYPT_COST}")
         return Scheme(_bcrypt)
-    if found := _SHA_CRYPT.fullmatch(stored):
-        if found[2] and float(found[2]) > MAX_ROUNDS:
+    if match := _SHA_CRYPT.fullmatch(stored):
+        if match[2] and float(match[2]) > MAX_ROUNDS:
             raise UnusableHash(f"it asks for more than {MAX_ROUNDS} rounds")
-        return _crypt_scheme("sha2_crypt", "sha256_crypt" if found[1] == b"5" else "sha512_crypt")
+        return _crypt_scheme("sha2_crypt", "sha256_crypt" if match[1] == b"5" else "sha512_crypt")
     if _DES_CRYPT.fullmatch(stored):
         return _crypt_scheme("des_crypt", "des_crypt")
     raise UnusableHash("its format is unknown")

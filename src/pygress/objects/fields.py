@@ -94,13 +94,13 @@ class Fields:
 
     def strangers(self, *known: str) -> list[Stranger]:
         """Members that the API server would refuse."""
-        found: list[Stranger] = []
+        unknown: list[Stranger] = []
         for key in self.raw:
             if key not in known:
                 close = get_close_matches(str(key)[:_LONGEST_KEY], known, n=1)
                 hint = f" (did you mean {close[0]}?)" if close else ""
-                found.append(((*self.path, key), f"unknown field {quoted(str(key))}{hint}"))
-        return found
+                unknown.append(((*self.path, key), f"unknown field {quoted(str(key))}{hint}"))
+        return unknown
 
     def _text(self, value: object, key: str) -> str:
         text = scalar_text(value)

@@ -27,8 +27,8 @@ def mentioned(obj: Object) -> set[Ref]:
     if isinstance(obj, ConfigMap):
         return set(_named_in(obj.data, namespace))
     if isinstance(obj, McpBridge | Http2Rpc | WasmPlugin):
-        found = SECRET_REFERENCE.findall(json.dumps(obj.spec, default=str, skipkeys=True))
-        references = {Ref("Secret", other or namespace, name) for other, name, _ in found}
+        matches = SECRET_REFERENCE.findall(json.dumps(obj.spec, default=str, skipkeys=True))
+        references = {Ref("Secret", other or namespace, name) for other, name, _ in matches}
         return references | set(_named_in(obj.spec, namespace))
     return set()
 
@@ -40,10 +40,10 @@ def _named_in(value: object, namespace: str, key: str = "") -> Iterator[Ref]:
     elif isinstance(value, list):
         for item in value:
             yield from _named_in(item, namespace, key)
-    elif isinstance(value, str) and (found := _OBJECT_NAME.fullmatch(value.strip())):
+    elif isinstance(value, str) and (match := _OBJECT_NAME.fullmatch(value.strip())):
         if _NAMES_A_SECRET.search(key):
-            yield Ref("Secret", found[1] or namespace, found[2])
+            yield Ref("Secret", match[1] or namespace, match[2])
             if key.endswith("auth-tls-secret"):
-                yield Ref("Secret", found[1] or namespace, f"{found[2]}-cacert")
+                yield Ref("Secret", match[1] or namespace, f"{match[2]}-cacert")
         elif _NAMES_A_CONFIG_MAP.search(key):
-            yield Ref("ConfigMap", found[1] or namespace, found[2])
+            yield Ref("ConfigMap", match[1] or namespace, match[2])

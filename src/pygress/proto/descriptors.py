@@ -42,7 +42,7 @@ def essential_files(given: FileDescriptorSet, services: tuple[str, ...]) -> list
     for original in given.file:
         if original.name not in files:  # sets may be concatenated
             file = files[original.name] = _file(original, services)
-            known |= {name: (file, found) for name, found in _types(file)}
+            known |= {name: (file, definition) for name, definition in _types(file)}
             _link(file, known)
     offered = {_qualified(file, service.name) for file in files.values() for service in file.service}
     for name in services:
@@ -140,7 +140,7 @@ def _message(given: DescriptorProto, depth: int) -> DescriptorProto:
 
 
 def _camel(name: str) -> str:
-    return re.sub(r"_+(.?)", lambda found: found[1].upper(), name)
+    return re.sub(r"_+(.?)", lambda match: match[1].upper(), name)
 
 
 def _field(given: FieldDescriptorProto) -> FieldDescriptorProto:
@@ -188,12 +188,12 @@ def _link(file: FileDescriptorProto, known: _Known) -> None:
     def used(name: str) -> _Type:
         if name not in known:
             raise ValueError(f"lacks the type {name!r:.200}; run protoc with --include_imports")
-        home, found = known[name]
+        home, definition = known[name]
         if home is not file and home.name not in file.dependency:
             file.dependency.append(home.name)
-        is_closed = isinstance(found, EnumDescriptorProto) and home.syntax == "proto2"
+        is_closed = isinstance(definition, EnumDescriptorProto) and home.syntax == "proto2"
         _require(not is_closed or file.syntax == "proto2", name, "in proto2, and uses it in proto3")
-        return found
+        return definition
 
     for method in (method for service in file.service for method in service.method):
         for message_type in map(used, (method.input_type, method.output_type)):

@@ -15,8 +15,8 @@ _TYPE_PREFIX = "type.googleapis.com/"
 def _message_class(name: str) -> tuple[Any, str]:
     """`name` is the generated module without `_pb2`, a dot, and the message."""
     module, _, message = name.rpartition(".")
-    found = getattr(importlib.import_module(f"{module}_pb2"), message)
-    return found, _TYPE_PREFIX + found.DESCRIPTOR.full_name
+    message_class = getattr(importlib.import_module(f"{module}_pb2"), message)
+    return message_class, _TYPE_PREFIX + message_class.DESCRIPTOR.full_name
 
 
 def encode(name: str, fields: Fields) -> bytes:

@@ -93,7 +93,7 @@ def _check_binding(rule: Any, request: Any, response: Any, taken: set[tuple[str,
         raise ValueError(f"has the invalid method or path {path!r:.200}")
     for name, _ in re.findall(_VARIABLE, path):
         _field(request, name)
-    shape = re.sub(_VARIABLE, lambda found: found[2] or "*", path)
+    shape = re.sub(_VARIABLE, lambda match: match[2] or "*", path)
     if "*" in shape.partition("**")[2] or re.search(r"\*\*.*\{", path):
         raise ValueError("has a wildcard or a variable after **")
     if (verb, shape) in taken:

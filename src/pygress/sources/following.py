@@ -66,4 +66,4 @@ class Following:
 
 def refs_of(store: Store, kind: str, namespace: str | None) -> set[Ref]:
     """A `namespace` of None stands for all."""
-    return {found.ref for found in store.of_kind(kind) if namespace in (None, found.ref.namespace)}
+    return {obj.ref for obj in store.of_kind(kind) if namespace in (None, obj.ref.namespace)}

@@ -45,15 +45,15 @@ class Store:
 
     def report(self, topic: Hashable, diagnostics: Iterable[Diagnostic]) -> None:
         """Replace what a source has to say on one topic, such as a file or a registry."""
-        found = tuple(diagnostics)
-        changed = found != self._problems.pop(topic, ())
-        if found:
-            self._problems[topic] = found
+        reported = tuple(diagnostics)
+        changed = reported != self._problems.pop(topic, ())
+        if reported:
+            self._problems[topic] = reported
         if changed:
             self._notify(None)
 
     def problems(self) -> list[Diagnostic]:
-        return [diagnostic for found in self._problems.values() for diagnostic in found]
+        return [diagnostic for reported in self._problems.values() for diagnostic in reported]
 
     def _changed(self, ref: Ref) -> None:
         self._pending[ref] = self.get(ref)

@@ -30,18 +30,18 @@ class Pool:
             liked = [p for p in left if (p.address, p.port) not in self._shunned] if self._shunned else left
             (provider,) = random.choices(liked or left, [p.weight for p in liked or left])
             place = provider.address, provider.port
-            found: ProviderConnection | str | None = self._open.get(place)
-            if not (isinstance(found, ProviderConnection) and found.is_open):
-                found = await asyncio.shield(self._opening.get(place) or self._start(place))
+            connection: ProviderConnection | str | None = self._open.get(place)
+            if not (isinstance(connection, ProviderConnection) and connection.is_open):
+                connection = await asyncio.shield(self._opening.get(place) or self._start(place))
                 attempts += 1
             if (
-                isinstance(found, ProviderConnection)
-                and found.is_open
-                and found.has_room
-                and not found.is_leaving
+                isinstance(connection, ProviderConnection)
+                and connection.is_open
+                and connection.has_room
+                and not connection.is_leaving
             ):
-                return provider, found
-            reason = found if isinstance(found, str) else "busy or shutting down"
+                return provider, connection
+            reason = connection if isinstance(connection, str) else "busy or shutting down"
             cause = f"{provider.address}:{provider.port}: {reason}"
             left.remove(provider)
         raise CallFailed(HTTPStatus.SERVICE_UNAVAILABLE, "no provider is available", cause)

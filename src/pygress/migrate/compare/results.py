@@ -39,7 +39,7 @@ class Results:
                 "method": outcome.probe.method,
                 "url": self._url(outcome.probe.url),
                 "headers": dict(outcome.probe.headers),
-                "differences": [self._shown(found)._asdict() for found in outcome.differences],
+                "differences": [self._shown(difference)._asdict() for difference in outcome.differences],
             }
             for owner, outcomes in self._by_owner().items()
             for outcome in outcomes

@@ -62,9 +62,9 @@ def _outcome(probe: Probe, old: GatewayClient, new: GatewayClient, pace: Pace) -
         pace.wait()
         olds.append(old.ask(probe))
         news.append(new.ask(probe))
-        if not (found := differences(olds, news)):
+        if not (differing := differences(olds, news)):
             break
-    return ProbeOutcome(probe, found, olds[-1][STATUS], varied=len(olds) > 1 and not found)
+    return ProbeOutcome(probe, differing, olds[-1][STATUS], varied=len(olds) > 1 and not differing)
 
 
 def differences(olds: list[Answer], news: list[Answer]) -> list[Difference]:

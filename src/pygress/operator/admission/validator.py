@@ -33,9 +33,9 @@ class Validator:
             return AdmissionVerdict.deny(f"error[{Code.BAD_OBJECT}] {error}")
         if ingress is None or _is_unchanged(ingress, review):
             return AdmissionVerdict()
-        found = [d for d in self._engine.review(ingress) if d.severity is not Severity.INFO]
-        errors = [d for d in found if d.severity is Severity.ERROR and d.about is None]
-        others = [d for d in found if d not in errors][:MAX_FINDINGS]
+        diagnostics = [d for d in self._engine.review(ingress) if d.severity is not Severity.INFO]
+        errors = [d for d in diagnostics if d.severity is Severity.ERROR and d.about is None]
+        others = [d for d in diagnostics if d not in errors][:MAX_FINDINGS]
         holds = await asyncio.gather(*map(self._holds, others))
         warnings = [str(diagnostic) for diagnostic, true in zip(others, holds, strict=True) if true]
         if errors:

@@ -33,8 +33,10 @@ class Requirement(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     values: tuple[str, ...] = ()
 
     def matches(self, labels: dict[str, str]) -> bool:
-        found = labels.get(self.key) in self.values if self.operator.endswith("In") else self.key in labels
-        return found == (self.operator in ("In", "Exists"))
+        is_present = (
+            labels.get(self.key) in self.values if self.operator.endswith("In") else self.key in labels
+        )
+        return is_present == (self.operator in ("In", "Exists"))
 
 
 class Selector(msgspec.Struct, frozen=True, rename="camel", forbid_unknown_fields=True):

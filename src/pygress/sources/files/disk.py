@@ -49,9 +49,9 @@ def read_file(path: str) -> Reading:
         data, status = read_bytes(path)
     except OSError as error:
         return unreadable(path, error)
-    stamp = signature(status)
+    before = signature(status)
     reading = read_manifests(path, data)
-    reading.signature = stamp
+    reading.signature = before
     return reading
 
 

@@ -46,8 +46,10 @@ class Holdings:
         touched: dict[Ref, None] = {}
         for reading in readings:
             kept = self._kept(reading)
-            found = [Definition(obj, reading.path, document, item) for obj, document, item in reading.found]
-            touched |= self._replace(reading.path, kept + found)
+            defined = [
+                Definition(obj, reading.path, document, item) for obj, document, item in reading.objects
+            ]
+            touched |= self._replace(reading.path, kept + defined)
             self._files[reading.path].signature = reading.signature
             if reading.blank and kept:
                 blank = Diagnostic(Code.BAD_FILE, None, (), _BLANK, Effect.STALE, Position(reading.path))
@@ -72,7 +74,7 @@ class Holdings:
         refs = set(reading.malformed)
         if held and (reading.incomplete or reading.blank):
             refs.update(held.refs)
-        return self._outdated(reading.path, sorted(refs - {found.obj.ref for found in reading.found}))
+        return self._outdated(reading.path, sorted(refs - {located.obj.ref for located in reading.objects}))
 
     def _outdated(self, path: str, refs: Iterable[Ref]) -> list[Definition]:
         """The file's own last version of each, or else the one in service."""

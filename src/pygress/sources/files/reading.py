@@ -25,7 +25,7 @@ class LocatedObject(NamedTuple):
 class Reading:
     def __init__(self, path: str) -> None:
         self.path = path
-        self.found: list[LocatedObject] = []
+        self.objects: list[LocatedObject] = []
         self.problems: list[Diagnostic] = []
         self.malformed: set[Ref] = set()
         self.incomplete = False  # Part of the file could not be read, so any object may have been in it.
@@ -91,7 +91,7 @@ class _DocumentReader:
             if flaw and (ref or flaw.field[len(item) :] in (("kind",), ("apiVersion",))):
                 self._report_flaw(flaw, item, ref)
             elif ref:
-                self._reading.found.append(LocatedObject(read_object(ref, manifest), self._number, item))
+                self._reading.objects.append(LocatedObject(read_object(ref, manifest), self._number, item))
             else:
                 _check_foreign(manifest)
         except Malformed as error:

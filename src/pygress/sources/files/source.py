@@ -100,7 +100,7 @@ class FileSource:
     async def _refresh(self, paths: list[str], changes: Changes) -> None:
         outcomes: dict[str, Reading | None] = {}
         pause_at = time.monotonic() + _SLICE_SECONDS
-        for path, state in (found for due in paths for found in self._tree.scan(due)):
+        for path, state in (entry for due in paths for entry in self._tree.scan(due)):
             if isinstance(state, OSError):
                 outcomes[path] = disk.unreadable(path, state)
             elif not state:

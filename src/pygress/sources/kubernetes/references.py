@@ -77,13 +77,13 @@ class References:
             self._rehold(member, before, self._held_by(member))
 
     def _with_waiting_holders(self, ref: Ref) -> list[Ref]:
-        found, seen = [ref], {ref}
-        for member in found:
+        reached, seen = [ref], {ref}
+        for member in reached:
             for holder in self._holders.get(member, ()):
                 if holder in self._waiting and holder not in seen:
                     seen.add(holder)
-                    found.append(holder)
-        return found
+                    reached.append(holder)
+        return reached
 
     def _held_by(self, ref: Ref) -> set[Ref]:
         waiting = self._waiting.get(ref)

@@ -211,5 +211,5 @@ class KubernetesSource:
             return
         if message is None:
             log.info("reading the cluster again")
-        found = [Diagnostic(Code.SOURCE_DOWN, None, (), message, Effect.STALE)] if message else []
-        self._store.report(SOURCE, found)
+        diagnostics = [Diagnostic(Code.SOURCE_DOWN, None, (), message, Effect.STALE)] if message else []
+        self._store.report(SOURCE, diagnostics)

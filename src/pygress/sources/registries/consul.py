@@ -87,7 +87,7 @@ class Consul(Struct, frozen=True):
         async def read(seen: int) -> int:
             with feed.reading(name):
                 body, index = await agent.query(path, seen)
-                feed.update(name, {host: [found.member() for found in http.decode(body, list[_Health])]})
+                feed.update(name, {host: [health.member() for health in http.decode(body, list[_Health])]})
                 return index
             return 0
 

@@ -163,14 +163,14 @@ class RegistryFeed:
         entry = self.entry
         if self._outage:
             effect = Effect.STALE if self._published else Effect.NO_BACKEND
-            found = [(Code.REGISTRY_DOWN, f"{entry} is unavailable: {self._outage}", effect)]
+            problems = [(Code.REGISTRY_DOWN, f"{entry} is unavailable: {self._outage}", effect)]
         else:
-            found = [
+            problems = [
                 (Code.BAD_REGISTRY, f"{entry}: service {quoted(unit)} {problem}", effect)
                 for unit, (problem, effect) in islice(self._notes.items(), _MAX_NOTES)
             ]
         diagnostics = [
-            Diagnostic(code, entry.bridge, entry.field, text, effect) for code, text, effect in found
+            Diagnostic(code, entry.bridge, entry.field, text, effect) for code, text, effect in problems
         ]
         self._store.report(("registry", entry.key), diagnostics)
 

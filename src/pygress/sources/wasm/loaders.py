@@ -116,12 +116,12 @@ class Loaders:
 async def _follow_file(loader: _PluginLoader, path: str, sha256: str) -> None:
     seen = None
     while True:
-        if (stamp := await asyncio.to_thread(file_signature, path)) != seen:
+        if (signature := await asyncio.to_thread(file_signature, path)) != seen:
             if seen is not None:  # let the writer finish: half a module still starts like one
                 await asyncio.sleep(FILE_POLL_SECONDS)
-                if stamp != await asyncio.to_thread(file_signature, path):
+                if signature != await asyncio.to_thread(file_signature, path):
                     continue
-            seen = stamp
+            seen = signature
             try:
                 loader.slot.loaded((await asyncio.to_thread(read_file, path)).expect(sha256))
             except Unavailable as cause:

@@ -99,8 +99,8 @@ def _image(name: str) -> Image:
     registry, slash, rest = name.partition("/")
     if not (slash and (registry == "localhost" or "." in registry or ":" in registry)):
         registry, rest = DOCKER_HUB, name
-    found = _IMAGE.fullmatch(rest)
-    if not (found and _REGISTRY.fullmatch(registry) and _has_server(f"//{registry}")):
+    match = _IMAGE.fullmatch(rest)
+    if not (match and _REGISTRY.fullmatch(registry) and _has_server(f"//{registry}")):
         raise Unavailable("spec.url is not an image name: registry/repository[:tag][@sha256:digest]")
-    is_official = registry == DOCKER_HUB and "/" not in found[1]
-    return Image(registry.lower(), "library/" * is_official + found[1], found[3] or found[2] or "latest")
+    is_official = registry == DOCKER_HUB and "/" not in match[1]
+    return Image(registry.lower(), "library/" * is_official + match[1], match[3] or match[2] or "latest")

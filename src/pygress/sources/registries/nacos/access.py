@@ -45,14 +45,14 @@ class Access:
     async def parameters(self, resource: str) -> dict[str, str]:
         """For a request about `GROUP@@SERVICE`, or about no service."""
         await self._log_in()
-        found = {"accessToken": self._token} if self._token else {}
+        credentials = {"accessToken": self._token} if self._token else {}
         if self._access_key.user:
             now = str(time.time_ns() // 1_000_000)
             data = f"{now}@@{resource}" if resource else now
             signature = hmac.digest(self._access_key.password.encode(), data.encode(), "sha1")
-            found |= {
+            credentials |= {
                 "ak": self._access_key.user,
                 "data": data,
                 "signature": base64.b64encode(signature).decode(),
             }
-        return found
+        return credentials

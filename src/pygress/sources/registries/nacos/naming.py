@@ -45,15 +45,15 @@ class NacosScope(Struct, frozen=True):
         self, read_page: Callable[[str, int], Awaitable[ServicePage]], known: Collection[str]
     ) -> set[str]:
         """The full names of all services that can be called."""
-        found: set[str] = set()
+        services: set[str] = set()
         for group in self.groups:
             names, whole = await _read_group(read_page, group)
-            found |= {
+            services |= {
                 f"{group}{JOINER}{name}" for name in names if name and not name.startswith("consumers:")
             }
             if not whole:
-                found |= {name for name in known if name.startswith(group + JOINER)}
-        return found
+                services |= {name for name in known if name.startswith(group + JOINER)}
+        return services
 
     def publish(self, feed: RegistryFeed, full_name: str, info: ServiceInfo) -> None:
         group, _, name = full_name.partition(JOINER)

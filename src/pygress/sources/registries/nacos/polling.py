@@ -26,8 +26,8 @@ async def follow(
 
     async def read_page(group: str, number: int) -> naming.ServicePage:
         query = {"groupName": group, "pageNo": str(number), "pageSize": str(naming.PAGE_SIZE)}
-        found = http.decode(await ask("service/list", query), _ServiceList)
-        return naming.ServicePage(found.count, found.doms or [])
+        listing = http.decode(await ask("service/list", query), _ServiceList)
+        return naming.ServicePage(listing.count, listing.doms or [])
 
     async def read_service(full_name: str) -> None:
         query = {"serviceName": full_name, "groupName": full_name.partition(naming.JOINER)[0]}

@@ -76,7 +76,9 @@ class Session:
 
     async def contents(self, paths: list[str], watch: NodeWatch) -> list[bytes]:
         requests = [(self._client.get_async(path, watch), path) for path in paths]
-        return [found[0] or b"" for request, path in requests if (found := await self._result(request, path))]
+        return [
+            result[0] or b"" for request, path in requests if (result := await self._result(request, path))
+        ]
 
     async def _result(self, request: Any, path: str) -> Any:
         """None where the node does not exist."""
