@@ -50,7 +50,7 @@ class Cluster:
                 await self.ready.wait()
                 if self._settings.cluster.events:
                     tasks.create_task(
-                        EventWriter(client, self._store, self._engine.findings, source.stamps).run()
+                        EventWriter(client, self._store, self._engine.findings, source.statuses).run()
                     )
                 tasks.create_task(self._publish_status(client, source, scope.controller_namespace))
 
@@ -58,7 +58,7 @@ class Cluster:
         wishes = self._settings.cluster
         if not (wishes.publish_service or wishes.publish_addresses):
             return
-        writer = StatusWriter(client, self._engine.ingresses, source.stamps)
+        writer = StatusWriter(client, self._engine.ingresses, source.statuses)
         writer.publish(wishes.publish_addresses)
         identity = f"{socket.gethostname()}_{secrets.token_hex(4)}"
         async with asyncio.TaskGroup() as tasks:

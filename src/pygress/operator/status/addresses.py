@@ -13,7 +13,7 @@ from pygress.kube.errors import ApiError, KubeError
 from pygress.kube.follow import Collection, Follower
 from pygress.kube.resources import INGRESS, SERVICE
 from pygress.operator.status.queue import WriteQueue
-from pygress.sources.kubernetes.stamps import ObjectStatus, balancer_addresses
+from pygress.sources.kubernetes.object_status import ObjectStatus, balancer_addresses
 
 log = logging.getLogger(__name__)
 
@@ -25,15 +25,17 @@ DELAY_SECONDS = 0.5
 class StatusWriter:
     """DNS follows status. So no address is withdrawn at shutdown, or because ours are unknown."""
 
-    def __init__(self, client: KubeClient, served: Table[Ref, Any], stamps: Table[Ref, ObjectStatus]) -> None:
+    def __init__(
+        self, client: KubeClient, served: Table[Ref, Any], statuses: Table[Ref, ObjectStatus]
+    ) -> None:
         self._client = client
         self._served = served
-        self._stamps = stamps
+        self._statuses = statuses
         self._addresses: tuple[str, ...] = ()
         self._departed: set[Ref] = set()
         self._queue = WriteQueue("the status of an Ingress", self._write, WRITES_PER_SECOND, DELAY_SECONDS)
         served.watch(self._on_served)
-        stamps.watch(self._on_stamp)
+        statuses.watch(self._on_status)
 
     def publish(self, addresses: Iterable[str]) -> None:
         if (wanted := tuple(sorted(set(addresses)))) != self._addresses:
@@ -54,13 +56,13 @@ class StatusWriter:
             self._departed.discard(ref)
             self._queue.add(ref)
         elif new is None:
-            if ref in self._stamps.values:
+            if ref in self._statuses.values:
                 self._departed.add(ref)
                 self._queue.add(ref)
             else:
                 self._queue.discard(ref)
 
-    def _on_stamp(self, ref: Ref, _old: ObjectStatus | None, new: ObjectStatus | None) -> None:
+    def _on_status(self, ref: Ref, _old: ObjectStatus | None, new: ObjectStatus | None) -> None:
         if new is None:
             self._departed.discard(ref)
             self._queue.discard(ref)
@@ -68,12 +70,12 @@ class StatusWriter:
             self._queue.add(ref)
 
     async def _write(self, ref: Ref) -> bool:
-        stamp = self._stamps.values.get(ref)
-        if stamp is None or not self._addresses:
+        status = self._statuses.values.get(ref)
+        if status is None or not self._addresses:
             return False
         try:
-            if ref in self._served.values and stamp.addresses != self._addresses:
-                await self._patch(ref, {"uid": stamp.uid}, self._addresses)
+            if ref in self._served.values and status.addresses != self._addresses:
+                await self._patch(ref, {"uid": status.uid}, self._addresses)
                 return True
             if ref in self._departed:
                 await self._withdraw(ref)
@@ -102,17 +104,17 @@ class PublishedService:
     def __init__(self, client: KubeClient, ref: Ref, writer: StatusWriter) -> None:
         self._ref = ref
         self._writer = writer
-        self._found = False
+        self._exists = False
         self._complaint = ""
         collection = Collection(SERVICE, ref.namespace, fields=f"metadata.name={ref.name}")
         self.run = Follower(client, collection, self, self).run
 
     def changed(self, document: Document) -> None:
-        self._found = True
+        self._exists = True
         self._writer.publish(service_addresses(document))
 
     def deleted(self, namespace: str, name: str) -> None:
-        self._found = False
+        self._exists = False
         self._writer.publish(())
         self._complain("it was deleted")
 
@@ -121,7 +123,7 @@ class PublishedService:
             self._complain(str(error))
 
     def current(self, collection: Collection) -> None:
-        self._complain("" if self._found else "it does not exist")
+        self._complain("" if self._exists else "it does not exist")
 
     def _complain(self, problem: str) -> None:
         if problem and problem != self._complaint:

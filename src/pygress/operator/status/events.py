@@ -31,12 +31,12 @@ class EventWriter:
         client: KubeClient,
         store: Store,
         findings: Table[Hashable, tuple[Diagnostic, ...]],
-        stamps: Table[Ref, ObjectStatus],
+        statuses: Table[Ref, ObjectStatus],
     ) -> None:
         self._client = client
         self._store = store
-        self._stamps = stamps
-        self._standing: Counter[Diagnostic] = Counter()
+        self._statuses = statuses
+        self._current: Counter[Diagnostic] = Counter()
         self._problems: list[Diagnostic] = []
         self._queue = WriteQueue("an Event", self._write, WRITES_PER_SECOND, DELAY_SECONDS)
         self.run = self._queue.run
@@ -51,22 +51,22 @@ class EventWriter:
 
     def _replace(self, old: Iterable[Diagnostic], new: Iterable[Diagnostic]) -> None:
         for diagnostic in filter(_deserves_event, new):
-            self._standing[diagnostic] += 1
-            if self._standing[diagnostic] == 1:
+            self._current[diagnostic] += 1
+            if self._current[diagnostic] == 1:
                 self._queue.add(diagnostic)
         for diagnostic in filter(_deserves_event, old):
-            self._standing[diagnostic] -= 1
-            if not self._standing[diagnostic]:
-                del self._standing[diagnostic]
+            self._current[diagnostic] -= 1
+            if not self._current[diagnostic]:
+                del self._current[diagnostic]
                 self._queue.discard(diagnostic)
 
     async def _write(self, diagnostic: Diagnostic) -> bool:
         ref = diagnostic.ref
-        # Without a stamp, the object is gone or comes from a file.
-        if ref is None or diagnostic not in self._standing or not (stamp := self._stamps.values.get(ref)):
+        # Without a status, the object is gone or comes from a file.
+        if ref is None or diagnostic not in self._current or not (status := self._statuses.values.get(ref)):
             return False
         try:
-            await self._client.send("POST", EVENT.path(ref.namespace), _event(ref, stamp.uid, diagnostic))
+            await self._client.send("POST", EVENT.path(ref.namespace), _event(ref, status.uid, diagnostic))
         except ApiError as error:
             if error.status not in (404, 409, 422) and "being terminated" not in str(error):
                 raise

@@ -21,10 +21,10 @@ from pygress.objects import Object
 from pygress.sources.kubernetes.catchup import CatchUp
 from pygress.sources.kubernetes.lookups import Lookups, fetch
 from pygress.sources.kubernetes.namespaces import NamespaceFilter
+from pygress.sources.kubernetes.object_status import REPORTED_KINDS, ObjectStatus, status_of
 from pygress.sources.kubernetes.reading import read_document
 from pygress.sources.kubernetes.references import References
 from pygress.sources.kubernetes.scope import WatchScope
-from pygress.sources.kubernetes.stamps import REPORTED_KINDS, ObjectStatus, status_of
 from pygress.sources.store import Store
 
 log = logging.getLogger(__name__)
@@ -48,7 +48,7 @@ class _KindSink(NamedTuple):
 class KubernetesSource:
     def __init__(self, store: Store, client: KubeClient, scope: WatchScope) -> None:
         self.synced = asyncio.Event()
-        self.stamps: Table[Ref, ObjectStatus] = Table()
+        self.statuses: Table[Ref, ObjectStatus] = Table()
         self._store = store
         self._client = client
         self._scope = scope
@@ -153,7 +153,7 @@ class KubernetesSource:
 
     def _receive(self, ref: Ref, document: Document | None) -> None:
         if ref.kind in REPORTED_KINDS:
-            self.stamps.put(ref, status_of(ref.kind, document) if document else None)
+            self.statuses.put(ref, status_of(ref.kind, document) if document else None)
         obj = read_document(ref, document) if document else None
         if isinstance(obj, Diagnostic):
             self._store.report((SOURCE, ref), [obj])
@@ -190,7 +190,7 @@ class KubernetesSource:
                 self._look_up(ref)
 
     def _forget(self, ref: Ref) -> None:
-        self.stamps.put(ref, None)
+        self.statuses.put(ref, None)
         self._store.report((SOURCE, ref), ())
         if collection := self._collection_of(ref):
             self._lookups[collection].cancel(ref)
