@@ -24,7 +24,7 @@ def command(settings: Settings, target: str, layout: str, show_secrets: bool, **
     from pygress.app import rendering, snapshot
 
     loaded = snapshot.load(rendering.prepare(settings, show_secrets=show_secrets))
-    diagnostics = [found for found in loaded.diagnostics() if found.severity is Severity.ERROR]
+    diagnostics = [each for each in loaded.diagnostics() if each.severity is Severity.ERROR]
     if target == "istio":
         from pygress.app import istio
 

@@ -50,7 +50,7 @@ def caveats(report: Report) -> list[str]:
         skipped = counted(report.other_classes, "Ingress")
         lines.append(f"Not checked: {skipped} of other classes. --ingress-class chooses the classes.")
     findings = (finding.diagnostic for finding in report.findings)
-    if unread := sum(not found.ref and found.severity is Severity.ERROR for found in findings):
+    if unread := sum(not each.ref and each.severity is Severity.ERROR for each in findings):
         lines.append(
             f"Not counted: whatever is behind {counted(unread, 'error')} that no object is named for."
         )

@@ -49,9 +49,8 @@ def read_file(path: str) -> Reading:
         data, status = read_bytes(path)
     except OSError as error:
         return unreadable(path, error)
-    before = signature(status)
     reading = read_manifests(path, data)
-    reading.signature = before
+    reading.signature = signature(status)
     return reading
 
 

@@ -37,9 +37,9 @@ class Remote:
                 if held:
                     self._keep(key, held)
 
-    def _keep(self, key: _Key, found: FetchedModule) -> None:
+    def _keep(self, key: _Key, fetched: FetchedModule) -> None:
         """The least recently used go first. A module in use lives on in the store."""
-        self._cache[key] = found
+        self._cache[key] = fetched
         while sum(len(held.code) for held in self._cache.values()) > 2 * module.MAX_BYTES:
             del self._cache[next(iter(self._cache))]
 

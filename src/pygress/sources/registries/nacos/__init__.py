@@ -46,7 +46,7 @@ class Nacos(Struct, frozen=True):
         scheme, server, path = self.address_server
         async with http.connect(server, {"request-module": "Naming"}, scheme) as client:
             answer = await client.ask(f"{path}/nacos/serverlist", {"namespace": self.scope.namespace})
-        servers = [found for line in answer.body.split() if (found := self._server(line.decode("latin-1")))]
+        servers = [listed for line in answer.body.split() if (listed := self._server(line.decode("latin-1")))]
         if not servers:
             raise RegistryError(f"the address server {server} lists no Nacos server")
         return random.choice(servers)
