@@ -49,8 +49,9 @@ def read_file(path: str) -> Reading:
         data, status = read_bytes(path)
     except OSError as error:
         return unreadable(path, error)
+    as_read = signature(status)  # now, since the file will no longer look new after a long parse
     reading = read_manifests(path, data)
-    reading.signature = signature(status)
+    reading.signature = as_read
     return reading
 
 
