@@ -13,7 +13,7 @@ from msgspec import Struct
 from pygress.hostport import host_port
 from pygress.kube.credentials import (
     EXEC_VERSIONS,
-    Credentials,
+    CredentialSource,
     ExecPlugin,
     Material,
     StoredCredentials,
@@ -29,7 +29,7 @@ T = TypeVar("T")
 @dataclass(frozen=True, slots=True)
 class Config:
     server: str
-    credentials: Credentials
+    credentials: CredentialSource
     namespace: str = "default"
     authority: Material = b""  # empty for the system's roots
     insecure: bool = False
@@ -187,7 +187,7 @@ def _material(data: str, path: str, origin: Path) -> Material:
         raise KubeError(f"{origin}: a certificate or key is not base64") from None
 
 
-def _credentials(user: _User, origin: Path, cluster: _Cluster, authority: Material) -> Credentials:
+def _credentials(user: _User, origin: Path, cluster: _Cluster, authority: Material) -> CredentialSource:
     token = origin.parent / user.token_file if user.token_file else user.token.encode()
     certificate = _material(user.client_certificate_data, user.client_certificate, origin)
     if token or certificate:

@@ -32,7 +32,7 @@ class KubeCredential(Struct, frozen=True):
         return "Credential(redacted)"
 
 
-class Credentials(Protocol):
+class CredentialSource(Protocol):
     async def obtain(self) -> KubeCredential: ...
 
 

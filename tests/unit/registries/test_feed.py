@@ -9,7 +9,7 @@ from pygress.diagnostics import Effect, Ref
 from pygress.objects.higress import discovered_ref
 from pygress.sources.registries import feed as feed_module
 from pygress.sources.registries.catalog import Catalog
-from pygress.sources.registries.entry import Exposure, RegistryEntry
+from pygress.sources.registries.entry import BridgeEntry, Exposure
 from pygress.sources.registries.errors import BadAnswer
 from pygress.sources.registries.feed import MAX_INSTANCES, RegistryFeed
 from pygress.sources.registries.nacos import naming, wire
@@ -26,7 +26,7 @@ class Bench:
         self._catalog = Catalog(self.store)
 
     def feed(self, name="a"):
-        entry = RegistryEntry(Ref("McpBridge", "ns", "default"), (), "consul", name, Exposure())
+        entry = BridgeEntry(Ref("McpBridge", "ns", "default"), (), "consul", name, Exposure())
         return RegistryFeed(self.store, self._catalog, entry)
 
     def addresses(self, host):

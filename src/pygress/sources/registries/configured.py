@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from pygress.sources.registries.entry import Listing, RegistryEntry
+from pygress.sources.registries.entry import BridgeEntry, Listing
 from pygress.sources.registries.feed import RegistryFeed
 
 
@@ -13,5 +13,5 @@ class Watcher(Protocol):
         """Feed until cancelled. It is called again after it raises `RegistryError` or returns."""
 
 
-class ConfiguredEntry(RegistryEntry, frozen=True):
+class ConfiguredEntry(BridgeEntry, frozen=True):
     source: Listing | Watcher | None  # None while its Secret is missing

@@ -28,7 +28,7 @@ class Exposure(Struct, frozen=True):
     ports: dict[str, int] = {}
 
 
-class RegistryEntry(Struct, frozen=True):
+class BridgeEntry(Struct, frozen=True):
     bridge: Ref
     field: Field
     type: str

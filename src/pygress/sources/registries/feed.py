@@ -12,7 +12,7 @@ from itertools import islice
 from pygress.diagnostics import Code, Diagnostic, Effect, Ref, quoted
 from pygress.objects.higress import DiscoveredService, discovered_ref
 from pygress.sources.registries.catalog import Catalog
-from pygress.sources.registries.entry import RegistryEntry
+from pygress.sources.registries.entry import BridgeEntry
 from pygress.sources.registries.errors import BadAnswer, RegistryError
 from pygress.sources.registries.services import ListedInstance, addressable, serving
 from pygress.sources.store import Store
@@ -27,7 +27,7 @@ Hosts = Mapping[str, Sequence[ListedInstance]]
 
 
 class RegistryFeed:
-    def __init__(self, store: Store, catalog: Catalog, entry: RegistryEntry) -> None:
+    def __init__(self, store: Store, catalog: Catalog, entry: BridgeEntry) -> None:
         self.entry = entry
         self.settled = asyncio.Event()  # the first round has ended, well or badly
         self._store = store
@@ -96,7 +96,7 @@ class RegistryFeed:
         self._notes.clear()
         self._report()
 
-    def describe(self, entry: RegistryEntry) -> None:
+    def describe(self, entry: BridgeEntry) -> None:
         self.entry = entry
         self._report()
 
