@@ -20,6 +20,7 @@ from pygress.supervisor.envoy import envoy_command
 from tests.support.kube import objects as kube_objects
 from tests.support.kube.cluster import Cluster
 from tests.support.kube.pod_network import POD_PREFIX, pod_network
+from tests.support.manifests.builders import manifest
 from tests.support.ports import free_port
 from tests.support.traffic.gateway import PYGRESS
 
@@ -157,7 +158,7 @@ def open_lab() -> Iterator[Lab]:
         # Traefik opens many backend connections, and would slow down as closed ones used up the ports.
         Path("/proc/sys/net/ipv4/tcp_max_tw_buckets").write_text("0")
         spec = {"controller": "k8s.io/ingress-nginx"}
-        cluster.apply(kube_objects.manifest("IngressClass", None, "nginx", "networking.k8s.io/v1", spec=spec))
+        cluster.apply(manifest("IngressClass", "nginx", spec=spec))
         (folder / "nginx.conf").write_text(_NGINX)
         lab = Lab(cluster, folder)
         with lab.running("nginx", ["nginx", "-p", scratch, "-c", "nginx.conf", "-e", "stderr"], {}):

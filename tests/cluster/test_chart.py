@@ -9,8 +9,9 @@ import pytest
 
 from tests.support.kube.cluster import CHART, ApiError, Cluster, render_chart
 from tests.support.kube.kubelet import Pod
-from tests.support.kube.objects import BACKEND_PORT, endpoints, ingress, manifest, secret, service
+from tests.support.kube.objects import BACKEND_PORT, endpoints, ingress, service
 from tests.support.kube.pod_network import POD_PREFIX, pod_network
+from tests.support.manifests.builders import manifest, secret
 from tests.support.traffic.echo import Echo
 from tests.support.traffic.gateway import send
 from tests.support.waiting import wait_until
@@ -22,7 +23,7 @@ RESTRICTED = {"pod-security.kubernetes.io/enforce": "restricted"}
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     with pod_network(), Cluster(tmp_path_factory.mktemp("cluster")) as own:
-        own.apply(manifest("Namespace", None, HOME, labels=RESTRICTED))
+        own.apply(manifest("Namespace", HOME, labels=RESTRICTED))
         yield own
 
 
@@ -90,7 +91,7 @@ def test_pods_meet_the_restricted_standard_and_an_upgrade_keeps_the_certificates
     assert settings == {"proxy-body-size": "10000000", "use-gzip": "true"}
     for component in ("controller", "gateway"):
         pod = manifest(
-            "Pod", HOME, component, spec=deployment(cluster, component)["spec"]["template"]["spec"]
+            "Pod", component, HOME, spec=deployment(cluster, component)["spec"]["template"]["spec"]
         )
         stored = cluster.request("POST", f"/api/v1/namespaces/{HOME}/pods?dryRun=All", pod)
         # Or a Service named pygress-admin would set PYGRESS_ADMIN_PORT.
@@ -110,7 +111,7 @@ def test_the_installed_gateway_serves_reports_validates_and_drains(cluster, back
     webhook["ports"] = [{"name": "https-webhook", "port": 15017}]
     guarded = {"auth-type": "basic", "auth-secret": "users", "no-such-annotation": "1"}
     cluster.apply(webhook, service(namespace), endpoints(namespace, ready=[2]))
-    cluster.apply(secret(namespace, "users", {"auth": b"ann:$apr1$salt$.GqjPUFN/bZBc8acjwZ.4/"}))
+    cluster.apply(secret("users", {"auth": b"ann:$apr1$salt$.GqjPUFN/bZBc8acjwZ.4/"}, namespace))
     shop = ingress(namespace, "shop", annotations=guarded)
     password = {"authorization": f"Basic {base64.b64encode(b'ann:open').decode()}"}
 
@@ -134,7 +135,7 @@ def test_the_installed_gateway_serves_reports_validates_and_drains(cluster, back
 
 def test_a_controller_confined_to_namespaces_needs_no_wider_rights(cluster, namespace, tmp_path):
     labels = {"edge": "yes"}
-    cluster.apply(manifest("Namespace", None, namespace, labels=labels))
+    cluster.apply(manifest("Namespace", namespace, labels=labels))
     install(
         cluster,
         tmp_path,

@@ -8,7 +8,8 @@ import subprocess
 import pytest
 
 from tests.support.kube.cluster import ApiError, path_of
-from tests.support.kube.objects import endpoints, ingress, manifest, secret, service
+from tests.support.kube.objects import endpoints, ingress, service
+from tests.support.manifests.builders import manifest, secret
 from tests.support.ports import free_port
 from tests.support.traffic.gateway import PYGRESS, Gateway
 from tests.support.waiting import wait_until
@@ -62,7 +63,7 @@ def test_status_is_written_for_our_class_and_withdrawn_from_what_leaves_it(
 
 
 def test_status_follows_the_published_service_and_outlives_it(cluster, namespace, controller, status):
-    front = manifest("Service", namespace, "front", spec={"type": "LoadBalancer", "ports": [{"port": 80}]})
+    front = manifest("Service", "front", namespace, spec={"type": "LoadBalancer", "ports": [{"port": 80}]})
     cluster.apply(front, ingress(namespace, "web"))
     with controller("--publish-service", f"{namespace}/front") as running:
         for address in ("192.0.2.1", "192.0.2.2"):
@@ -122,9 +123,9 @@ def test_the_webhook_refuses_errors_and_only_warns_of_what_is_absent(cluster, na
         "admissionReviewVersions": ["v1"],
     }
     version = "admissionregistration.k8s.io/v1"
-    registration = manifest("ValidatingWebhookConfiguration", None, namespace, version, webhooks=[hook])
+    registration = manifest("ValidatingWebhookConfiguration", namespace, None, version, webhooks=[hook])
     old = ingress(namespace, "old", annotations=BROKEN)
-    cluster.apply(service(namespace), old, secret(namespace, "users", {"auth": b"ann:{PLAIN}x"}))
+    cluster.apply(service(namespace), old, secret("users", {"auth": b"ann:{PLAIN}x"}, namespace))
 
     def apply(name, **details):
         text = json.dumps(ingress(namespace, name, **details))

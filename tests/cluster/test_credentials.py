@@ -11,7 +11,7 @@ from pygress.kube import config, credentials
 from pygress.kube.client import KubeClient
 from pygress.kube.errors import KubeError
 from tests.support.authority import Authority
-from tests.support.kube.objects import manifest
+from tests.support.manifests.builders import manifest
 
 PLUGIN = """
 import json, os, pathlib, sys
@@ -44,7 +44,7 @@ def identities(kubeconfig, *changes):
 @pytest.fixture
 def token(cluster, namespace):
     def issue(account):
-        cluster.apply(manifest("ServiceAccount", namespace, account))
+        cluster.apply(manifest("ServiceAccount", account, namespace))
         return cluster.token_for(namespace, account)
 
     return issue

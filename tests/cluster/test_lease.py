@@ -4,7 +4,7 @@ import contextlib
 from pygress.kube.client import KubeClient
 from pygress.kube.config import load_config
 from pygress.kube.lease import Election, Timing
-from tests.support.kube.objects import running
+from tests.support.kube.source import running
 from tests.support.traffic.relay import Relay
 from tests.support.waiting import await_until
 

@@ -9,7 +9,8 @@ from pygress.kube.config import load_config
 from pygress.kube.errors import KubeError
 from pygress.kube.follow import Collection, Follower
 from pygress.kube.resources import ApiResource
-from tests.support.kube.objects import manifest, running
+from tests.support.kube.source import running
+from tests.support.manifests.builders import manifest
 from tests.support.waiting import await_until, wait_until
 
 PROBE = ApiResource("Probe", "resuming.test/v1", "probes")
@@ -26,7 +27,7 @@ def definition(cluster):
         "versions": [{"name": "v1", "served": True, "storage": True, "schema": schema}],
     }
     version = "apiextensions.k8s.io/v1"
-    cluster.apply(manifest("CustomResourceDefinition", None, "probes.resuming.test", version, spec=spec))
+    cluster.apply(manifest("CustomResourceDefinition", "probes.resuming.test", None, version, spec=spec))
     wait_until(lambda: cluster.kubectl("get", "--raw", PROBE.path(""), check=False).returncode == 0)
 
 
@@ -51,7 +52,7 @@ def after_an_outage(cluster, namespace, **resuming):
             if query.get("watch"):
                 self.watches += 1
                 if self.watches == 1:
-                    cluster.apply(manifest("Probe", namespace, "missed", PROBE.api_version))
+                    cluster.apply(manifest("Probe", "missed", namespace, PROBE.api_version))
                     raise KubeError("no answer")
                 if self.watches == 2:
                     query = query | resuming

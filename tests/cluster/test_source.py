@@ -14,7 +14,9 @@ from pygress.kube.errors import KubeError
 from pygress.sources.kubernetes import KubernetesSource, WatchScope, lookups
 from pygress.sources.store import Store
 from tests.support.kube.cluster import CHART
-from tests.support.kube.objects import endpoints, following, ingress, manifest, secret, service
+from tests.support.kube.objects import endpoints, ingress, service
+from tests.support.kube.source import following
+from tests.support.manifests.builders import manifest, secret
 from tests.support.traffic.relay import Relay
 from tests.support.waiting import await_until
 
@@ -72,27 +74,27 @@ def test_a_watch_that_ends_resumes_from_its_bookmark(cluster, namespace, monkeyp
 
 
 def test_holds_a_secret_only_while_it_is_mentioned(cluster, namespace):
-    cluster.apply(*(secret(namespace, name, {"key": b"1"}) for name in ("used", "later", "unused")))
+    cluster.apply(*(secret(name, {"key": b"1"}, namespace) for name in ("used", "later", "unused")))
     cluster.apply(ingress(namespace, "web", secret="used"))
 
     async def scenario():
         async with following(cluster.kubeconfig, namespace) as (store, _):
             assert names(store, "Secret") == {"used"}
-            cluster.apply(secret(namespace, "used", {"key": b"2"}))
+            cluster.apply(secret("used", {"key": b"2"}, namespace))
             await await_until(lambda: store.get(Ref("Secret", namespace, "used")).data == {"key": b"2"})
 
             cluster.apply(ingress(namespace, "web", secret="later"))
             await await_until(lambda: names(store, "Secret") == {"later"})
-            cluster.delete(secret(namespace, "later", {}))
+            cluster.delete(secret("later", {}, namespace))
             await await_until(lambda: not names(store, "Secret"))
-            cluster.apply(secret(namespace, "later", {}))
+            cluster.apply(secret("later", {}, namespace))
             await await_until(lambda: names(store, "Secret") == {"later"})
 
     asyncio.run(scenario())
 
 
 def test_a_slow_secret_holds_back_only_its_own_ingress(cluster, namespace):
-    cluster.apply(secret(namespace, "slow", {}), secret(namespace, "quick", {}))
+    cluster.apply(secret("slow", {}, namespace), secret("quick", {}, namespace))
     release = asyncio.Event()
 
     class Slow(KubeClient):
@@ -115,8 +117,8 @@ def test_a_slow_secret_holds_back_only_its_own_ingress(cluster, namespace):
 def test_many_secrets_are_fetched_by_a_list_that_leaves_out_helms(cluster, namespace, monkeypatch):
     monkeypatch.setattr(lookups, "LIST_FROM", 5)
     for n in range(8):
-        cluster.apply(secret(namespace, f"s{n}", {}), ingress(namespace, f"i{n}", secret=f"s{n}"))
-    release = secret(namespace, "release", {"release": b"x" * 500_000}) | {"type": lookups.HELM_RELEASE}
+        cluster.apply(secret(f"s{n}", {}, namespace), ingress(namespace, f"i{n}", secret=f"s{n}"))
+    release = secret("release", {"release": b"x" * 500_000}, namespace) | {"type": lookups.HELM_RELEASE}
     cluster.apply(release, ingress(namespace, "absent", secret="absent"))
     paths, sizes = [], []
 
@@ -138,9 +140,9 @@ def test_many_secrets_are_fetched_by_a_list_that_leaves_out_helms(cluster, names
 
 def test_a_named_configmap_brings_those_that_it_mentions(cluster, namespace):
     cluster.apply(
-        manifest("ConfigMap", namespace, "settings", data={"add-headers": f"{namespace}/headers"}),
-        manifest("ConfigMap", namespace, "headers", data={"X-Team": "a"}),
-        manifest("ConfigMap", namespace, "dashboards", data={"big": "x"}),
+        manifest("ConfigMap", "settings", namespace, data={"add-headers": f"{namespace}/headers"}),
+        manifest("ConfigMap", "headers", namespace, data={"X-Team": "a"}),
+        manifest("ConfigMap", "dashboards", namespace, data={"big": "x"}),
     )
 
     async def scenario():
@@ -153,7 +155,7 @@ def test_a_named_configmap_brings_those_that_it_mentions(cluster, namespace):
 
 def test_a_secret_of_an_unwatched_namespace_counts_as_absent(cluster, namespace):
     other = cluster.new_namespace()
-    cluster.apply(secret(other, "users", {}))
+    cluster.apply(secret("users", {}, other))
     cluster.apply(ingress(namespace, "web", annotations={"auth-secret": f"{other}/users"}))
 
     async def scenario(**scope):
@@ -172,11 +174,11 @@ def test_label_selectors_follow_the_labels(cluster, namespace):
     async def scenario():
         async with following(cluster.kubeconfig, namespace, namespaces=(), **selectors) as (store, source):
             assert not names(store, "Ingress") and not source.covers(namespace)
-            cluster.apply(manifest("Namespace", None, namespace, labels=chosen))
+            cluster.apply(manifest("Namespace", namespace, labels=chosen))
             assert await await_until(lambda: names(store, "Ingress")) == {"in"}
             cluster.apply(ingress(namespace, "in"), ingress(namespace, "out", labels=chosen))
             await await_until(lambda: names(store, "Ingress") == {"out"})
-            cluster.apply(manifest("Namespace", None, namespace))
+            cluster.apply(manifest("Namespace", namespace))
             await await_until(lambda: not names(store, "Ingress"))
 
     asyncio.run(scenario())
@@ -186,7 +188,7 @@ def test_custom_resources_come_and_go_with_their_definition(cluster, namespace, 
     monkeypatch.setattr(follow, "ABSENT_SECONDS", 0.1)
     definition = yaml.safe_load((CHART / "crds" / "mcpbridges.yaml").read_text())
     spec = {"registries": [{"type": "static", "name": "a", "port": 80, "futureField": 1}], "future": True}
-    bridge = manifest("McpBridge", namespace, "default", "networking.higress.io/v1", spec=spec)
+    bridge = manifest("McpBridge", "default", namespace, "networking.higress.io/v1", spec=spec)
 
     async def scenario():
         async with following(cluster.kubeconfig, namespace) as (store, _):
@@ -242,7 +244,7 @@ def test_a_deeply_nested_object_does_not_stop_the_others(cluster, namespace):
 
 
 def test_a_single_read_stops_at_a_refusal(cluster, namespace):
-    cluster.apply(manifest("ServiceAccount", namespace, "nobody"))
+    cluster.apply(manifest("ServiceAccount", "nobody", namespace))
 
     async def scenario():
         async with KubeClient(load_config(cluster.kubeconfig_for(namespace, "nobody"))) as client:

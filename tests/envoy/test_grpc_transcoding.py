@@ -63,6 +63,7 @@ def call(gateway, path, host="books.test", send=None):
     return reply.status, json.loads(reply.body)
 
 
+@pytest.mark.shows("rpc-destination-name")
 def test_path_query_and_body_fill_the_message(gateway):
     assert call(gateway, "/v1/books/a%20b?page_count=3") == (200, {"name": "a b", "pageCount": 3})
     book = {"cover": "COVER_UNKNOWN", "stockLevels": {"x": 1}, "printed": "2024-02-29T00:00:00Z", "shelf": ""}

@@ -18,9 +18,8 @@ from tests.support.istio.stack import (
     check_nothing_was_refused,
     get,
     running_stack,
-    secret,
 )
-from tests.support.manifests.builders import ingress, service
+from tests.support.manifests.builders import ingress, secret, service
 from tests.support.ports import free_port
 from tests.support.traffic.echo import Echo
 from tests.support.traffic.gateway import PYGRESS, send, trusting
@@ -129,7 +128,7 @@ def test_client_certificates_and_other_names(stack):
     checked = {"auth-tls-secret": "default/clients", "auth-tls-match-cn": "CN=ada"}
     stack.apply(
         stack.certificate("bank", "*.bank.test"),
-        secret("clients", **{"ca.crt": authority.certificate.read_bytes()}),
+        secret("clients", {"ca.crt": authority.certificate.read_bytes()}),
         ingress("bank", "*.bank.test", "a", secret="bank"),
         ingress("vault", "vault.bank.test", "a", secret="bank", annotations=checked),
         ingress("office", "office.bank.test", "a", annotations=FRIENDS_ONLY),
@@ -170,7 +169,7 @@ def test_passwords_and_an_auth_service(stack):
     hashed = b"ada:{SHA}" + base64.b64encode(hashlib.sha1(b"lovelace").digest())
     asking = {"auth-url": f"http://{POD}:9000/check", "auth-response-headers": "x-user"}
     stack.apply(
-        secret("users", auth=hashed),
+        secret("users", {"auth": hashed}),
         ingress("basic", "basic.test", "a", annotations={"auth-type": "basic", "auth-secret": "users"}),
         ingress("sso", "sso.test", "a", annotations=asking),
     )
@@ -209,7 +208,7 @@ def test_backend_settings(stack):
         stack.apply(
             *service("secure", secure.port, address=POD),
             *pair,
-            secret("trust", **{"ca.crt": stack.cluster.authority.certificate.read_bytes()}),
+            secret("trust", {"ca.crt": stack.cluster.authority.certificate.read_bytes()}),
             ingress("right", "right.test", "secure", annotations=verified | {"proxy-ssl-name": "inner.test"}),
             ingress("wrong", "wrong.test", "secure", annotations=verified | {"proxy-ssl-name": "other.test"}),
             ingress("hash", "hash.test", "pair", annotations={"upstream-hash-by": "$http_x_key"}),

@@ -158,6 +158,7 @@ def test_higress_own_mcp_server_is_reported_as_unsupported(gateways):
     assert gateways[0].request("asking.test").status == 200
 
 
+@pytest.mark.shows("mcp-sse-stateful-param-name")
 def test_an_endpoint_event_that_comes_in_pieces_is_marked_once(gateways):
     stream = gateways[0].request("pieces.test", headers={"accept": "text/event-stream"}).body.decode()
     url = stream.split("data: ")[1].strip()

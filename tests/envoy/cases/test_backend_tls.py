@@ -4,8 +4,8 @@ import ssl
 import pytest
 from aiohttp import web
 
-from tests.support.manifests.builders import service
-from tests.support.pki import Party, secret
+from tests.support.authority import Party
+from tests.support.manifests.builders import secret, service
 from tests.support.traffic.echo import Echo
 
 ROOT = Party("root")
@@ -43,15 +43,30 @@ VERIFIED = "proxy-ssl-secret: trust, proxy-ssl-verify: 'on'"
     [
         ("", {"sni": None, "client": None}),
         ("proxy-ssl-secret: distrust", {}),
-        ("proxy-ssl-secret: mutual", {"client": "gateway"}),
-        ("proxy-ssl-name: a.example, proxy-ssl-server-name: 'on'", {"sni": "a.example"}),
+        pytest.param(
+            "proxy-ssl-secret: mutual", {"client": "gateway"}, marks=pytest.mark.shows("proxy-ssl-secret")
+        ),
+        pytest.param(
+            "proxy-ssl-name: a.example, proxy-ssl-server-name: 'on'",
+            {"sni": "a.example"},
+            marks=pytest.mark.shows("proxy-ssl-name", "proxy-ssl-server-name"),
+        ),
         (f"{VERIFIED}, proxy-ssl-name: x.inner.example", {"sni": None}),
         (f"{VERIFIED}, proxy-ssl-name: other.example", None),
-        ("proxy-ssl-secret: distrust, proxy-ssl-verify: 'on'", None),
+        pytest.param(
+            "proxy-ssl-secret: distrust, proxy-ssl-verify: 'on'",
+            None,
+            marks=pytest.mark.shows("proxy-ssl-verify"),
+        ),
         ("proxy-ssl-protocols: TLSv1.3", {"version": "TLSv1.3"}),
-        (f"proxy-ssl-protocols: TLSv1.2, proxy-ssl-ciphers: {CHACHA}", {"cipher": CHACHA}),
+        pytest.param(
+            f"proxy-ssl-protocols: TLSv1.2, proxy-ssl-ciphers: {CHACHA}",
+            {"cipher": CHACHA},
+            marks=pytest.mark.shows("proxy-ssl-protocols", "proxy-ssl-ciphers"),
+        ),
     ],
 )
+@pytest.mark.shows("backend-protocol")
 def test_handshake(lab, backend, annotations, seen):
     case = f"{{paths: {{/: inner}}, annotations: {{backend-protocol: https, {annotations}}}}}"
     host, gateway = lab.deploy(case, *SECRETS, *service("inner", backend.port))
@@ -88,6 +103,7 @@ def test_an_auth_service_behind_tls(lab, backend):
     assert gateway.request(host, "/app").echo["backend"] == "a"
 
 
+@pytest.mark.shows("proxy-connect-timeout")
 def test_a_handshake_that_never_ends_meets_the_connect_timeout(lab):
     annotations = "backend-protocol: HTTPS, proxy-connect-timeout: 1, proxy-next-upstream: 'off'"
     case = f"{{paths: {{/: mute}}, annotations: {{{annotations}, higress.io/timeout: 4}}}}"

@@ -2,7 +2,8 @@ from urllib.parse import unquote
 
 import pytest
 
-from tests.support.pki import Party, secret
+from tests.support.authority import Party
+from tests.support.manifests.builders import secret
 
 ROOT, STRANGE_ROOT = Party("root"), Party("strange")
 MIDDLE = Party("middle", ROOT, authority=True)
@@ -109,6 +110,7 @@ def test_a_second_authority_on_one_host_is_shut_out(lab):
         ("auth-tls-verify-client: 'off'", ["NONE", "NONE", "NONE"]),
     ],
 )
+@pytest.mark.shows("auth-tls-verify-client")
 def test_lenient_modes_tell_the_backend_the_truth(lab, mode, outcomes):
     ask, _, _ = guarded(lab, mode)
     replies = [ask(party, headers=FORGED) for party in (None, STRANGER, ANN)]
@@ -127,11 +129,13 @@ def test_the_auth_service_is_told_the_truth_too(lab):
     assert identity(lab.auth_calls[-1])["subject-dn"] == "CN=ann"
 
 
+@pytest.mark.shows("auth-tls-match-cn")
 def test_the_subject_must_match(lab):
     ask, _, _ = guarded(lab, "auth-tls-match-cn: 'CN=(ann|cy)$'")
     assert [ask(party, headers=FORGED).status for party in (ANN, BO, STRANGER)] == [200, 403, 400]
 
 
+@pytest.mark.shows("auth-tls-error-page", "auth-tls-pass-certificate-to-upstream")
 def test_error_page_and_passing_the_certificate(lab):
     page = "https://help.example/100%25"
     ask, _, _ = guarded(lab, f"auth-tls-error-page: '{page}', auth-tls-pass-certificate-to-upstream: true")
@@ -144,7 +148,9 @@ def test_error_page_and_passing_the_certificate(lab):
     [
         ("auth-tls-verify-depth: 0", [200, 400, 400]),
         ("", [200, 200, 400]),
-        ("auth-tls-verify-depth: 2", [200, 200, 200]),
+        pytest.param(
+            "auth-tls-verify-depth: 2", [200, 200, 200], marks=pytest.mark.shows("auth-tls-verify-depth")
+        ),
     ],
 )
 def test_depth_counts_intermediate_certificates(lab, depth, statuses):
@@ -153,6 +159,7 @@ def test_depth_counts_intermediate_certificates(lab, depth, statuses):
     assert [ask(party).status for party in parties] == statuses
 
 
+@pytest.mark.shows("auth-tls-secret")
 def test_revocation(lab):
     host, gateway = lab.deploy("{tls: true, annotations: {auth-tls-secret: revoking}}", *SECRETS)
     assert [gateway.request(host, "/app", tls=party.as_client()).status for party in (ANN, BO)] == [200, 400]

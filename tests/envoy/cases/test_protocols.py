@@ -172,10 +172,11 @@ def test_the_read_timeout_is_a_gap_and_not_a_total(lab):
         assert gateway.request(host).body == b"x" * 25
 
 
+@pytest.mark.shows("proxy-send-timeout")
 def test_a_stalled_upload_is_cut(lab):
     host, gateway = lab.deploy("annotations: {proxy-send-timeout: 1}", dialect="standard")
-    request = f"POST /app HTTP/1.1\r\nhost: {host}\r\ncontent-length: 10\r\n\r\nhalf"
-    assert raw_status(gateway, request.encode()) == 408
+    reply = gateway.request(host, "/app", method="POST", headers={"content-length": "10"}, body=b"half")
+    assert reply.status == 408
 
 
 def test_odd_requests_meet_the_guard(lab):
@@ -218,6 +219,7 @@ def test_a_local_process_stands_in_for_a_service(lab):
     assert gateway.request(host, "/other").status == 503
 
 
+@pytest.mark.shows("enable-access-log")
 def test_the_access_log_names_the_ingress(lab):
     host, gateway = lab.deploy("""
         ingresses:

@@ -7,8 +7,8 @@ import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from tests.support.manifests.builders import service
-from tests.support.pki import Party, secret
+from tests.support.authority import Party
+from tests.support.manifests.builders import secret, service
 from tests.support.traffic.echo import Echo
 from tests.support.traffic.gateway import trusting
 
@@ -18,6 +18,7 @@ AES, CHACHA = "ECDHE-ECDSA-AES256-GCM-SHA384", "ECDHE-ECDSA-CHACHA20-POLY1305"
 
 def handshake(gateway, name, ciphers="DEFAULT", newest=ssl.TLSVersion.TLSv1_2):
     """The version and the cipher suite, or None if it fails."""
+    gateway.annotated.note_request(name)
     context = trusting()
     context.maximum_version = newest
     context.set_ciphers(ciphers)
@@ -77,6 +78,7 @@ def test_only_a_certificate_that_envoy_would_refuse_is_replaced(lab, details, pr
     assert problem is None or any(problem in found["message"] for found in gateway.diagnostics())
 
 
+@pytest.mark.shows("tls-max-protocol-version")
 def test_versions(lab):
     host, gateway = lab.deploy("""
         ingresses:
@@ -90,6 +92,7 @@ def test_versions(lab):
     assert handshake(gateway, host)[0] == "TLSv1.2"
 
 
+@pytest.mark.shows("ssl-cipher", "ssl-prefer-server-ciphers")
 def test_ciphers(lab):
     host, gateway = lab.deploy(f"""
         ingresses:

@@ -22,9 +22,17 @@ def copies(lab, marker):
     ("annotations", "copy_host"),
     [
         ("mirror-target: 'http://127.0.0.1:<b>$request_uri'", "127.0.0.1"),
-        ("mirror-target: 'http://127.0.0.1:<b>/$request_uri', mirror-host: copy.example", "copy.example"),
+        pytest.param(
+            "mirror-target: 'http://127.0.0.1:<b>/$request_uri', mirror-host: copy.example",
+            "copy.example",
+            marks=pytest.mark.shows("mirror-target", "mirror-host"),
+        ),
         ("mirror-target-service: '<namespace>/b:80', mirror-percentage: 100", "app."),
-        ("mirror-target-fqdn: localhost, mirror-target-fqdn-port: <b>", "app."),
+        pytest.param(
+            "mirror-target-fqdn: localhost, mirror-target-fqdn-port: <b>",
+            "app.",
+            marks=pytest.mark.shows("mirror-target-fqdn", "mirror-target-fqdn-port"),
+        ),
     ],
 )
 def test_admitted_requests_are_copied(lab, annotations, copy_host):
@@ -40,6 +48,7 @@ def test_admitted_requests_are_copied(lab, annotations, copy_host):
     assert copy["headers"]["host"].startswith(copy_host)
 
 
+@pytest.mark.shows("mirror-target-service", "mirror-percentage")
 def test_a_share_is_copied_and_no_body_that_was_to_stay_behind(lab):
     host, gateway = lab.deploy("""
         ingresses:
@@ -60,7 +69,13 @@ def test_a_mirror_that_is_down_harms_nobody(lab):
     assert gateway.request(host, "/app").status == 200
 
 
-@pytest.mark.parametrize(("annotations", "connections"), [("", 1), ("auth-keepalive-requests: 2", 3)])
+@pytest.mark.parametrize(
+    ("annotations", "connections"),
+    [
+        ("", 1),
+        pytest.param("auth-keepalive-requests: 2", 3, marks=pytest.mark.shows("auth-keepalive-requests")),
+    ],
+)
 def test_auth_calls_share_connections(lab, annotations, connections):
     host, gateway = lab.deploy(f"annotations: {{auth-url: 'http://127.0.0.1:<auth>', {annotations}}}")
     for _ in range(6):
@@ -68,6 +83,7 @@ def test_auth_calls_share_connections(lab, annotations, connections):
     assert len({call[":peer"] for call in lab.auth_calls[-6:]}) == connections
 
 
+@pytest.mark.shows("auth-keepalive-timeout")
 def test_idle_auth_connections_are_closed(lab):
     transports = []
 
@@ -82,7 +98,10 @@ def test_idle_auth_connections_are_closed(lab):
         wait_until(transports[0].is_closing, timeout=30)  # the default is 60 s
 
 
-@pytest.mark.parametrize(("version", "connections"), [("proxy-http-version: '1.0'", 3), ("", 1)])
+@pytest.mark.parametrize(
+    ("version", "connections"),
+    [pytest.param("proxy-http-version: '1.0'", 3, marks=pytest.mark.shows("proxy-http-version")), ("", 1)],
+)
 def test_http_1_0_has_a_connection_for_each_request(lab, version, connections):
     async def peer(request):
         return web.Response(text=str(request.transport.get_extra_info("peername")))
@@ -112,6 +131,7 @@ def test_a_rate_for_each_second_refills(lab):
         wait_until(lambda status=status: gateway.request(host, "/app").status == status)
 
 
+@pytest.mark.shows("enable-opentelemetry", "opentelemetry-operation-name")
 def test_tracing_follows_the_ingress(lab):
     exported = []
 

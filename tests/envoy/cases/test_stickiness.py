@@ -28,6 +28,7 @@ def sticky(lab, annotations, dialect="nginx"):
 @pytest.mark.parametrize(
     "key", ["$request_uri", "$http_x_user", "$arg_user", "$cookie_user", "$remote_addr", "$host-$arg_user"]
 )
+@pytest.mark.shows("upstream-hash-by")
 def test_one_key_has_one_endpoint(lab, key):
     host, gateway = lab.deploy(f"{{paths: {{/app: pool}}, annotations: {{upstream-hash-by: '{key}'}}}}")
     chosen = []
@@ -40,6 +41,7 @@ def test_one_key_has_one_endpoint(lab, key):
     assert len(set.union(*chosen)) > 1
 
 
+@pytest.mark.shows("upstream-hash-by-subset", "upstream-hash-by-subset-size")
 def test_a_subset_spreads_one_key(lab):
     annotations = "upstream-hash-by: $host, upstream-hash-by-subset: true, upstream-hash-by-subset-size: 50"
     host, gateway = lab.deploy(f"{{paths: {{/app: pool}}, annotations: {{{annotations}}}}}")
@@ -48,6 +50,7 @@ def test_a_subset_spreads_one_key(lab):
 
 @pytest.mark.parametrize("mode", ["affinity-mode: balanced", "affinity-mode: persistent"])
 @pytest.mark.parametrize("dialect", ["nginx", "standard"])
+@pytest.mark.shows("affinity", "affinity-mode")
 def test_a_cookie_keeps_a_client_on_its_endpoint(lab, mode, dialect):
     host, gateway = sticky(lab, mode, dialect)
     first = gateway.request(host, "//app")
@@ -61,6 +64,15 @@ def test_a_cookie_keeps_a_client_on_its_endpoint(lab, mode, dialect):
 
 
 @pytest.mark.parametrize("mode", ["affinity-mode: balanced", "affinity-mode: persistent"])
+@pytest.mark.shows(
+    "session-cookie-name",
+    "session-cookie-path",
+    "session-cookie-domain",
+    "session-cookie-max-age",
+    "session-cookie-secure",
+    "session-cookie-samesite",
+    "session-cookie-conditional-samesite-none",
+)
 def test_cookie_attributes(lab, mode):
     host, gateway = sticky(
         lab,
@@ -75,11 +87,13 @@ def test_cookie_attributes(lab, mode):
     assert attributes(gateway.request(host, "/app", headers=OLD_CHROME)) == usual
 
 
+@pytest.mark.shows("session-cookie-expires")
 def test_expires_is_a_lifetime(lab):
     host, gateway = sticky(lab, "session-cookie-expires: 90")
     assert "Max-Age=90" in attributes(gateway.request(host, "/app"))
 
 
+@pytest.mark.shows("session-cookie-change-on-failure")
 def test_a_failure_moves_the_cookie(lab):
     annotations = "affinity: cookie, session-cookie-change-on-failure: true"
     case = f"{{alone: true, paths: {{/app: moving}}, annotations: {{{annotations}}}}}"
@@ -95,6 +109,7 @@ def test_a_failure_moves_the_cookie(lab):
 @pytest.mark.parametrize(
     ("behaviour", "sides"), [("affinity-canary-behavior: sticky", 1), ("affinity-canary-behavior: legacy", 2)]
 )
+@pytest.mark.shows("affinity-canary-behavior")
 def test_a_client_stays_on_its_side_of_a_canary(lab, behaviour, sides):
     host, gateway = lab.deploy(f"""
         ingresses:

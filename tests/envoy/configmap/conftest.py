@@ -1,7 +1,6 @@
 import pytest
 
-from tests.support.manifests.builders import ingress, service
-from tests.support.manifests.generated import manifest
+from tests.support.manifests.builders import ingress, manifest, service
 from tests.support.traffic.echo import Echo
 from tests.support.traffic.gateway import Gateway
 

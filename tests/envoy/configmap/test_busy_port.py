@@ -2,8 +2,7 @@
 
 import socket
 
-from tests.support.manifests.builders import ingress, service
-from tests.support.manifests.generated import manifest
+from tests.support.manifests.builders import ingress, manifest, service
 from tests.support.ports import free_port
 from tests.support.traffic.gateway import Gateway, send
 from tests.support.waiting import wait_until

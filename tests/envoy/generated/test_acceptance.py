@@ -8,6 +8,7 @@ import os
 import subprocess
 
 import pytest
+from envoy.config.core.v3.extension_pb2 import TypedExtensionConfig
 
 from pygress import xds
 from pygress.diagnostics import Code
@@ -15,7 +16,7 @@ from pygress.frontends.annotations.catalog import DECLARED
 from pygress.frontends.annotations.configmap.catalog import OWN
 from pygress.outputs.envoy import tls
 from pygress.outputs.envoy.bootstrap import Wiring, bootstrap
-from pygress.outputs.envoy.profile import Profile
+from pygress.outputs.envoy.profile import Profile, Transport
 from pygress.outputs.envoy.wire import named, socket_address
 from pygress.proto.envoy import encode, framed, typed
 from tests.support.manifests.builders import ingress
@@ -24,7 +25,15 @@ from tests.support.xds_envoy import ENVOY
 
 SEEDS = range(int(os.environ.get("PYGRESS_TEST_SEEDS", 6)))
 MANAGER = "envoy.extensions.filters.network.http_connection_manager.v3."
+MANAGER_URL = f"type.googleapis.com/{MANAGER}HttpConnectionManager"
+ONLY_DYNAMIC = (xds.ENDPOINTS, xds.SCOPED_ROUTE_CONFIGURATION)
+PROFILES = {"shipped": Profile(Transport.DELTA_ADS, scoped=True), "default": Profile()}
 STATIC_FIELDS = {xds.LISTENER: 1, xds.CLUSTER: 2, xds.SECRET: 3}
+
+
+@pytest.fixture(params=PROFILES)
+def profile(request):
+    return PROFILES[request.param]
 
 
 @pytest.fixture(autouse=True)
@@ -33,45 +42,56 @@ def static_secrets(monkeypatch):
     monkeypatch.setattr(tls, "sds", lambda name, _: {"name": name})
 
 
-def listener_around(table):
-    """A bootstrap can hold a route table only inside a listener."""
+def listener(number, network_filter):
+    fields = {"name": f"extra-{number}", "address": socket_address("127.0.0.1", 1 + number)}
+    chains = [{"filters": [named("manager", network_filter)]}]
+    return encode("envoy.config.listener.v3.listener.Listener", fields | {"filter_chains": chains})
+
+
+def manager(table, *http_filters):
     router = named("router", typed("envoy.extensions.filters.http.router.v3.router.Router"))
-    fields = {"stat_prefix": "table", "http_filters": [router]}
-    manager = encode(MANAGER + "http_connection_manager.HttpConnectionManager", fields) + framed(4, table)
-    config = {"type_url": f"type.googleapis.com/{MANAGER}HttpConnectionManager", "value": manager}
-    chains = [{"filters": [named("manager", config)]}]
-    fields = {"name": "table", "address": socket_address("127.0.0.1", 1), "filter_chains": chains}
-    return encode("envoy.config.listener.v3.listener.Listener", fields)
+    fields = {"stat_prefix": "extra", "http_filters": [*http_filters, router]}
+    body = encode(MANAGER + "http_connection_manager.HttpConnectionManager", fields) + framed(4, table)
+    return {"type_url": MANAGER_URL, "value": body}
 
 
-def complaint(resources, folder):
-    static = b"".join(
-        framed(1, listener_around(resource.body))
-        if resource.type_url == xds.ROUTE_CONFIGURATION
-        else framed(STATIC_FIELDS[resource.type_url], resource.body)
-        for resource in resources
-        if resource.type_url in (*STATIC_FIELDS, xds.ROUTE_CONFIGURATION)
-    )
+def as_static(number, resource):
+    """A bootstrap can hold a route table or a discovered filter only inside a listener."""
+    if resource.type_url == xds.ROUTE_CONFIGURATION:
+        return framed(1, listener(number, manager(resource.body)))
+    if resource.type_url == xds.EXTENSION_CONFIG:
+        packed = TypedExtensionConfig.FromString(resource.body).typed_config
+        config = {"type_url": packed.type_url, "value": packed.value}
+        is_manager = packed.type_url == MANAGER_URL
+        return framed(
+            1, listener(number, config if is_manager else manager(b"", named(resource.name, config)))
+        )
+    return framed(STATIC_FIELDS[resource.type_url], resource.body)
+
+
+def complaint(resources, profile, folder):
+    held = [resource for resource in resources if resource.type_url not in ONLY_DYNAMIC]
+    static = b"".join(as_static(number, resource) for number, resource in enumerate(held))
     (folder / "static.pb").write_bytes(framed(2, static))
-    rest = bootstrap(Profile(), Wiring("node", str(folder / "xds"), str(folder / "companion")))
+    rest = bootstrap(profile, Wiring("node", str(folder / "xds"), str(folder / "companion")))
     command = [ENVOY, "--mode", "validate", "-l", "error", "-c", "static.pb", "--config-yaml"]
     result = subprocess.run([*command, json.dumps(rest)], cwd=folder, capture_output=True)
     return f"Envoy refused: {result.stderr.decode(errors='replace')[-1500:]}" if result.returncode else ""
 
 
-def trouble(objects, folder):
-    engine, output = build(objects, Profile())
+def trouble(objects, profile, folder):
+    engine, output = build(objects, profile)
     faults = (str(found) for found in engine.diagnostics() if found.code is Code.INTERNAL_ERROR)
-    return next(faults, "") or complaint(output.resources(), folder)
+    return next(faults, "") or complaint(output.resources(), profile, folder)
 
 
-def check(surroundings, suspects, folder):
+def check(surroundings, suspects, profile, folder):
     """Narrows a failure down by halves."""
-    if problem := trouble(surroundings + suspects, folder):
+    if problem := trouble(surroundings + suspects, profile, folder):
         middle = len(suspects) // 2
         if middle:
-            check(surroundings, suspects[:middle], folder)
-            check(surroundings, suspects[middle:], folder)
+            check(surroundings, suspects[:middle], profile, folder)
+            check(surroundings, suspects[middle:], profile, folder)
         pytest.fail(f"{problem}\n{suspects!r:.20000}", pytrace=False)
 
 
@@ -80,32 +100,41 @@ def surroundings(seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_annotations_and_paths(seed, tmp_path):
+def test_annotations_and_paths(seed, profile, tmp_path):
     generator = Generator(seed, spite=0.4)
-    ingresses = [generator.ingress(f"web{n}", [f"h{n}.test", f"*.h{n // 2}.test"]) for n in range(300)]
-    check(surroundings(seed), ingresses, tmp_path)
+    count = 60 if profile.scoped else 300  # each of the many tables holds every wildcard host
+    ingresses = [generator.ingress(f"web{n}", [f"h{n}.test", f"*.h{n // 2}.test"]) for n in range(count)]
+    check(surroundings(seed), ingresses, profile, tmp_path)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_settings(seed, tmp_path):
+def test_settings(seed, profile, tmp_path):
     generator = Generator(seed, spite=0.4)
     ingresses = [Generator(n, spite=0).ingress(f"web{n}") for n in range(5)]
-    check(surroundings(seed) + ingresses, [generator.settings(most=150)], tmp_path)
+    check(surroundings(seed) + ingresses, [generator.settings(most=150)], profile, tmp_path)
 
 
-def test_each_awkward_text_in_a_regex_path(tmp_path):
+def test_each_awkward_text_in_a_regex_path(profile, tmp_path):
     documents = (
         ingress(f"web{n}", f"h{n}.test", "a", path=f"/(a){text}", annotations={"rewrite-target": "/$1"})
         for n, text in enumerate(AWKWARD)
     )
-    check(surroundings(0), list(map(read, documents)), tmp_path)
+    check(surroundings(0), list(map(read, documents)), profile, tmp_path)
 
 
-def test_a_bad_route_would_be_noticed(tmp_path):
+def test_a_bad_route_would_be_noticed(profile, tmp_path):
     route = {"match": {"safe_regex": {"regex": "("}}, "direct_response": {"status": 200}}
     hosts = [{"name": "any", "domains": ["*"], "routes": [route]}]
     body = encode("envoy.config.route.v3.route.RouteConfiguration", {"virtual_hosts": hosts})
-    assert "missing )" in complaint([xds.Resource(xds.ROUTE_CONFIGURATION, "all", body)], tmp_path)
+    assert "missing )" in complaint([xds.Resource(xds.ROUTE_CONFIGURATION, "all", body)], profile, tmp_path)
+
+
+def test_a_bad_discovered_manager_would_be_noticed(tmp_path):
+    config = named("https", manager(b"", named("unknown", {"type_url": "type.googleapis.com/no.Such"})))
+    body = encode("envoy.config.core.v3.extension.TypedExtensionConfig", config)
+    assert "no.Such" in complaint(
+        [xds.Resource(xds.EXTENSION_CONFIG, "https", body)], PROFILES["shipped"], tmp_path
+    )
 
 
 def test_every_declaration_has_a_sample_that_it_accepts():

@@ -11,7 +11,7 @@ import subprocess
 import aiohttp
 import pytest
 
-from tests.support.manifests.builders import ingress, service
+from tests.support.manifests.builders import ingress, secret, service
 from tests.support.traffic.echo import Echo
 from tests.support.traffic.gateway import PATIENCE, PYGRESS, Gateway
 from tests.support.waiting import wait_until
@@ -19,11 +19,6 @@ from tests.support.waiting import wait_until
 ODD_PATHS = ("/a", "//a", "/%61", "/b/../a")
 SECRET = 'hunter2", "stamp": "\\injected'
 PASSWORD = {"authorization": "Basic " + base64.b64encode(b"ann:open").decode()}
-
-
-def secret(name, namespace="default", **data):
-    metadata = {"name": name, "namespace": namespace}
-    return {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": data}
 
 
 def external_name(name, port):
@@ -60,9 +55,9 @@ def site():
             ingress("other", "other.test", "other"),
             ingress("outside", "outside.test", "outside"),
             external_name("outside", web.port),
-            secret("users", auth="ann:{PLAIN}open"),
-            secret("keys", token=SECRET),
-            secret("keys", "elsewhere", token="foreign"),
+            secret("users", {"auth": "ann:{PLAIN}open"}),
+            secret("keys", {"token": SECRET}),
+            secret("keys", {"token": "foreign"}, "elsewhere"),
         ]
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import yaml
 
-from tests.support.manifests.builders import service, tls_secret
+from tests.support.manifests.builders import manifest, prefixed, service, tls_secret
 
 FOLDER = Path(__file__).parents[2] / "cases"
 CLASSES = {"nginx": "nginx", "standard": "pygress"}
@@ -176,14 +176,12 @@ class Case:
         if "default" in short:
             spec["defaultBackend"] = _backend(short["default"])
         metadata = {
-            "name": short.get("name", f"web{index}"),
             "creationTimestamp": f"2024-01-01T00:00:{short.get('created', index):02}Z",
             "annotations": {
-                name if "/" in name else f"nginx.ingress.kubernetes.io/{name}": _as_text(value)
-                for name, value in short.get("annotations", {}).items()
+                prefixed(name): _as_text(value) for name, value in short.get("annotations", {}).items()
             },
         }
-        return {"apiVersion": "networking.k8s.io/v1", "kind": "Ingress", "metadata": metadata, "spec": spec}
+        return manifest("Ingress", short.get("name", f"web{index}"), metadata=metadata, spec=spec)
 
     def _exchange(self, request):
         (line, outcome), *details = request.items()
@@ -245,7 +243,7 @@ def _backend(short):
 
 def _holder(kind, member, name, data):
     texts = {key: _as_text(value) for key, value in data.items()}
-    return {"apiVersion": "v1", "kind": kind, "metadata": {"name": name}, member: texts}
+    return manifest(kind, name, **{member: texts})
 
 
 def _as_text(value):

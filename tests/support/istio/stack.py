@@ -1,6 +1,5 @@
 """A real API server, pygress, istiod and Envoy, in a network of their own."""
 
-import base64
 import contextlib
 import ssl
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from tests.support.istio.istiod import Mesh, find_istiod, running
 from tests.support.istio.mcp_client import McpClient
 from tests.support.kube.cluster import CHART, Cluster
 from tests.support.kube.pod_network import POD_PREFIX, pod_network
-from tests.support.manifests.builders import ingress, service
+from tests.support.manifests.builders import ingress, secret, service
 from tests.support.ports import free_port
 from tests.support.traffic.echo import Echo
 from tests.support.traffic.gateway import PYGRESS, Gateway, send
@@ -19,12 +18,6 @@ from tests.support.waiting import wait_until
 
 POD, OTHER_POD, FRIEND, STRANGER = (f"{POD_PREFIX}{last}" for last in (5, 6, 7, 8))
 FRIENDS_ONLY = {"allowlist-source-range": f"{FRIEND}/32"}
-
-
-def secret(name, namespace="default", **files):
-    data = {key: base64.b64encode(value).decode() for key, value in files.items()}
-    metadata = {"name": name, "namespace": namespace}
-    return {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": data}
 
 
 @dataclass
@@ -43,7 +36,7 @@ class Stack:
 
     def certificate(self, name, *hosts, namespace="default"):
         chain, key = self.cluster.authority.issue(name, *hosts)
-        return secret(name, namespace, **{"tls.crt": chain.read_bytes(), "tls.key": key.read_bytes()})
+        return secret(name, {"tls.crt": chain.read_bytes(), "tls.key": key.read_bytes()}, namespace)
 
     def serves(self, host, name):
         expected = ssl.PEM_cert_to_DER_cert((self.cluster.folder / "pki" / f"{name}.crt").read_text())

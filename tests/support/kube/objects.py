@@ -1,22 +1,9 @@
-"""Manifests that a real API server accepts, and the Kubernetes source run inside a test."""
+"""The builders' manifests as a real API server needs them: with a class, and with pods' addresses."""
 
-import asyncio
-import base64
-import contextlib
-
-from pygress.kube.client import KubeClient
-from pygress.kube.config import load_config
-from pygress.sources.kubernetes import KubernetesSource, WatchScope
-from pygress.sources.store import Store
 from tests.support.kube.pod_network import POD_PREFIX
 from tests.support.manifests import builders
 
 BACKEND_PORT = 9000
-
-
-def manifest(kind, namespace, name, version="v1", labels=None, **body):
-    metadata = {"name": name, "labels": labels or {}} | ({"namespace": namespace} if namespace else {})
-    return {"apiVersion": version, "kind": kind, "metadata": metadata, **body}
 
 
 def ingress(namespace, name, backend="web", *, class_name="pygress", labels=None, host=None, **details):
@@ -29,7 +16,7 @@ def ingress(namespace, name, backend="web", *, class_name="pygress", labels=None
 
 def service(namespace, name="web"):
     spec = {"clusterIP": "None", "ports": [{"name": "http", "port": 80}]}
-    return manifest("Service", namespace, name, spec=spec)
+    return builders.manifest("Service", name, namespace, spec=spec)
 
 
 def endpoints(namespace, name="web", *, ready=(), draining=(), starting=()):
@@ -39,50 +26,15 @@ def endpoints(namespace, name="web", *, ready=(), draining=(), starting=()):
         (draining, {"ready": False, "serving": True, "terminating": True}),
         (starting, {"ready": False, "serving": False}),
     ]
-    return manifest(
-        "EndpointSlice",
-        namespace,
-        name,
-        "discovery.k8s.io/v1",
-        {"kubernetes.io/service-name": name},
-        addressType="IPv4",
-        ports=[{"name": "http", "port": BACKEND_PORT}],
-        endpoints=[
-            {"addresses": [f"{POD_PREFIX}{pod}"], "conditions": conditions}
-            for pods, conditions in states
-            for pod in pods
-        ],
-    )
-
-
-def secret(namespace, name, data):
-    encoded = {key: base64.b64encode(value).decode() for key, value in data.items()}
-    return manifest("Secret", namespace, name, data=encoded)
+    listed = [
+        {"addresses": [f"{POD_PREFIX}{pod}"], "conditions": conditions}
+        for pods, conditions in states
+        for pod in pods
+    ]
+    return builders.endpoint_slice(name, name, BACKEND_PORT, listed, namespace)
 
 
 def tls_secret(namespace, name, pair):
-    return secret(namespace, name, {"tls.crt": pair[0].read_bytes(), "tls.key": pair[1].read_bytes()})
-
-
-@contextlib.asynccontextmanager
-async def running(coroutine):
-    task = asyncio.create_task(coroutine)
-    try:
-        yield task
-    finally:
-        task.cancel()
-        with contextlib.suppress(asyncio.CancelledError):
-            await task
-
-
-@contextlib.asynccontextmanager
-async def following(kubeconfig, namespace, client_type=KubeClient, **scope):
-    """Yields (store, source) once synced. By default only `namespace` is read."""
-    store = Store()
-    async with client_type(load_config(kubeconfig)) as client:
-        source = KubernetesSource(
-            store, client, WatchScope(namespace, **{"namespaces": (namespace,)} | scope)
-        )
-        async with running(source.run()):
-            await asyncio.wait_for(source.synced.wait(), 60)
-            yield store, source
+    return builders.secret(
+        name, {"tls.crt": pair[0].read_bytes(), "tls.key": pair[1].read_bytes()}, namespace
+    )

@@ -17,6 +17,7 @@ from pygress.objects.higress import DiscoveredService, Instance, discovered_ref
 from pygress.objects.reading import identify, read_object
 from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.stages.output import EnvoyOutput
+from tests.support.manifests.builders import manifest
 
 HOSTS = ("a.test", "b.test", "www.a.test", "x.a.test", "*.a.test", "*.test", "")
 SERVICES = ("a", "b", "c")
@@ -82,13 +83,6 @@ def options():
         udp_services=Ref("ConfigMap", "default", "ports"),
         ssl_passthrough=True,
     )
-
-
-def manifest(kind, name, **members):
-    groups = {"Ingress": "networking.k8s.io/", "EndpointSlice": "discovery.k8s.io/"}
-    metadata = {"name": name} | members.pop("metadata", {})
-    version = groups.get(kind.removesuffix("Class"), "") + "v1"
-    return {"apiVersion": version, "kind": kind, "metadata": metadata, **members}
 
 
 def read(document):

@@ -1,13 +1,13 @@
 """McpBridges, and a store that follows them."""
 
 import asyncio
-import base64
 import threading
 
 from pygress.objects.higress import discovered_ref
 from pygress.objects.reading import identify, read_object
 from pygress.sources.registries import Registries
 from pygress.sources.store import Store
+from tests.support.manifests import builders
 from tests.support.waiting import wait_until
 
 NAMESPACE = "higress-system"
@@ -23,13 +23,8 @@ def bridge(*entries, name="default", namespace=NAMESPACE, **spec):
 
 
 def secret(name="login", namespace=NAMESPACE, **values):
-    data = {key: base64.b64encode(value.encode()).decode() for key, value in values.items()}
-    return {
-        "apiVersion": "v1",
-        "kind": "Secret",
-        "metadata": {"name": name, "namespace": namespace},
-        "data": data,
-    }
+    """A registry's credentials."""
+    return builders.secret(name, {key: value.encode() for key, value in values.items()}, namespace)
 
 
 def route_to(destination):

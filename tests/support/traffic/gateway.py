@@ -18,6 +18,7 @@ from dataclasses import dataclass
 import yaml
 
 from tests.support.ports import free_port
+from tests.support.traffic.coverage import AnnotatedHosts
 from tests.support.waiting import wait_until
 
 PYGRESS = [sys.executable, "-m", "pygress"]
@@ -71,6 +72,7 @@ class Gateway:
         self.manifests.mkdir(parents=True, exist_ok=True)
         self.http_port, self.https_port, self.admin_port, self.xds_port = (free_port() for _ in range(4))
         self.process = None
+        self.annotated = AnnotatedHosts()
         self._env = env
         self._marks = itertools.count()
         self.argv = [*PYGRESS, command, *([self.manifests] if files else [])]
@@ -112,6 +114,7 @@ class Gateway:
     def write(self, *objects, file="objects.yaml"):
         """Replace a file atomically with these objects, each a dict or YAML text. Does not wait."""
         texts = (obj if isinstance(obj, str) else yaml.dump(obj, Dumper=yaml.CSafeDumper) for obj in objects)
+        self.annotated.replace(file, objects)
         draft = self.folder / "draft"
         draft.write_text("\n---\n".join(texts))
         draft.replace(self.manifests / file)
@@ -159,4 +162,5 @@ class Gateway:
 
     def request(self, host, path="/", *, tls=None, **details):
         """See `send` for the details."""
+        self.annotated.note_request(host)
         return send(self.https_port if tls else self.http_port, host, path, tls=tls, **details)

@@ -1,6 +1,6 @@
 """How much of ingress-nginx's annotations acts, and that a request shows each one acting."""
 
-import re
+import ast
 from collections import Counter
 from pathlib import Path
 
@@ -40,10 +40,6 @@ UNDOCUMENTED = """
 allowlist-source-range disable-proxy-intercept-errors fastcgi-index fastcgi-params-configmap limit-allowlist
 opentelemetry-operation-name relative-redirects use-port-in-redirects
 """
-ELSEWHERE = {
-    "mcp-sse-stateful-param-name": "interop/test_mcp_sessions.py",
-    "rpc-destination-name": "interop/rpc/test_dubbo.py",
-}
 ACTING = (Verdict.SAME, Verdict.DIFFERS)
 
 
@@ -66,17 +62,14 @@ def test_each_declaration_explains_itself():
 
 def test_each_acting_annotation_meets_a_request():
     used = {name for case in load_cases() if shows_traffic(case) for name in annotations_of(case)}
-    tests = Path(__file__).parents[2]
-    for path in tests.glob("envoy/cases/*.py"):
-        used |= set(re.findall(r"([a-z][a-z0-9-]+): ", path.read_text()))
-    used |= {name for name, path in ELSEWHERE.items() if f"/{name}" in (tests / path).read_text()}
+    used |= set(marked_as_shown())
     acting = [name for name, (_, option) in DECLARED.items() if option.verdict in ACTING]
     unused = [
         name
         for name in acting
         if not any(other == name or (name.endswith("-") and other.startswith(name)) for other in used)
     ]
-    assert unused == []
+    assert unused == [], "add a case with requests, or mark a test with @pytest.mark.shows"
 
 
 def shows_traffic(case):
@@ -88,3 +81,12 @@ def shows_traffic(case):
 def annotations_of(case):
     for ingress in case.written.get("ingresses", [case.written]):
         yield from (name.rpartition("/")[2] for name in ingress.get("annotations", ()))
+
+
+def marked_as_shown():
+    """A test with this mark fails unless it sends a request to a host that has the annotation."""
+    for path in Path(__file__).parents[2].rglob("test_*.py"):
+        source = path.read_text()
+        for node in ast.walk(ast.parse(source)) if "mark.shows" in source else ():
+            if isinstance(node, ast.Call) and ast.unparse(node.func) == "pytest.mark.shows":
+                yield from map(ast.literal_eval, node.args)

@@ -13,7 +13,8 @@ from pygress.frontends.annotations.configmap import (
 )
 from pygress.frontends.annotations.configmap.catalog import INHERITED, OWN
 from pygress.frontends.annotations.declaration import Option
-from tests.support.manifests.generated import build, manifest, read
+from tests.support.manifests.builders import manifest
+from tests.support.manifests.generated import build, read
 
 
 def configured(**data):

@@ -3,8 +3,8 @@
 import pytest
 
 from pygress.diagnostics import Ref
-from tests.support.manifests.builders import ingress, service
-from tests.support.manifests.generated import build, by_ref, certificate, manifest, read
+from tests.support.manifests.builders import ingress, manifest, service
+from tests.support.manifests.generated import build, by_ref, certificate, read
 
 
 def secret(name, seed):

@@ -6,8 +6,8 @@ from pygress import explain
 from pygress.diagnostics import Code
 from pygress.frontends.ingress import stages as engine_module
 from pygress.outputs.envoy import tables
-from tests.support.manifests.builders import ingress, service
-from tests.support.manifests.generated import build, by_ref, manifest, read
+from tests.support.manifests.builders import ingress, manifest, service
+from tests.support.manifests.generated import build, by_ref, read
 
 SECRET = "hunter2"
 

@@ -11,8 +11,8 @@ from pygress.objects.fields import Malformed
 from pygress.objects.ingress import BrokenBackend, ServiceBackend
 from pygress.objects.mentions import mentioned
 from pygress.objects.reading import identify
-from tests.support.manifests.builders import ingress, service
-from tests.support.manifests.generated import build, by_ref, manifest, read
+from tests.support.manifests.builders import ingress, manifest, service
+from tests.support.manifests.generated import build, by_ref, read
 
 WEB = ingress("web", "a.test", "a", secret="tls", annotations={"auth-type": "basic", "auth-secret": "tls"})
 WEB["metadata"]["creationTimestamp"] = "2024-01-01T00:00:00Z"
