@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from pygress.frontends.annotations.catalog import FAMILIES
-from pygress.frontends.annotations.declaration import Family, Verdict
+from pygress.frontends.annotations.declaration import Verdict
+from pygress.frontends.annotations.family import Family
 from pygress.outputs.istio.standing import ANSWERS, Standing
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "istio.md"

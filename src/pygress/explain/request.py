@@ -93,8 +93,8 @@ class Seen:
             Source.QUERY_TAIL: self.query and f"&{self.query}",
             Source.CLIENT_ADDRESS: str(self.client),
             Source.HEADER: self.headers.get(name),
-            Source.ARGUMENT: _pair(self.query.split("&"), name),
-            Source.COOKIE: _pair(re.split(r";\s*", self.headers.get("cookie", "")), name),
+            Source.ARGUMENT: _variable(self.query.split("&"), name),
+            Source.COOKIE: _variable(re.split(r";\s*", self.headers.get("cookie", "")), name),
             Source.CAPTURE: dict(zip("123456789", groups, strict=False)).get(name),
         }
         return values.get(variable.source, str(variable)) or ""
@@ -108,6 +108,12 @@ def describe_condition(condition: Condition) -> str:
 
 def _pair(pairs: list[str], name: str) -> str | None:
     return next((value for key, _, value in (pair.partition("=") for pair in pairs) if key == name), None)
+
+
+def _variable(pairs: list[str], name: str) -> str | None:
+    """As nginx reads `$arg_` and `$cookie_`: the name in any case, and only with an equals sign."""
+    parts = (pair.partition("=") for pair in pairs)
+    return next((value for key, sign, value in parts if sign and key.lower() == name.lower()), None)
 
 
 def _path_fits(match: PathMatch, path: str) -> bool:

@@ -54,13 +54,17 @@ class Timeouts(Policy, frozen=True):
         return " and ".join(named) or "no time limit"
 
 
+# As in nginx, any other method is taken to be safe to repeat.
+NON_IDEMPOTENT_METHODS = ("POST", "PATCH", "LOCK")
+
+
 class Retry(Policy, frozen=True):
     """An unsent request is retried whatever its method. Without this policy nothing is retried."""
 
     retries: int
     on_failure: bool = True  # refused, reset or timed out
     statuses: tuple[int, ...] = ()
-    non_idempotent: bool = False  # also repeat POST, PATCH and LOCK once sent
+    non_idempotent: bool = False  # also repeat `NON_IDEMPOTENT_METHODS` once sent
     per_try_timeout: float | None = None
 
     phase = Phase.FORWARDING

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from pygress.diagnostics import Ref
 from pygress.model.text import Sensitive
@@ -37,6 +37,25 @@ class TlsParameters(Struct, frozen=True):
     maximum: TlsVersion | None = None
     ciphers: tuple[str, ...] = ()
     client_chooses_cipher: bool = False
+
+    @property
+    def versions(self) -> tuple[TlsVersion, TlsVersion]:
+        """The oldest and the newest, with the defaults filled in."""
+        return self.minimum or TlsVersion.V1_2, self.maximum or TlsVersion.V1_3
+
+    def over(self, gateway: "TlsParameters") -> "TlsParameters":
+        """With the gateway's settings where these say nothing. Where versions cross, these win."""
+        merged = structs.replace(
+            self,
+            minimum=self.minimum or gateway.minimum,
+            maximum=self.maximum or gateway.maximum,
+            ciphers=self.ciphers or gateway.ciphers,
+        )
+        oldest, newest = merged.versions
+        if oldest <= newest:
+            return merged
+        only = self.minimum or newest
+        return structs.replace(merged, minimum=only, maximum=only)
 
 
 class ServerTls(Struct, frozen=True):

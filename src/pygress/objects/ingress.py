@@ -1,13 +1,15 @@
 """Ingress, in its v1 and v1beta1 forms, and IngressClass."""
 
 from datetime import UTC, datetime
+from difflib import get_close_matches
 
 from msgspec import Struct
 
-from pygress.diagnostics import Ref
+from pygress.diagnostics import Field, Ref
 from pygress.objects.fields import Fields, Malformed, Stranger, is_number
 
 _CLASS_ANNOTATION = "kubernetes.io/ingress.class"
+_LONGEST_NAME = 317  # of an annotation
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _METADATA_FIELDS = (
     *("name", "namespace", "annotations", "labels", "creationTimestamp", "uid", "resourceVersion"),
@@ -66,6 +68,15 @@ class IngressClass(Struct, frozen=True):
     ref: Ref
     controller: str
     is_default: bool
+
+
+def may_hold_annotations(unknown: Field) -> bool:
+    """Whether an unknown field looks like misspelt or misplaced annotations, or like one of them."""
+    name = str(unknown[-1])[:_LONGEST_NAME]
+    misspelt = unknown[:-1] == ("metadata",) and get_close_matches(name, _METADATA_FIELDS, n=1) == [
+        "annotations"
+    ]
+    return misspelt or name.lower() == "annotations" or ".io/" in name.lower()
 
 
 def read_ingress(ref: Ref, document: Fields) -> Ingress:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pygress.frontends.annotations.declaration import Family, Option
+from pygress.frontends.annotations.declaration import Option
 from pygress.frontends.annotations.families import (
     access,
     balancing,
@@ -32,6 +32,7 @@ from pygress.frontends.annotations.families import (
     unsupported,
     upstream,
 )
+from pygress.frontends.annotations.family import Family
 
 FAMILIES: tuple[Family[Any], ...] = (
     matching.FAMILY,

@@ -3,12 +3,9 @@
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from pygress.diagnostics import Effect
-
-if TYPE_CHECKING:
-    from pygress.frontends.annotations.values import Values
 
 T = TypeVar("T")
 
@@ -23,11 +20,6 @@ class Verdict(StrEnum):
 def reported_apart(text: str) -> bool:
     """For `differs_if`, where the family or the value type reports the cases that differ."""
     return False
-
-
-class Scope(StrEnum):
-    ROUTE = "the Ingress's paths"
-    HOST = "the whole host"
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,20 +50,3 @@ class Option(Generic[T]):
     @property
     def standing(self) -> Verdict:
         return Verdict.DIFFERS if self.note and self.verdict is Verdict.SAME else self.verdict
-
-
-@dataclass(frozen=True, eq=False)
-class Family(Generic[T]):
-    title: str
-    options: tuple[Option[Any], ...]
-    build: Callable[["Values"], T]
-    _: KW_ONLY
-    produces: tuple[type, ...]  # the model types that it leads to
-    scope: Scope = Scope.ROUTE
-    on_error: Effect = Effect.IGNORED
-
-    def effect_of(self, option: Option[Any]) -> Effect:
-        return option.on_error or self.on_error
-
-    def guards(self, option: Option[Any]) -> bool:
-        return self.effect_of(option) in (Effect.ROUTE_DENIED, Effect.HOST_DENIED)

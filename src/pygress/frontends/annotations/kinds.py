@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from pygress.diagnostics import quoted
 from pygress.frontends.annotations.declaration import Kind
+from pygress.frontends.resolve.domains import domain as domain
 from pygress.frontends.resolve.variables import parse_text
 from pygress.model import regex
 from pygress.model.text import Text
@@ -18,8 +19,6 @@ T = TypeVar("T")
 MAX_LINE = 8192
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _TOKEN = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]{1,256}")
-_LABEL = r"[a-z0-9_](?:[a-z0-9_-]{0,61}[a-z0-9_])?"
-_DOMAIN = re.compile(rf"(?:\*\.)?{_LABEL}(?:\.{_LABEL})*")
 _OBJECT = re.compile(r"(?:([a-z0-9-]{1,63})/)?([A-Za-z0-9][A-Za-z0-9._-]{0,252})")
 _SIZE = re.compile(r"(\d{1,15})([kmgb]?)", re.ASCII)
 _UNITS = {"": 1, "b": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
@@ -72,13 +71,6 @@ def editable_header(text: str) -> str:
     # Envoy refuses edits of Host, obeys the next, and relies on the rest to frame or route a request.
     if name in ("host", "content-length", "transfer-encoding") or name.startswith(("x-envoy-", "x-pygress-")):
         raise ValueError("is a header that the gateway itself manages")
-    return name
-
-
-def domain(text: str) -> str:
-    name = text.lower().removesuffix(".")
-    if len(name) > 253 or not _DOMAIN.fullmatch(name):
-        raise ValueError("is not a host name")
     return name
 
 

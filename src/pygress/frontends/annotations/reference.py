@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from pygress.frontends.annotations.catalog import FAMILIES
-from pygress.frontends.annotations.declaration import Family, Option, Scope, Verdict
+from pygress.frontends.annotations.declaration import Option, Verdict
+from pygress.frontends.annotations.family import Family, Reach
 
 # ingress-nginx reads these, but its manual does not list them.
 UNDOCUMENTED = frozenset(
@@ -59,7 +60,7 @@ def _totals() -> Iterator[str]:
 
 def _section(family: Family[Any]) -> Iterator[str]:
     yield f"## {family.title}\n"
-    if family.scope is Scope.HOST:
+    if family.scope is Reach.HOST:
         yield "These apply to the whole host, and the oldest Ingress that sets them wins.\n"
     yield "| Annotation | Value | What it does | Verdict | Shuts |\n|---|---|---|---|---|"
     for option in family.options:

@@ -14,7 +14,7 @@ from pygress.frontends.resolve.dialects import Dialect, dialect_for
 from pygress.frontends.resolve.lookup import Lookup
 from pygress.frontends.resolve.options import NO_CLASS
 from pygress.model.routes import ANY_HOST
-from pygress.objects.ingress import Ingress, IngressClass
+from pygress.objects.ingress import Ingress, IngressClass, may_hold_annotations
 
 
 class ParsedIngress(Struct, frozen=True):
@@ -124,7 +124,5 @@ def _rule_hosts(ingress: Ingress, found: list[Diagnostic]) -> tuple[str | None, 
 
 
 def _unknown_field(ingress: Ingress, field: tuple[str | int, ...], message: str) -> Diagnostic:
-    name = str(field[-1]).lower()
-    hides_annotations = "annotations?" in message or name == "annotations" or ".io/" in name
-    effect = Effect.ROUTE_DENIED if hides_annotations else Effect.IGNORED
+    effect = Effect.ROUTE_DENIED if may_hold_annotations(field) else Effect.IGNORED
     return Diagnostic(Code.UNKNOWN_FIELD, ingress.ref, field, message, effect)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from pygress.diagnostics import Code, Diagnostic, Effect, Field, Ref, quoted
-from pygress.frontends.annotations import kinds
+from pygress.frontends.resolve.domains import domain
 from pygress.frontends.resolve.lookup import Lookup, RegistryEntry
 from pygress.model.backends import (
     Address,
@@ -148,6 +148,6 @@ def _dns_name(text: str) -> str | None:
     if is_ip(text):
         return text
     try:
-        return None if text.startswith("*") else kinds.domain(text)
+        return None if text.startswith("*") else domain(text)
     except ValueError:
         return None

@@ -3,18 +3,30 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from pygress.model.backends import Backend, Balancer, Endpoint, FixedAddress, Protocol, is_ip
 from pygress.model.gateway import BackendConnections
 from pygress.model.tls import Authority, Certificate
 from pygress.outputs.envoy import tls
+from pygress.outputs.envoy.identity import telling_fields
 from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.sources import config_source
 from pygress.outputs.envoy.wire import digest, duration, named, socket_address, wrapped
 from pygress.proto.envoy import Fields, encode, typed
 from pygress.xds import CLUSTER, ENDPOINTS, SECRET, Key, Resource
 
+# The names of 0.1.0 hold these, in this order. Any other field counts by name, and only where it is set.
+_BACKEND_FIELDS = (
+    "protocol",
+    "tls",
+    "balancer",
+    "connect_timeout",
+    "idle_timeout",
+    "max_requests_per_connection",
+    "sends_proxy_protocol",
+)
+_TLS_FIELDS = ("sni", "expected_name", "parameters")
 _POLICIES = {
     Balancer.ROUND_ROBIN: "ROUND_ROBIN",
     Balancer.LEAST_REQUEST: "LEAST_REQUEST",
@@ -36,10 +48,16 @@ def cluster_name(backend: Backend) -> str:
     name = f"fixed/{backend.address}" if isinstance(backend.address, FixedAddress) else str(backend.address)
     if backend == Backend(backend.address):
         return name
-    settings: tuple[object, ...] = structs.astuple(structs.replace(backend, tls=None))[1:]
-    if secure := backend.tls:
-        settings += (secure.sni, secure.expected_name, secure.parameters, *dict(secrets_of(backend)))
+    settings = _settings(structs.replace(backend, tls=None), _BACKEND_FIELDS, "address")
+    if backend.tls:
+        settings += _settings(backend.tls, _TLS_FIELDS, "certificate", "authority")
+        settings += tuple(dict(secrets_of(backend)))
     return f"{name}/{digest(settings)}"
+
+
+def _settings(value: Struct, by_position: tuple[str, ...], *left_out: str) -> tuple[object, ...]:
+    others = (item for item in telling_fields(value).items() if item[0] not in (*by_position, *left_out))
+    return (*(getattr(value, name) for name in by_position), *sorted(others))
 
 
 def secrets_of(backend: Backend) -> Iterator[tuple[str, Certificate | Authority]]:

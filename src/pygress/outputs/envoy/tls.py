@@ -67,14 +67,12 @@ def validation(authority: Authority, profile: Profile, demands: Fields) -> Field
 
 
 def parameters(own: TlsParameters, gateway: TlsParameters) -> Fields:
-    minimum = own.minimum or gateway.minimum or TlsVersion.V1_2
-    maximum = own.maximum or gateway.maximum or TlsVersion.V1_3
-    if minimum > maximum:  # the host's own word beats the gateway's
-        minimum, maximum = (minimum, minimum) if own.minimum else (maximum, maximum)
+    settled = own.over(gateway)
+    minimum, maximum = settled.versions
     return {
         "tls_minimum_protocol_version": _VERSIONS[minimum],
         "tls_maximum_protocol_version": _VERSIONS[maximum],
-        "cipher_suites": own.ciphers or gateway.ciphers or (_WITH_CBC if minimum < TlsVersion.V1_2 else ()),
+        "cipher_suites": settled.ciphers or (_WITH_CBC if minimum < TlsVersion.V1_2 else ()),
     }
 
 

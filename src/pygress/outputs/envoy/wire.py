@@ -3,6 +3,7 @@
 import hashlib
 import ipaddress
 
+from pygress.outputs.envoy.identity import identity
 from pygress.proto.envoy import Fields
 
 ALWAYS = {"default_value": {"numerator": 100}}
@@ -45,5 +46,9 @@ def plain_format(text: str) -> str:
 
 
 def digest(value: object) -> str:
-    """A short, stable name for a value whose `repr` is."""
-    return hashlib.blake2b(repr(value).encode(), digest_size=8).hexdigest()
+    """A short, stable name for a value."""
+    return text_digest(identity(value))
+
+
+def text_digest(text: str) -> str:
+    return hashlib.blake2b(text.encode(), digest_size=8).hexdigest()

@@ -4,11 +4,11 @@ from http import HTTPStatus
 
 from pygress.model.gateway import Forwarding
 from pygress.model.headers import HeaderEdits
-from pygress.model.policies import Retry
+from pygress.model.policies import NON_IDEMPOTENT_METHODS, Retry
 from pygress.model.routes import Forward, Route
 from pygress.outputs.istio.objects import Json, duration, present
 
-_IDEMPOTENT: Json = {"method": {"regex": "GET|HEAD|PUT|DELETE|OPTIONS|TRACE"}}
+_NON_IDEMPOTENT: Json = {"method": {"regex": "|".join(NON_IDEMPOTENT_METHODS)}}
 _NEVER_SENT = ("connect-failure", "refused-stream", "reset-before-request")
 _NAMED_STATUSES = frozenset(HTTPStatus)  # istiod refuses a whole VirtualService over any other
 _CLIENT = "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"
@@ -23,8 +23,8 @@ def retry_variants(route: Route, patch: Json) -> list[tuple[Json, Json]]:
     repeatable, others = _retries(policy, once_sent=True), _retries(policy, policy.non_idempotent)
     if policy.per_try_timeout and not others["attempts"]:  # for which Istio takes no time limit
         patch.setdefault("route", {})["retry_policy"] = {"per_try_timeout": duration(policy.per_try_timeout)}
-    first = [] if repeatable == others else [(_IDEMPOTENT, {"retries": repeatable})]
-    return [*first, ({}, {"retries": others})]
+    first = [] if repeatable == others else [(_NON_IDEMPOTENT, {"retries": others})]
+    return [*first, ({}, {"retries": repeatable})]
 
 
 def _retries(policy: Retry, once_sent: bool) -> Json:

@@ -1,6 +1,7 @@
 from pygress.diagnostics import Effect
 from pygress.frontends.annotations import kinds
-from pygress.frontends.annotations.declaration import Family, Option
+from pygress.frontends.annotations.declaration import Option
+from pygress.frontends.annotations.family import Family
 from pygress.frontends.annotations.values import Values
 from pygress.model.guards import IpAccess
 

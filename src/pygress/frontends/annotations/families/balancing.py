@@ -1,7 +1,8 @@
 from msgspec import Struct
 
 from pygress.frontends.annotations import kinds
-from pygress.frontends.annotations.declaration import Family, Option
+from pygress.frontends.annotations.declaration import Option
+from pygress.frontends.annotations.family import Family
 from pygress.frontends.annotations.values import Values
 from pygress.model.backends import Balancer
 from pygress.model.policies import Affinity, Hashing, McpSession

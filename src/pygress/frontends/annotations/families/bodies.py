@@ -2,7 +2,8 @@ from msgspec import Struct
 
 from pygress.diagnostics import Code, Effect
 from pygress.frontends.annotations import kinds
-from pygress.frontends.annotations.declaration import Family, Option, Verdict, reported_apart
+from pygress.frontends.annotations.declaration import Option, Verdict, reported_apart
+from pygress.frontends.annotations.family import Family
 from pygress.frontends.annotations.values import Values
 from pygress.model.guards import BodyLimit
 from pygress.model.policies import RequestBuffering

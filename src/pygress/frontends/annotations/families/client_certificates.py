@@ -2,7 +2,8 @@ from msgspec import Struct
 
 from pygress.diagnostics import Effect
 from pygress.frontends.annotations import kinds
-from pygress.frontends.annotations.declaration import Family, Option, Scope
+from pygress.frontends.annotations.declaration import Option
+from pygress.frontends.annotations.family import Family, Reach
 from pygress.frontends.annotations.values import Values
 from pygress.frontends.resolve.certificates import read_authority
 from pygress.model.guards import ClientCheck
@@ -92,6 +93,6 @@ FAMILY = Family(
     (SECRET, VERIFY, DEPTH, SUBJECT, ERROR_PAGE, PASS),
     build,
     produces=(ClientCheck,),
-    scope=Scope.HOST,
+    scope=Reach.HOST,
     on_error=Effect.HOST_DENIED,
 )

@@ -2,7 +2,8 @@ import re
 
 from pygress.diagnostics import Code, Effect, quoted
 from pygress.frontends.annotations import kinds
-from pygress.frontends.annotations.declaration import Family, Kind, Option
+from pygress.frontends.annotations.declaration import Kind, Option
+from pygress.frontends.annotations.family import Family
 from pygress.frontends.annotations.values import Values
 from pygress.model.policies import Cors
 

@@ -3,7 +3,8 @@ import re
 from msgspec import Struct
 
 from pygress.diagnostics import Code, Effect, Field, quoted
-from pygress.frontends.annotations.declaration import Family, Kind, Option
+from pygress.frontends.annotations.declaration import Kind, Option
+from pygress.frontends.annotations.family import Family
 from pygress.frontends.annotations.values import Values
 from pygress.model.backends import RegistryAddress
 

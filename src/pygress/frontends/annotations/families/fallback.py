@@ -1,7 +1,8 @@
 from msgspec import Struct
 
 from pygress.frontends.annotations import kinds
-from pygress.frontends.annotations.declaration import Family, Option, reported_apart
+from pygress.frontends.annotations.declaration import Option, reported_apart
+from pygress.frontends.annotations.family import Family
 from pygress.frontends.annotations.values import Values
 from pygress.frontends.resolve.services import ServiceName
 from pygress.model.policies import ErrorPages

@@ -1,7 +1,8 @@
 import re
 
 from pygress.frontends.annotations import kinds
-from pygress.frontends.annotations.declaration import Family, Kind, Option
+from pygress.frontends.annotations.declaration import Kind, Option
+from pygress.frontends.annotations.family import Family
 from pygress.frontends.annotations.values import Values
 from pygress.frontends.resolve.variables import joined
 from pygress.model.headers import HeaderEdit, HeaderEdits, Operation

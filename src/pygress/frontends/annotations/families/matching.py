@@ -2,7 +2,8 @@ from msgspec import Struct
 
 from pygress.diagnostics import Code, Effect, quoted
 from pygress.frontends.annotations import kinds
-from pygress.frontends.annotations.declaration import Family, Option, reported_apart
+from pygress.frontends.annotations.declaration import Option, reported_apart
+from pygress.frontends.annotations.family import Family
 from pygress.frontends.annotations.values import Values
 from pygress.frontends.resolve.patterns import with_presence
 from pygress.model.matching import METHOD, Comparison, Condition, Subject

@@ -2,7 +2,8 @@
 
 from pygress.diagnostics import Effect
 from pygress.frontends.annotations import kinds
-from pygress.frontends.annotations.declaration import Family, Option, Verdict
+from pygress.frontends.annotations.declaration import Option, Verdict
+from pygress.frontends.annotations.family import Family
 from pygress.frontends.annotations.values import Values
 
 _REASON = "only Higress's Envoy has that filter; `load-balance: mcp-sse` fronts an MCP server of your own"

@@ -1,6 +1,7 @@
 from pygress.diagnostics import Code, Effect
 from pygress.frontends.annotations import kinds
-from pygress.frontends.annotations.declaration import Family, Kind, Option, Verdict, reported_apart
+from pygress.frontends.annotations.declaration import Kind, Option, Verdict, reported_apart
+from pygress.frontends.annotations.family import Family
 from pygress.frontends.annotations.values import Values
 from pygress.frontends.resolve import services, urls, variables
 from pygress.model.backends import Backend

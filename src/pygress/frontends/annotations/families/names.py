@@ -1,7 +1,8 @@
 from msgspec import Struct
 
 from pygress.frontends.annotations import kinds
-from pygress.frontends.annotations.declaration import Family, Option, Scope, reported_apart
+from pygress.frontends.annotations.declaration import Option, reported_apart
+from pygress.frontends.annotations.family import Family, Reach
 from pygress.frontends.annotations.values import Values
 from pygress.model.routes import Host
 
@@ -26,4 +27,4 @@ def build(values: Values) -> Names:
     return Names(values.get(ALIASES, ()), values.get(WWW, False))
 
 
-FAMILY = Family("Host names", (ALIASES, WWW), build, produces=(Host,), scope=Scope.HOST)
+FAMILY = Family("Host names", (ALIASES, WWW), build, produces=(Host,), scope=Reach.HOST)

@@ -4,7 +4,8 @@ from msgspec import Struct
 
 from pygress.diagnostics import Effect
 from pygress.frontends.annotations import kinds
-from pygress.frontends.annotations.declaration import Family, Kind, Option, reported_apart
+from pygress.frontends.annotations.declaration import Kind, Option, reported_apart
+from pygress.frontends.annotations.family import Family
 from pygress.frontends.annotations.header_maps import header_map
 from pygress.frontends.annotations.values import Values
 from pygress.model.headers import HeaderEdit, HeaderEdits, Operation

@@ -2,7 +2,8 @@ import re
 
 from pygress.diagnostics import Code, Effect
 from pygress.frontends.annotations import kinds
-from pygress.frontends.annotations.declaration import Family, Option, reported_apart
+from pygress.frontends.annotations.declaration import Option, reported_apart
+from pygress.frontends.annotations.family import Family
 from pygress.frontends.annotations.values import Values
 from pygress.model.policies import Retry
 

@@ -4,7 +4,8 @@ from msgspec import Struct
 
 from pygress.diagnostics import Effect
 from pygress.frontends.annotations import kinds
-from pygress.frontends.annotations.declaration import Family, Kind, Option
+from pygress.frontends.annotations.declaration import Kind, Option
+from pygress.frontends.annotations.family import Family
 from pygress.frontends.annotations.values import Values
 from pygress.model.policies import Captures, HostRewrite, PathRewrite
 from pygress.model.text import Text

@@ -2,7 +2,8 @@ from msgspec import Struct
 
 from pygress.diagnostics import Code, Diagnostic, Effect, Field, Ref
 from pygress.frontends.annotations import kinds
-from pygress.frontends.annotations.declaration import Family, Option
+from pygress.frontends.annotations.declaration import Option
+from pygress.frontends.annotations.family import Family
 from pygress.frontends.annotations.values import Values
 from pygress.frontends.higress.http2rpc import dubbo, grpc
 from pygress.frontends.resolve.lookup import Lookup

@@ -2,7 +2,8 @@ from msgspec import Struct
 
 from pygress.diagnostics import Code, Effect
 from pygress.frontends.annotations import kinds
-from pygress.frontends.annotations.declaration import Family, Option, Scope, reported_apart
+from pygress.frontends.annotations.declaration import Option, reported_apart
+from pygress.frontends.annotations.family import Family, Reach
 from pygress.frontends.annotations.values import Values, Written
 from pygress.model.tls import ServerTls, TlsParameters
 
@@ -53,6 +54,6 @@ FAMILY = Family(
     (CIPHERS, SERVER_ORDER, MINIMUM, MAXIMUM, PASSTHROUGH),
     build,
     produces=(ServerTls,),
-    scope=Scope.HOST,
+    scope=Reach.HOST,
     on_error=Effect.NOT_ENFORCED,
 )

@@ -2,7 +2,8 @@ from typing import NamedTuple
 
 from pygress.diagnostics import Effect
 from pygress.frontends.annotations import kinds
-from pygress.frontends.annotations.declaration import Family, Kind, Option, reported_apart
+from pygress.frontends.annotations.declaration import Kind, Option, reported_apart
+from pygress.frontends.annotations.family import Family
 from pygress.frontends.annotations.values import Values, Written
 from pygress.model.guards import IpAccess
 from pygress.model.headers import HeaderEdits

@@ -1,5 +1,6 @@
 from pygress.frontends.annotations import kinds
-from pygress.frontends.annotations.declaration import Family, Option, Verdict
+from pygress.frontends.annotations.declaration import Option, Verdict
+from pygress.frontends.annotations.family import Family
 from pygress.frontends.annotations.values import Values
 from pygress.model.policies import Telemetry
 

@@ -1,5 +1,6 @@
 from pygress.frontends.annotations import kinds
-from pygress.frontends.annotations.declaration import Family, Option
+from pygress.frontends.annotations.declaration import Option
+from pygress.frontends.annotations.family import Family
 from pygress.frontends.annotations.values import Values
 from pygress.model.policies import Timeouts
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from pygress.diagnostics import Code, Effect
 from pygress.frontends.annotations import kinds
-from pygress.frontends.annotations.declaration import Family, Kind, Option, Verdict, reported_apart
+from pygress.frontends.annotations.declaration import Kind, Option, Verdict, reported_apart
+from pygress.frontends.annotations.family import Family
 from pygress.frontends.annotations.values import Values
 
 _NO_FIREWALL = "Envoy has no ModSecurity"

@@ -8,7 +8,7 @@ from pygress.outputs.envoy.clusters import cluster_name
 from pygress.outputs.envoy.draft import Draft
 from pygress.outputs.envoy.policies import addresses
 from pygress.outputs.envoy.profile import COMPANION_CLUSTER
-from pygress.outputs.envoy.wire import digest
+from pygress.outputs.envoy.wire import text_digest
 from pygress.proto.envoy import Fields
 
 _EXEMPTION = "auth_"
@@ -74,7 +74,7 @@ def _service(service: AuthService, draft: Draft) -> Fields:
     if cache := service.cache:
         lifetimes = {str(status): seconds for status, seconds in reversed(cache.lifetimes)}
         fields["cache"] = {
-            "owner": digest((draft.route.origin, service)),
+            "owner": text_digest(repr((draft.route.origin, service))),  # lives only as long as the cache
             "key": draft.template(cache.key),
             "seconds": lifetimes,
         }

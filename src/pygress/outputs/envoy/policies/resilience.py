@@ -1,6 +1,6 @@
 from functools import lru_cache
 
-from pygress.model.policies import Mirror, Retry, Timeouts
+from pygress.model.policies import NON_IDEMPOTENT_METHODS, Mirror, Retry, Timeouts
 from pygress.outputs.envoy.clusters import cluster_name
 from pygress.outputs.envoy.draft import Draft
 from pygress.outputs.envoy.wire import duration, named, wrapped
@@ -11,7 +11,7 @@ _NEVER_SENT = ("connect-failure", "refused-stream", "reset-before-request")
 # slow every table down, so the route that may repeat a request is the one with the conditions.
 _IDEMPOTENT = [
     {"name": ":method", "string_match": {"exact": method}, "invert_match": True}
-    for method in ("POST", "PATCH", "LOCK")
+    for method in NON_IDEMPOTENT_METHODS
 ]
 
 
