@@ -6,7 +6,8 @@ local function rewritten(rewrite, target, notes)
   for _, query in ipairs({ own_query, expand(rewrite.query, notes), rewrite.keep_query and sent_query or "" }) do
     queries[#queries + 1] = query ~= "" and query or nil
   end
-  local result = (starts_with(path, "/") and "" or "/") .. path .. (#queries > 0 and "?" or "") .. table.concat(queries, "&")
+  local query = (#queries > 0 and "?" or "") .. table.concat(queries, "&")
+  local result = (starts_with(path, "/") and "" or "/") .. path .. query
   return (result:gsub("[%c \127-\255#]", percent_encoded))
 end
 

@@ -1,0 +1,162 @@
+# Written by `make record`.
+---
+'@type': type.googleapis.com/envoy.config.route.v3.RouteConfiguration
+name: hosts-23
+virtual_hosts:
+- '<as in base: *>'
+- name: app.test
+  domains:
+  - app.test
+  routes:
+  - match: <as in base>
+    route:
+      cluster: default/a:80/2e4d1e05410df932
+      timeout: 0s
+      retry_policy:
+        retry_on: connect-failure,refused-stream,reset-before-request,reset
+        num_retries: 1
+        retry_host_predicate:
+        - '<as in base: previous_hosts>'
+        host_selection_retry_max_attempts: '5'
+      hash_policy:
+      - cookie:
+          name: INGRESSCOOKIE
+          ttl: 0s
+          path: /app
+      idle_timeout: 5s
+      request_mirror_policies:
+      - cluster: fixed/copy.test:80
+        runtime_fraction:
+          default_value:
+            numerator: 10000
+            denominator: TEN_THOUSAND
+        disable_shadow_host_suffix_append: true
+        host_rewrite_literal: copy.test
+    metadata:
+      filter_metadata:
+        pygress.prepare:
+          response:
+            affinity:
+              agent: []
+              cookie: INGRESSCOOKIE
+              scheme:
+              - - scheme.
+              secure: false
+          variables:
+            scheme.:
+            - scheme
+            - ''
+    typed_per_filter_config:
+      pygress.prepare:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+    name: default/web
+  - match:
+      path_separated_prefix: /app
+    route:
+      cluster: default/a:80/2e4d1e05410df932
+      timeout: 0s
+      retry_policy:
+        retry_on: connect-failure,refused-stream,reset-before-request
+        num_retries: 1
+        retry_host_predicate:
+        - '<as in base: previous_hosts>'
+        host_selection_retry_max_attempts: '5'
+      hash_policy:
+      - cookie:
+          name: INGRESSCOOKIE
+          ttl: 0s
+          path: /app
+      idle_timeout: 5s
+      request_mirror_policies:
+      - cluster: fixed/copy.test:80
+        runtime_fraction:
+          default_value:
+            numerator: 10000
+            denominator: TEN_THOUSAND
+        disable_shadow_host_suffix_append: true
+        host_rewrite_literal: copy.test
+    metadata:
+      filter_metadata:
+        pygress.prepare:
+          response:
+            affinity:
+              agent: []
+              cookie: INGRESSCOOKIE
+              scheme:
+              - - scheme.
+              secure: false
+          variables:
+            scheme.:
+            - scheme
+            - ''
+    typed_per_filter_config:
+      pygress.prepare:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+    name: default/web
+  - '<as in base: ->'
+  typed_per_filter_config: <as in base>
+response_headers_to_remove:
+- server
+request_headers_to_add: <as in base>
+request_headers_to_remove: <as in base>
+most_specific_header_mutations_wins: true
+max_direct_response_body_size_bytes: 1048576
+ignore_port_in_host_matching: true
+---
+'@type': type.googleapis.com/envoy.config.cluster.v3.Cluster
+name: default/a:80/2e4d1e05410df932
+type: EDS
+eds_cluster_config:
+  eds_config:
+    ads: {}
+    initial_fetch_timeout: 120s
+    resource_api_version: V3
+connect_timeout: 5s
+lb_policy: RING_HASH
+circuit_breakers:
+  thresholds:
+  - max_connections: 1000000
+    max_pending_requests: 1000000
+    max_requests: 1000000
+    max_retries: 1000000
+typed_extension_protocol_options: <as in base>
+---
+'@type': type.googleapis.com/envoy.config.cluster.v3.Cluster
+name: fixed/copy.test:80
+type: STRICT_DNS
+connect_timeout: 5s
+circuit_breakers:
+  thresholds:
+  - max_connections: 1000000
+    max_pending_requests: 1000000
+    max_requests: 1000000
+    max_retries: 1000000
+dns_lookup_family: V4_PREFERRED
+load_assignment:
+  cluster_name: fixed/copy.test:80
+  endpoints:
+  - lb_endpoints:
+    - endpoint:
+        address:
+          socket_address:
+            address: copy.test
+            port_value: 80
+      load_balancing_weight: 1
+typed_extension_protocol_options: <as in base>
+respect_dns_ttl: true
+wait_for_warm_on_init: false
+---
+'@type': type.googleapis.com/envoy.config.endpoint.v3.ClusterLoadAssignment
+cluster_name: default/a:80/2e4d1e05410df932
+endpoints:
+- lb_endpoints:
+  - endpoint:
+      address:
+        socket_address:
+          address: 127.0.0.1
+          port_value: 8001
+    load_balancing_weight: 1

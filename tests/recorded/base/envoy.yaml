@@ -1,0 +1,1004 @@
+# Written by `make record`.
+---
+'@type': type.googleapis.com/envoy.config.listener.v3.Listener
+name: http
+address:
+  socket_address:
+    address: 127.0.0.1
+    port_value: 8080
+filter_chains:
+- filters:
+  - name: envoy.filters.network.http_connection_manager
+    typed_config:
+      '@type': type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
+      stat_prefix: http
+      http_filters:
+      - name: pygress.prepare
+        config_discovery:
+          config_source:
+            ads: {}
+            initial_fetch_timeout: 120s
+            resource_api_version: V3
+          type_urls:
+          - type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+        disabled: true
+      - name: pygress.captures
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.header_to_metadata.v3.Config
+        disabled: true
+      - name: pygress.body
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
+          extension_config:
+            name: composite
+            typed_config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.Composite
+          xds_matcher:
+            matcher_list:
+              matchers:
+              - predicate:
+                  and_matcher:
+                    predicate:
+                    - single_predicate:
+                        input:
+                          name: upgrade
+                          typed_config:
+                            '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                            header_name: upgrade
+                        value_match:
+                          safe_regex:
+                            google_re2: {}
+                            regex: .+
+                    - not_matcher:
+                        or_matcher:
+                          predicate:
+                          - single_predicate:
+                              input:
+                                name: content-length
+                                typed_config:
+                                  '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                                  header_name: content-length
+                              value_match:
+                                safe_regex:
+                                  google_re2: {}
+                                  regex: 0*[1-9].*
+                          - single_predicate:
+                              input:
+                                name: transfer-encoding
+                                typed_config:
+                                  '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                                  header_name: transfer-encoding
+                              value_match:
+                                safe_regex:
+                                  google_re2: {}
+                                  regex: .+
+                on_match:
+                  action:
+                    name: skip
+                    typed_config:
+                      '@type': type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter
+            on_no_match:
+              action:
+                name: run
+                typed_config:
+                  '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                  typed_config:
+                    name: limit
+                    typed_config:
+                      '@type': type.googleapis.com/xds.type.v3.TypedStruct
+                      type_url: type.googleapis.com/envoy.extensions.filters.http.body_size_limit.v3.BodySizeLimit
+                      value:
+                        max_request_bytes: '1048576'
+      - name: pygress.limit_exemption
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
+        disabled: true
+      - name: pygress.client_limit
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+          stat_prefix: client_limit
+        disabled: true
+      - name: pygress.shared_limit
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+          stat_prefix: shared_limit
+        disabled: true
+      - name: pygress.addresses
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
+        disabled: true
+      - name: pygress.auth_exemption
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
+        disabled: true
+      - name: pygress.auth
+        config_discovery:
+          config_source:
+            ads: {}
+            initial_fetch_timeout: 120s
+            resource_api_version: V3
+          type_urls:
+          - type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+        disabled: true
+      - name: pygress.session
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.stateful_session.v3.StatefulSession
+        disabled: true
+      - name: pygress.bandwidth
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.bandwidth_limit.v3.BandwidthLimit
+          stat_prefix: bandwidth
+          limit_kbps: '1'
+        disabled: true
+      - name: pygress.finish
+        config_discovery:
+          config_source:
+            ads: {}
+            initial_fetch_timeout: 120s
+            resource_api_version: V3
+          type_urls:
+          - type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+        disabled: true
+      - name: pygress.transcoder
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.grpc_json_transcoder.v3.GrpcJsonTranscoder
+          proto_descriptor_bin: ''
+        disabled: true
+      - name: envoy.filters.http.router
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+          suppress_envoy_headers: true
+      http_protocol_options:
+        accept_http_10: true
+        default_host_for_http_10: _
+        ignore_http_11_upgrade:
+        - prefix: TLS/
+      http2_protocol_options:
+        max_concurrent_streams: 128
+        initial_stream_window_size: 65536
+        initial_connection_window_size: 1048576
+      access_log:
+      - name: access_log
+        filter:
+          metadata_filter:
+            matcher:
+              filter: pygress
+              path:
+              - key: quiet
+              value:
+                bool_match: false
+            match_if_key_not_found: true
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.access_loggers.stream.v3.StdoutAccessLog
+          log_format:
+            json_format:
+              backend: '%UPSTREAM_CLUSTER%'
+              bytes_in: '%BYTES_RECEIVED%'
+              bytes_out: '%BYTES_SENT%'
+              client: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
+              detail: '%RESPONSE_CODE_DETAILS%'
+              duration_ms: '%DURATION%'
+              endpoint: '%UPSTREAM_HOST%'
+              flags: '%RESPONSE_FLAGS%'
+              host: '%REQ(x-forwarded-host?:authority)%'
+              ingress: '%ROUTE_NAME%'
+              method: '%REQ(:method)%'
+              path: '%REQ(:path)%'
+              protocol: '%PROTOCOL%'
+              request_id: '%REQ(x-request-id)%'
+              status: '%RESPONSE_CODE%'
+              time: '%START_TIME%'
+              user_agent: '%REQ(user-agent)%'
+      use_remote_address: true
+      generate_request_id: true
+      skip_xff_append: true
+      upgrade_configs:
+      - upgrade_type: websocket
+      - upgrade_type: spdy/3.1
+      - upgrade_type: tcp
+      - upgrade_type: derp
+      - upgrade_type: tailscale-control-protocol
+      stream_idle_timeout: 0s
+      max_request_headers_kb: 60
+      scoped_routes:
+        name: hosts
+        scope_key_builder:
+          fragments:
+          - header_value_extractor:
+              name: x-pygress-scope
+              index: 0
+        rds_config_source:
+          ads: {}
+          initial_fetch_timeout: 120s
+          resource_api_version: V3
+        scoped_rds:
+          scoped_rds_config_source:
+            ads: {}
+            initial_fetch_timeout: 120s
+            resource_api_version: V3
+      preserve_external_request_id: true
+      server_header_transformation: PASS_THROUGH
+      common_http_protocol_options:
+        idle_timeout: 75s
+        headers_with_underscores_action: DROP_HEADER
+      local_reply_config:
+        mappers:
+        - filter:
+            and_filter:
+              filters:
+              - response_flag_filter:
+                  flags:
+                  - UF
+                  - UC
+                  - UR
+              - status_code_filter:
+                  comparison:
+                    value:
+                      default_value: 503
+                      runtime_key: '-'
+          status_code: 502
+          body:
+            inline_string: 'Bad gateway
+
+              '
+      request_headers_timeout: 60s
+      strip_trailing_host_dot: true
+      early_header_mutation_extensions:
+      - name: headers
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation
+          mutations:
+          - remove: x-pygress-scope
+          - remove: x-pygress-client-ca
+          - remove: x-pygress-client-subject
+          - append:
+              header:
+                key: x-pygress-scope
+                value: '%CEL((request.url_path.matches(''^(?:/[!-$&--0-~][!-$&-.0-~]*)*/?$'') ? 0 : 64) + (request.host.matches(''^[^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*(?:[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*)*(?::.*)?$'')
+                  ? 0 : 1) + (request.host.matches(''^[^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*(?:[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*)*(?::.*)?$'')
+                  ? 0 : 2) + (request.host.matches(''^[^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*(?:[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*)*(?::.*)?$'')
+                  ? 0 : 4) + (request.host.matches(''^[^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*(?:[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*)*(?::.*)?$'')
+                  ? 0 : 8) + (request.host.matches(''^[^:efijklntuvx0479EFIJKLNTUVX]*(?:[efijklntuvx0479EFIJKLNTUVX][^:efijklntuvx0479EFIJKLNTUVX]*[efijklntuvx0479EFIJKLNTUVX][^:efijklntuvx0479EFIJKLNTUVX]*)*(?::.*)?$'')
+                  ? 0 : 16) + (request.host.matches(''^[^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*(?:[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*)*(?::.*)?$'')
+                  ? 0 : 32))%'
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          - append:
+              header:
+                key: x-forwarded-port
+                value: '8080'
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+---
+'@type': type.googleapis.com/envoy.config.listener.v3.Listener
+name: https
+address:
+  socket_address:
+    address: 127.0.0.1
+    port_value: 8443
+filter_chains:
+- filters:
+  - name: pygress.https/93e9ae21de1c8279
+    config_discovery:
+      config_source:
+        ads: {}
+        initial_fetch_timeout: 120s
+        resource_api_version: V3
+      type_urls:
+      - type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
+  transport_socket:
+    name: envoy.transport_sockets.tls
+    typed_config:
+      '@type': type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.DownstreamTlsContext
+      common_tls_context:
+        tls_params:
+          tls_minimum_protocol_version: TLSv1_2
+          tls_maximum_protocol_version: TLSv1_3
+        alpn_protocols:
+        - h2
+        - http/1.1
+        tls_certificate_sds_secret_configs:
+        - name: default/
+          sds_config:
+            ads: {}
+            initial_fetch_timeout: 120s
+            resource_api_version: V3
+  name: default/
+  transport_socket_connect_timeout: 60s
+listener_filters:
+- name: envoy.filters.listener.tls_inspector
+  typed_config:
+    '@type': type.googleapis.com/envoy.extensions.filters.listener.tls_inspector.v3.TlsInspector
+filter_chain_matcher:
+  on_no_match:
+    action:
+      name: default/
+      typed_config:
+        '@type': type.googleapis.com/google.protobuf.StringValue
+        value: default/
+---
+'@type': type.googleapis.com/envoy.config.route.v3.ScopedRouteConfiguration
+name: '0'
+route_configuration_name: hosts-0
+key:
+  fragments:
+  - string_key: '0'
+<more like this>: 63
+---
+'@type': type.googleapis.com/envoy.config.route.v3.ScopedRouteConfiguration
+name: '100'
+route_configuration_name: cleaner
+key:
+  fragments:
+  - string_key: '100'
+<more like this>: 63
+---
+'@type': type.googleapis.com/envoy.config.route.v3.RouteConfiguration
+name: cleaner
+virtual_hosts:
+- name: '*'
+  domains:
+  - '*'
+  routes:
+  - match:
+      prefix: /
+    direct_response:
+      status: 400
+    typed_per_filter_config:
+      pygress.addresses:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.auth:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.auth_exemption:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.bandwidth:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.captures:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.client_limit:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.finish:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.limit_exemption:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.prepare:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.session:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.shared_limit:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.transcoder:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+    name: '-'
+response_headers_to_remove:
+- server
+request_headers_to_add:
+- header:
+    key: x-original-forwarded-for
+    value: '%REQ(x-forwarded-for)%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- header:
+    key: x-original-forwarded-host
+    value: '%REQ(x-forwarded-host)%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- header:
+    key: x-real-ip
+    value: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- header:
+    key: x-forwarded-for
+    value: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- header:
+    key: x-forwarded-host
+    value: '%REQ(:authority)%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- header:
+    key: x-forwarded-scheme
+    value: '%REQ(x-forwarded-proto)%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- header:
+    key: x-scheme
+    value: '%REQ(x-forwarded-proto)%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+request_headers_to_remove:
+- x-pygress-scope
+- x-pygress-client-ca
+- x-pygress-client-subject
+- x-envoy-external-address
+- proxy
+- x-original-forwarded-for
+- x-original-forwarded-host
+most_specific_header_mutations_wins: true
+max_direct_response_body_size_bytes: 1048576
+ignore_port_in_host_matching: true
+---
+'@type': type.googleapis.com/envoy.config.route.v3.RouteConfiguration
+name: hosts-0
+virtual_hosts:
+- name: '*'
+  domains:
+  - '*'
+  routes:
+  - match:
+      path: /healthz
+    direct_response:
+      status: 200
+    name: '-'
+  - match:
+      prefix: /
+    direct_response:
+      status: 404
+    name: '-'
+  typed_per_filter_config:
+    pygress.hsts:
+      '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutationPerRoute
+      mutations:
+        response_mutations:
+        - append:
+            header:
+              key: strict-transport-security
+              value: max-age=31536000; includeSubDomains
+            append_action: OVERWRITE_IF_EXISTS_OR_ADD
+response_headers_to_remove:
+- server
+request_headers_to_add:
+- header:
+    key: x-original-forwarded-for
+    value: '%REQ(x-forwarded-for)%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- header:
+    key: x-original-forwarded-host
+    value: '%REQ(x-forwarded-host)%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- header:
+    key: x-real-ip
+    value: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- header:
+    key: x-forwarded-for
+    value: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- header:
+    key: x-forwarded-host
+    value: '%REQ(:authority)%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- header:
+    key: x-forwarded-scheme
+    value: '%REQ(x-forwarded-proto)%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- header:
+    key: x-scheme
+    value: '%REQ(x-forwarded-proto)%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+request_headers_to_remove:
+- x-pygress-scope
+- x-pygress-client-ca
+- x-pygress-client-subject
+- x-envoy-external-address
+- proxy
+- x-original-forwarded-for
+- x-original-forwarded-host
+most_specific_header_mutations_wins: true
+max_direct_response_body_size_bytes: 1048576
+ignore_port_in_host_matching: true
+<more like this>: 62
+---
+'@type': type.googleapis.com/envoy.config.route.v3.RouteConfiguration
+name: hosts-23
+virtual_hosts:
+- name: '*'
+  domains:
+  - '*'
+  routes:
+  - match:
+      path: /healthz
+    direct_response:
+      status: 200
+    name: '-'
+  - match:
+      prefix: /
+    direct_response:
+      status: 404
+    name: '-'
+  typed_per_filter_config:
+    pygress.hsts:
+      '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutationPerRoute
+      mutations:
+        response_mutations:
+        - append:
+            header:
+              key: strict-transport-security
+              value: max-age=31536000; includeSubDomains
+            append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- name: app.test
+  domains:
+  - app.test
+  routes:
+  - match:
+      headers:
+      - name: :method
+        invert_match: true
+        string_match:
+          exact: POST
+      - name: :method
+        invert_match: true
+        string_match:
+          exact: PATCH
+      - name: :method
+        invert_match: true
+        string_match:
+          exact: LOCK
+      path_separated_prefix: /app
+    route:
+      cluster: default/a:80
+      timeout: 0s
+      retry_policy:
+        retry_on: connect-failure,refused-stream,reset-before-request,reset
+        num_retries: 2
+        retry_host_predicate:
+        - name: previous_hosts
+          typed_config:
+            '@type': type.googleapis.com/envoy.extensions.retry.host.previous_hosts.v3.PreviousHostsPredicate
+        host_selection_retry_max_attempts: '5'
+      idle_timeout: 60s
+    name: default/web
+  - match:
+      path_separated_prefix: /app
+    route:
+      cluster: default/a:80
+      timeout: 0s
+      retry_policy:
+        retry_on: connect-failure,refused-stream,reset-before-request
+        num_retries: 2
+        retry_host_predicate:
+        - name: previous_hosts
+          typed_config:
+            '@type': type.googleapis.com/envoy.extensions.retry.host.previous_hosts.v3.PreviousHostsPredicate
+        host_selection_retry_max_attempts: '5'
+      idle_timeout: 60s
+    name: default/web
+  - match:
+      prefix: /
+    direct_response:
+      status: 404
+    name: '-'
+  typed_per_filter_config:
+    pygress.hsts:
+      '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutationPerRoute
+      mutations:
+        response_mutations:
+        - append:
+            header:
+              key: strict-transport-security
+              value: max-age=31536000; includeSubDomains
+            append_action: OVERWRITE_IF_EXISTS_OR_ADD
+response_headers_to_remove:
+- server
+request_headers_to_add:
+- header:
+    key: x-original-forwarded-for
+    value: '%REQ(x-forwarded-for)%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- header:
+    key: x-original-forwarded-host
+    value: '%REQ(x-forwarded-host)%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- header:
+    key: x-real-ip
+    value: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- header:
+    key: x-forwarded-for
+    value: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- header:
+    key: x-forwarded-host
+    value: '%REQ(:authority)%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- header:
+    key: x-forwarded-scheme
+    value: '%REQ(x-forwarded-proto)%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- header:
+    key: x-scheme
+    value: '%REQ(x-forwarded-proto)%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+request_headers_to_remove:
+- x-pygress-scope
+- x-pygress-client-ca
+- x-pygress-client-subject
+- x-envoy-external-address
+- proxy
+- x-original-forwarded-for
+- x-original-forwarded-host
+most_specific_header_mutations_wins: true
+max_direct_response_body_size_bytes: 1048576
+ignore_port_in_host_matching: true
+---
+'@type': type.googleapis.com/envoy.config.cluster.v3.Cluster
+name: default/a:80
+type: EDS
+eds_cluster_config:
+  eds_config:
+    ads: {}
+    initial_fetch_timeout: 120s
+    resource_api_version: V3
+connect_timeout: 5s
+circuit_breakers:
+  thresholds:
+  - max_connections: 1000000
+    max_pending_requests: 1000000
+    max_requests: 1000000
+    max_retries: 1000000
+typed_extension_protocol_options:
+  envoy.extensions.upstreams.http.v3.HttpProtocolOptions:
+    '@type': type.googleapis.com/envoy.extensions.upstreams.http.v3.HttpProtocolOptions
+    common_http_protocol_options:
+      idle_timeout: 60s
+    explicit_http_config:
+      http_protocol_options: {}
+---
+'@type': type.googleapis.com/envoy.config.endpoint.v3.ClusterLoadAssignment
+cluster_name: default/a:80
+endpoints:
+- lb_endpoints:
+  - endpoint:
+      address:
+        socket_address:
+          address: 127.0.0.1
+          port_value: 8001
+    load_balancing_weight: 1
+---
+'@type': type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.Secret
+name: default/
+tls_certificate:
+  certificate_chain:
+    inline_bytes: <PEM>
+  private_key:
+    inline_bytes: W3JlZGFjdGVkXQ==
+---
+'@type': type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig
+name: pygress.auth
+typed_config:
+  '@type': type.googleapis.com/xds.type.v3.TypedStruct
+  type_url: type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+  value:
+    clear_route_cache: false
+    default_source_code:
+      inline_string: '<text.lua>
+
+        <cache.lua>
+
+        <passwords.lua>
+
+        <auth_service.lua>
+
+        <auth.lua>'
+    shared_vm_id: pygress.auth
+---
+'@type': type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig
+name: pygress.finish
+typed_config:
+  '@type': type.googleapis.com/xds.type.v3.TypedStruct
+  type_url: type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+  value:
+    clear_route_cache: false
+    default_source_code:
+      inline_string: '<text.lua>
+
+        <finish.lua>'
+    shared_vm_id: pygress.finish
+---
+'@type': type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig
+name: pygress.https/93e9ae21de1c8279
+typed_config:
+  '@type': type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
+  stat_prefix: https
+  http_filters:
+  - name: pygress.prepare
+    config_discovery:
+      config_source:
+        ads: {}
+        initial_fetch_timeout: 120s
+        resource_api_version: V3
+      type_urls:
+      - type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+    disabled: true
+  - name: pygress.hsts
+    typed_config:
+      '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
+  - name: pygress.captures
+    typed_config:
+      '@type': type.googleapis.com/envoy.extensions.filters.http.header_to_metadata.v3.Config
+    disabled: true
+  - name: pygress.body
+    typed_config:
+      '@type': type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
+      extension_config:
+        name: composite
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.Composite
+      xds_matcher:
+        matcher_list:
+          matchers:
+          - predicate:
+              and_matcher:
+                predicate:
+                - single_predicate:
+                    input:
+                      name: upgrade
+                      typed_config:
+                        '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                        header_name: upgrade
+                    value_match:
+                      safe_regex:
+                        google_re2: {}
+                        regex: .+
+                - not_matcher:
+                    or_matcher:
+                      predicate:
+                      - single_predicate:
+                          input:
+                            name: content-length
+                            typed_config:
+                              '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                              header_name: content-length
+                          value_match:
+                            safe_regex:
+                              google_re2: {}
+                              regex: 0*[1-9].*
+                      - single_predicate:
+                          input:
+                            name: transfer-encoding
+                            typed_config:
+                              '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                              header_name: transfer-encoding
+                          value_match:
+                            safe_regex:
+                              google_re2: {}
+                              regex: .+
+            on_match:
+              action:
+                name: skip
+                typed_config:
+                  '@type': type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter
+        on_no_match:
+          action:
+            name: run
+            typed_config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+              typed_config:
+                name: limit
+                typed_config:
+                  '@type': type.googleapis.com/xds.type.v3.TypedStruct
+                  type_url: type.googleapis.com/envoy.extensions.filters.http.body_size_limit.v3.BodySizeLimit
+                  value:
+                    max_request_bytes: '1048576'
+  - name: pygress.limit_exemption
+    typed_config:
+      '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
+    disabled: true
+  - name: pygress.client_limit
+    typed_config:
+      '@type': type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+      stat_prefix: client_limit
+    disabled: true
+  - name: pygress.shared_limit
+    typed_config:
+      '@type': type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+      stat_prefix: shared_limit
+    disabled: true
+  - name: pygress.addresses
+    typed_config:
+      '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
+    disabled: true
+  - name: pygress.auth_exemption
+    typed_config:
+      '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
+    disabled: true
+  - name: pygress.auth
+    config_discovery:
+      config_source:
+        ads: {}
+        initial_fetch_timeout: 120s
+        resource_api_version: V3
+      type_urls:
+      - type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+    disabled: true
+  - name: pygress.session
+    typed_config:
+      '@type': type.googleapis.com/envoy.extensions.filters.http.stateful_session.v3.StatefulSession
+    disabled: true
+  - name: pygress.bandwidth
+    typed_config:
+      '@type': type.googleapis.com/envoy.extensions.filters.http.bandwidth_limit.v3.BandwidthLimit
+      stat_prefix: bandwidth
+      limit_kbps: '1'
+    disabled: true
+  - name: pygress.finish
+    config_discovery:
+      config_source:
+        ads: {}
+        initial_fetch_timeout: 120s
+        resource_api_version: V3
+      type_urls:
+      - type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+    disabled: true
+  - name: pygress.transcoder
+    typed_config:
+      '@type': type.googleapis.com/envoy.extensions.filters.http.grpc_json_transcoder.v3.GrpcJsonTranscoder
+      proto_descriptor_bin: ''
+    disabled: true
+  - name: envoy.filters.http.router
+    typed_config:
+      '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+      suppress_envoy_headers: true
+  http_protocol_options:
+    accept_http_10: true
+    default_host_for_http_10: _
+    ignore_http_11_upgrade:
+    - prefix: TLS/
+  http2_protocol_options:
+    max_concurrent_streams: 128
+    initial_stream_window_size: 65536
+    initial_connection_window_size: 1048576
+  access_log:
+  - name: access_log
+    filter:
+      metadata_filter:
+        matcher:
+          filter: pygress
+          path:
+          - key: quiet
+          value:
+            bool_match: false
+        match_if_key_not_found: true
+    typed_config:
+      '@type': type.googleapis.com/envoy.extensions.access_loggers.stream.v3.StdoutAccessLog
+      log_format:
+        json_format:
+          backend: '%UPSTREAM_CLUSTER%'
+          bytes_in: '%BYTES_RECEIVED%'
+          bytes_out: '%BYTES_SENT%'
+          client: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
+          detail: '%RESPONSE_CODE_DETAILS%'
+          duration_ms: '%DURATION%'
+          endpoint: '%UPSTREAM_HOST%'
+          flags: '%RESPONSE_FLAGS%'
+          host: '%REQ(x-forwarded-host?:authority)%'
+          ingress: '%ROUTE_NAME%'
+          method: '%REQ(:method)%'
+          path: '%REQ(:path)%'
+          protocol: '%PROTOCOL%'
+          request_id: '%REQ(x-request-id)%'
+          status: '%RESPONSE_CODE%'
+          time: '%START_TIME%'
+          user_agent: '%REQ(user-agent)%'
+  use_remote_address: true
+  generate_request_id: true
+  skip_xff_append: true
+  upgrade_configs:
+  - upgrade_type: websocket
+  - upgrade_type: spdy/3.1
+  - upgrade_type: tcp
+  - upgrade_type: derp
+  - upgrade_type: tailscale-control-protocol
+  stream_idle_timeout: 0s
+  max_request_headers_kb: 60
+  scoped_routes:
+    name: hosts
+    scope_key_builder:
+      fragments:
+      - header_value_extractor:
+          name: x-pygress-scope
+          index: 0
+    rds_config_source:
+      ads: {}
+      initial_fetch_timeout: 120s
+      resource_api_version: V3
+    scoped_rds:
+      scoped_rds_config_source:
+        ads: {}
+        initial_fetch_timeout: 120s
+        resource_api_version: V3
+  preserve_external_request_id: true
+  server_header_transformation: PASS_THROUGH
+  common_http_protocol_options:
+    idle_timeout: 75s
+    headers_with_underscores_action: DROP_HEADER
+  local_reply_config:
+    mappers:
+    - filter:
+        and_filter:
+          filters:
+          - response_flag_filter:
+              flags:
+              - UF
+              - UC
+              - UR
+          - status_code_filter:
+              comparison:
+                value:
+                  default_value: 503
+                  runtime_key: '-'
+      status_code: 502
+      body:
+        inline_string: 'Bad gateway
+
+          '
+  request_headers_timeout: 60s
+  strip_trailing_host_dot: true
+  early_header_mutation_extensions:
+  - name: headers
+    typed_config:
+      '@type': type.googleapis.com/envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation
+      mutations:
+      - remove: x-pygress-scope
+      - remove: x-pygress-client-ca
+      - remove: x-pygress-client-subject
+      - append:
+          header:
+            key: x-pygress-scope
+            value: '%CEL((request.url_path.matches(''^(?:/[!-$&--0-~][!-$&-.0-~]*)*/?$'') ? 0 : 64) + (request.host.matches(''^[^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*(?:[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*)*(?::.*)?$'')
+              ? 0 : 1) + (request.host.matches(''^[^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*(?:[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*)*(?::.*)?$'')
+              ? 0 : 2) + (request.host.matches(''^[^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*(?:[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*)*(?::.*)?$'')
+              ? 0 : 4) + (request.host.matches(''^[^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*(?:[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*)*(?::.*)?$'')
+              ? 0 : 8) + (request.host.matches(''^[^:efijklntuvx0479EFIJKLNTUVX]*(?:[efijklntuvx0479EFIJKLNTUVX][^:efijklntuvx0479EFIJKLNTUVX]*[efijklntuvx0479EFIJKLNTUVX][^:efijklntuvx0479EFIJKLNTUVX]*)*(?::.*)?$'')
+              ? 0 : 16) + (request.host.matches(''^[^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*(?:[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*)*(?::.*)?$'')
+              ? 0 : 32))%'
+          append_action: OVERWRITE_IF_EXISTS_OR_ADD
+      - append:
+          header:
+            key: x-forwarded-port
+            value: '8443'
+          append_action: OVERWRITE_IF_EXISTS_OR_ADD
+---
+'@type': type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig
+name: pygress.prepare
+typed_config:
+  '@type': type.googleapis.com/xds.type.v3.TypedStruct
+  type_url: type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+  value:
+    clear_route_cache: false
+    default_source_code:
+      inline_string: '<text.lua>
+
+        <clean.lua>
+
+        <variables.lua>
+
+        <cors.lua>
+
+        <cookies.lua>
+
+        <responses.lua>
+
+        <error_pages.lua>
+
+        <mcp.lua>
+
+        <prepare.lua>'
+    shared_vm_id: pygress.prepare

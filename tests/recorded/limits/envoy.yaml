@@ -1,0 +1,146 @@
+# Written by `make record`.
+---
+'@type': type.googleapis.com/envoy.config.route.v3.RouteConfiguration
+name: hosts-23
+virtual_hosts:
+- '<as in base: *>'
+- name: app.test
+  domains:
+  - app.test
+  routes:
+  - match: <as in base>
+    route: <as in base>
+    metadata:
+      filter_metadata:
+        pygress.client_limit:
+          1s/1: 7ff3ab667e063b56
+    typed_per_filter_config:
+      pygress.addresses:
+        '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+        rbac:
+          rules:
+            policies:
+              addresses:
+                permissions:
+                - any: true
+                principals:
+                - and_ids:
+                    ids:
+                    - or_ids:
+                        ids:
+                        - remote_ip:
+                            address_prefix: 10.0.0.0
+                            prefix_len: 8
+    name: default/web
+  - match:
+      path_separated_prefix: /app
+    route: <as in base>
+    metadata:
+      filter_metadata:
+        pygress.client_limit:
+          1s/1: 7ff3ab667e063b56
+    typed_per_filter_config:
+      pygress.addresses:
+        '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+        rbac:
+          rules:
+            policies:
+              addresses:
+                permissions:
+                - any: true
+                principals:
+                - and_ids:
+                    ids:
+                    - or_ids:
+                        ids:
+                        - remote_ip:
+                            address_prefix: 10.0.0.0
+                            prefix_len: 8
+    name: default/web
+  - match:
+      prefix: /
+    metadata:
+      filter_metadata:
+        pygress.client_limit:
+          1s/1: 7ff3ab667e063b56
+    direct_response:
+      status: 404
+    typed_per_filter_config:
+      pygress.addresses:
+        '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+        rbac:
+          rules:
+            policies:
+              addresses:
+                permissions:
+                - any: true
+                principals:
+                - and_ids:
+                    ids:
+                    - or_ids:
+                        ids:
+                        - remote_ip:
+                            address_prefix: 10.0.0.0
+                            prefix_len: 8
+    name: default/web
+  typed_per_filter_config:
+    pygress.body:
+      '@type': type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcherPerRoute
+      xds_matcher:
+        matcher_list: <as in base>
+        on_no_match:
+          action:
+            name: run
+            typed_config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+              typed_config:
+                name: limit
+                typed_config:
+                  '@type': type.googleapis.com/xds.type.v3.TypedStruct
+                  type_url: type.googleapis.com/envoy.extensions.filters.http.body_size_limit.v3.BodySizeLimit
+                  value:
+                    max_request_bytes: '8388608'
+    pygress.client_limit:
+      '@type': type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+      stat_prefix: client_limit
+      status:
+        code: ServiceUnavailable
+      token_bucket:
+        max_tokens: 2147483648
+        tokens_per_fill: 2147483648
+        fill_interval: 1s
+      filter_enabled:
+        default_value:
+          numerator: 100
+      filter_enforced:
+        default_value:
+          numerator: 100
+      descriptors:
+      - entries:
+        - key: 1s/1
+          value: 7ff3ab667e063b56
+        - key: remote_address
+        token_bucket:
+          max_tokens: 25
+          tokens_per_fill: 5
+          fill_interval: 1s
+      always_consume_default_token_bucket: false
+      rate_limits:
+      - actions:
+        - metadata:
+            descriptor_key: 1s/1
+            metadata_key:
+              key: pygress.client_limit
+              path:
+              - key: 1s/1
+            source: ROUTE_ENTRY
+        - remote_address: {}
+      max_dynamic_descriptors: 20000
+    pygress.hsts: <as in base>
+response_headers_to_remove:
+- server
+request_headers_to_add: <as in base>
+request_headers_to_remove: <as in base>
+most_specific_header_mutations_wins: true
+max_direct_response_body_size_bytes: 1048576
+ignore_port_in_host_matching: true

@@ -1,0 +1,82 @@
+# Written by `make record`.
+---
+'@type': type.googleapis.com/envoy.config.route.v3.RouteConfiguration
+name: hosts-23
+virtual_hosts:
+- '<as in base: *>'
+- name: app.test
+  domains:
+  - app.test
+  routes:
+  - match: <as in base>
+    route:
+      cluster: legacy.static:80
+      timeout: 0s
+      retry_policy:
+        retry_on: connect-failure,refused-stream,reset-before-request,reset,retriable-status-codes
+        num_retries: 2
+        retry_host_predicate:
+        - '<as in base: previous_hosts>'
+        host_selection_retry_max_attempts: '5'
+        retriable_status_codes:
+        - 503
+    typed_per_filter_config:
+      pygress.body:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        disabled: true
+    name: default/web
+  - match:
+      path_separated_prefix: /app
+    route:
+      cluster: legacy.static:80
+      timeout: 0s
+      retry_policy: <as in base>
+    typed_per_filter_config:
+      pygress.body:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        disabled: true
+    name: default/web
+  typed_per_filter_config:
+    pygress.body:
+      '@type': type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcherPerRoute
+      xds_matcher:
+        on_no_match:
+          action:
+            name: skip
+            typed_config:
+              '@type': type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter
+response_headers_to_remove:
+- server
+request_headers_to_add: <as in base>
+request_headers_to_remove: <as in base>
+most_specific_header_mutations_wins: true
+max_direct_response_body_size_bytes: 1048576
+ignore_port_in_host_matching: true
+---
+'@type': type.googleapis.com/envoy.config.cluster.v3.Cluster
+name: legacy.static:80
+type: EDS
+eds_cluster_config:
+  eds_config:
+    ads: {}
+    initial_fetch_timeout: 120s
+    resource_api_version: V3
+connect_timeout: 5s
+circuit_breakers:
+  thresholds:
+  - max_connections: 1000000
+    max_pending_requests: 1000000
+    max_requests: 1000000
+    max_retries: 1000000
+typed_extension_protocol_options: <as in base>
+---
+'@type': type.googleapis.com/envoy.config.endpoint.v3.ClusterLoadAssignment
+cluster_name: legacy.static:80
+endpoints:
+- lb_endpoints:
+  - endpoint:
+      address:
+        socket_address:
+          address: 10.0.0.5
+          port_value: 8080
+    load_balancing_weight: 1

@@ -1,0 +1,56 @@
+# Written by `make record`.
+---
+'@type': type.googleapis.com/envoy.config.route.v3.RouteConfiguration
+name: hosts-23
+virtual_hosts:
+- '<as in base: *>'
+- name: app.test
+  domains:
+  - app.test
+  routes:
+  - match:
+      headers: <as in base>
+      safe_regex:
+        regex: (?i)(?:/app(/|$)(.*)).*
+    route:
+      cluster: default/a:80
+      host_rewrite_literal: inner.test
+      timeout: 0s
+      retry_policy: <as in base>
+      idle_timeout: 60s
+      regex_rewrite:
+        pattern:
+          regex: ^(?:(?i)(?:/app(/|$)(.*)).*)$
+        substitution: /\2
+    metadata:
+      filter_metadata:
+        pygress.finish:
+          keep_clean: true
+    name: default/web
+  - match:
+      safe_regex:
+        regex: (?i)(?:/app(/|$)(.*)).*
+    route:
+      cluster: default/a:80
+      host_rewrite_literal: inner.test
+      timeout: 0s
+      retry_policy: <as in base>
+      idle_timeout: 60s
+      regex_rewrite:
+        pattern:
+          regex: ^(?:(?i)(?:/app(/|$)(.*)).*)$
+        substitution: /\2
+    metadata:
+      filter_metadata:
+        pygress.finish:
+          keep_clean: true
+    name: default/web
+  - '<as in base: ->'
+  typed_per_filter_config: <as in base>
+response_headers_to_remove:
+- server
+request_headers_to_add: <as in base>
+request_headers_to_remove: <as in base>
+most_specific_header_mutations_wins: true
+max_direct_response_body_size_bytes: 1048576
+ignore_port_in_host_matching: true

@@ -1,0 +1,109 @@
+# Written by `make record`.
+# warning[istio-unsupported] the gateway-wide setting for compression does not reach Istio; use an EnvoyFilter with Envoy's compressor; it is ignored
+# warning[istio-unsupported] the gateway-wide setting for forwarding does not reach Istio; use gatewayTopology, which also decides whose address the lists and limits see; it is ignored
+---
+apiVersion: networking.istio.io/v1
+kind: Gateway
+metadata:
+  name: pygress-port-5000-7184435a4ba8
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+spec:
+  selector:
+    istio: ingressgateway
+  servers:
+  - port:
+      number: 5000
+      name: tcp
+      protocol: TCP
+    hosts:
+    - '*'
+---
+apiVersion: networking.istio.io/v1
+kind: VirtualService
+metadata:
+  name: pygress-app-test-5d2918996420
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+spec:
+  hosts:
+  - app.test
+  gateways:
+  - pygress-app-test-5d2918996420
+  exportTo:
+  - .
+  http:
+  - '<as in base: pygress.odd_paths>'
+  - name: default/web-ce1e0ac34d70
+    match:
+    - uri:
+        exact: /app
+      method:
+        regex: POST|PATCH|LOCK
+    - uri:
+        prefix: /app/
+      method:
+        regex: POST|PATCH|LOCK
+    route:
+    - destination:
+        host: a.default.svc.cluster.local
+        port:
+          number: 80
+    headers:
+      request:
+        set:
+          x-real-ip: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
+          x-forwarded-scheme: '%REQ(x-forwarded-proto)%'
+          x-scheme: '%REQ(x-forwarded-proto)%'
+          x-forwarded-for: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
+        remove:
+        - proxy
+    retries:
+      attempts: 2
+      retryOn: connect-failure,refused-stream,reset-before-request
+  - name: default/web-ce1e0ac34d70
+    match:
+    - uri:
+        exact: /app
+    - uri:
+        prefix: /app/
+    route:
+    - destination:
+        host: a.default.svc.cluster.local
+        port:
+          number: 80
+    headers:
+      request:
+        set:
+          x-real-ip: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
+          x-forwarded-scheme: '%REQ(x-forwarded-proto)%'
+          x-scheme: '%REQ(x-forwarded-proto)%'
+          x-forwarded-for: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
+        remove:
+        - proxy
+    retries:
+      attempts: 2
+      retryOn: connect-failure,refused-stream,reset-before-request,reset
+---
+apiVersion: networking.istio.io/v1
+kind: VirtualService
+metadata:
+  name: pygress-port-5000-7184435a4ba8
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+spec:
+  hosts:
+  - '*'
+  gateways:
+  - pygress-port-5000-7184435a4ba8
+  exportTo:
+  - .
+  tcp:
+  - route:
+    - destination:
+        host: b.default.svc.cluster.local
+        port:
+          number: 80

@@ -1,0 +1,385 @@
+# Written by `make record`.
+---
+apiVersion: v1
+kind: Secret
+metadata:
+  name: pygress-default-tls-4dacbcaf58e5
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+    pygress.io/copy-for: db6d6f0deb40
+  annotations:
+    pygress.io/copied-from: default/tls
+data:
+  tls.crt: <PEM>
+  tls.key: <PEM>
+  ca.crt: <PEM>
+<more like this>: 1
+---
+apiVersion: networking.istio.io/v1
+kind: DestinationRule
+metadata:
+  name: pygress-a-default-svc-cluster-local-926a660c7fa4
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+spec:
+  host: a.default.svc.cluster.local
+  exportTo:
+  - .
+  subsets:
+  - name: pygress-49f528486df7
+    trafficPolicy:
+      loadBalancer:
+        simple: ROUND_ROBIN
+      connectionPool:
+        tcp:
+          connectTimeout: 5s
+        http:
+          h2UpgradePolicy: DO_NOT_UPGRADE
+      tls:
+        mode: MUTUAL
+        credentialName: pygress-default-tls-4dacbcaf58e5
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: pygress-ingress-local-787a1c6733ed
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+  annotations:
+    envoyfilter.istio.io/referenced-services: a.default.svc.cluster.local
+spec:
+  workloadSelector:
+    labels:
+      istio: ingressgateway
+  configPatches:
+  - applyTo: VIRTUAL_HOST
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        vhost:
+          name: ingress.local:80
+    patch:
+      operation: MERGE
+      value:
+        domains:
+        - ingress.local.
+        request_headers_to_remove:
+        - x-envoy-internal
+        - x-pygress-scope
+        - x-pygress-client-subject
+        typed_per_filter_config: <as in base>
+  - applyTo: VIRTUAL_HOST
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        vhost:
+          name: ingress.local:443
+    patch:
+      operation: MERGE
+      value:
+        domains:
+        - ingress.local.
+        request_headers_to_remove:
+        - x-envoy-internal
+        - x-pygress-scope
+        - x-pygress-client-subject
+        response_headers_to_add:
+        - append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          header:
+            key: strict-transport-security
+            value: max-age=31536000; includeSubDomains
+        typed_per_filter_config: <as in base>
+  - applyTo: FILTER_CHAIN
+    match:
+      context: GATEWAY
+      listener:
+        filterChain:
+          sni: ingress.local
+    patch:
+      operation: MERGE
+      value:
+        transport_socket:
+          name: envoy.transport_sockets.tls
+          typed_config:
+            '@type': type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.DownstreamTlsContext
+            common_tls_context:
+              combined_validation_context:
+                default_validation_context:
+                  max_verify_depth: 2
+  - applyTo: HTTP_ROUTE
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        vhost:
+          route:
+            name: default/web-02bfafed1528
+    patch:
+      operation: MERGE
+      value:
+        direct_response:
+          status: 308
+        metadata:
+          filter_metadata:
+            pygress.prepare:
+              variables:
+                host.:
+                - host
+                - ''
+                trimmed_request_uri.:
+                - trimmed_request_uri
+                - ''
+        response_headers_to_add:
+        - append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          header:
+            key: location
+            value: https://%DYNAMIC_METADATA(pygress:host.)%%DYNAMIC_METADATA(pygress:trimmed_request_uri.)%
+        typed_per_filter_config:
+          pygress.prepare:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+  - applyTo: HTTP_ROUTE
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        vhost:
+          route:
+            name: default/web-535c4a8ffa51
+    patch:
+      operation: MERGE
+      value:
+        metadata:
+          filter_metadata:
+            pygress.prepare:
+              variables:
+                certificate_status.:
+                - certificate_status
+                - ''
+            pygress.gate:
+              gate:
+                client:
+                  required: true
+                  error_page: ''
+        request_headers_to_add:
+        - append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          header:
+            key: ssl-client-verify
+            value: '%DYNAMIC_METADATA(pygress:certificate_status.)%'
+        - append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          header:
+            key: ssl-client-subject-dn
+            value: '%DOWNSTREAM_PEER_SUBJECT%'
+        - append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          header:
+            key: ssl-client-issuer-dn
+            value: '%DOWNSTREAM_PEER_ISSUER%'
+        route:
+          idle_timeout: 60s
+        typed_per_filter_config:
+          pygress.prepare:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.declared_body: <as in base>
+          pygress.undeclared_body:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
+            buffer:
+              max_request_bytes: 1048576
+          envoy.filters.http.fault:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.fault.v3.HTTPFault
+            abort:
+              http_status: 503
+              percentage:
+                numerator: 100
+            headers:
+            - name: x-envoy-internal
+              string_match:
+                exact: pygress
+              invert_match: true
+              treat_missing_header_as_empty: true
+          pygress.gate:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+  - applyTo: HTTP_ROUTE
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        vhost:
+          route:
+            name: default/web-a8021b9e6227
+    patch:
+      operation: MERGE
+      value:
+        direct_response:
+          status: 308
+        metadata:
+          filter_metadata:
+            pygress.prepare:
+              variables:
+                host.:
+                - host
+                - ''
+                trimmed_request_uri.:
+                - trimmed_request_uri
+                - ''
+        response_headers_to_add:
+        - append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          header:
+            key: location
+            value: https://%DYNAMIC_METADATA(pygress:host.)%%DYNAMIC_METADATA(pygress:trimmed_request_uri.)%
+        typed_per_filter_config:
+          pygress.prepare:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+---
+apiVersion: networking.istio.io/v1
+kind: Gateway
+metadata:
+  name: pygress-ingress-local-787a1c6733ed
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+spec:
+  selector:
+    istio: ingressgateway
+  servers:
+  - port:
+      number: 80
+      name: http
+      protocol: HTTP
+    hosts:
+    - ingress.local
+  - port:
+      number: 443
+      name: https-pygress
+      protocol: HTTPS
+    hosts:
+    - ingress.local
+    tls:
+      mode: OPTIONAL_MUTUAL
+      credentialName: pygress-default-tls-4dacbcaf58e5
+---
+apiVersion: networking.istio.io/v1
+kind: VirtualService
+metadata:
+  name: pygress-ingress-local-787a1c6733ed
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+spec:
+  hosts:
+  - ingress.local
+  gateways:
+  - pygress-ingress-local-787a1c6733ed
+  exportTo:
+  - .
+  http:
+  - '<as in base: pygress.odd_paths>'
+  - name: default/web-02bfafed1528
+    match:
+    - uri:
+        exact: /app
+      headers:
+        x-forwarded-proto:
+          exact: http
+    - uri:
+        prefix: /app/
+      headers:
+        x-forwarded-proto:
+          exact: http
+    redirect:
+      scheme: https
+      redirectCode: 308
+  - name: default/web-535c4a8ffa51
+    match:
+    - uri:
+        exact: /app
+      method:
+        regex: POST|PATCH|LOCK
+      gateways:
+      - pygress-ingress-local-787a1c6733ed
+      port: 443
+    - uri:
+        prefix: /app/
+      method:
+        regex: POST|PATCH|LOCK
+      gateways:
+      - pygress-ingress-local-787a1c6733ed
+      port: 443
+    route:
+    - destination:
+        host: a.default.svc.cluster.local
+        subset: pygress-49f528486df7
+        port:
+          number: 80
+    headers:
+      request:
+        remove:
+        - proxy
+        - x-forwarded-port
+        - ssl-client-verify
+        - ssl-client-subject-dn
+        - ssl-client-issuer-dn
+        - ssl-client-cert
+        set: <as in base>
+    fault:
+      abort:
+        httpStatus: 503
+        percentage:
+          value: 100
+    retries:
+      attempts: 2
+      retryOn: connect-failure,refused-stream,reset-before-request
+  - name: default/web-535c4a8ffa51
+    match:
+    - uri:
+        exact: /app
+      gateways:
+      - pygress-ingress-local-787a1c6733ed
+      port: 443
+    - uri:
+        prefix: /app/
+      gateways:
+      - pygress-ingress-local-787a1c6733ed
+      port: 443
+    route:
+    - destination:
+        host: a.default.svc.cluster.local
+        subset: pygress-49f528486df7
+        port:
+          number: 80
+    headers:
+      request:
+        remove:
+        - proxy
+        - x-forwarded-port
+        - ssl-client-verify
+        - ssl-client-subject-dn
+        - ssl-client-issuer-dn
+        - ssl-client-cert
+        set: <as in base>
+    fault:
+      abort:
+        httpStatus: 503
+        percentage:
+          value: 100
+    retries:
+      attempts: 2
+      retryOn: connect-failure,refused-stream,reset-before-request,reset
+  - name: pygress.misdirected
+    match:
+    - uri:
+        exact: /app
+      port: 80
+    - uri:
+        prefix: /app/
+      port: 80
+    directResponse:
+      status: 421
+  - name: default/web-a8021b9e6227
+    match:
+    - uri:
+        prefix: /
+      headers:
+        x-forwarded-proto:
+          exact: http
+    redirect:
+      scheme: https
+      redirectCode: 308
