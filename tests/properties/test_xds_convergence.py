@@ -7,7 +7,7 @@ import pytest
 
 from pygress.xds import CLUSTER, ENDPOINTS, LISTENER, SECRET, Node, SyncState
 from pygress.xds import ROUTE_CONFIGURATION as ROUTES
-from tests.support.xds_peers import TIMEOUT, Bench, cluster, resource, routes
+from tests.support.xds.peers import TIMEOUT, Bench, cluster, resource, routes
 
 NAMES = "abcd"
 WILDCARD_TYPES = (CLUSTER, LISTENER)

@@ -21,7 +21,7 @@ from pygress.outputs.envoy.wire import named, socket_address
 from pygress.proto.envoy import encode, framed, typed
 from tests.support.manifests.builders import ingress
 from tests.support.manifests.generated import AWKWARD, Generator, build, read, samples_of
-from tests.support.xds_envoy import ENVOY
+from tests.support.xds.envoy import ENVOY
 
 SEEDS = range(int(os.environ.get("PYGRESS_TEST_SEEDS", 6)))
 MANAGER = "envoy.extensions.filters.network.http_connection_manager.v3."

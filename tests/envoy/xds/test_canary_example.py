@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from tests.support.waiting import await_until
-from tests.support.xds_envoy import Lab, synchronously
+from tests.support.xds.envoy import Lab, synchronously
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 

@@ -6,8 +6,8 @@ import pytest
 
 from pygress import xds
 from tests.support.waiting import await_until
-from tests.support.xds_envoy import Lab, Recorder, synchronously
-from tests.support.xds_resources import build, scope, table
+from tests.support.xds.envoy import Lab, Recorder, synchronously
+from tests.support.xds.resources import build, scope, table
 
 
 def table_with_a_long_regex(name="main"):

@@ -11,8 +11,8 @@ import grpc
 
 from pygress import xds
 from tests.support.waiting import await_until
-from tests.support.xds_envoy import Lab, synchronously
-from tests.support.xds_resources import build, endpoints, table
+from tests.support.xds.envoy import Lab, synchronously
+from tests.support.xds.resources import build, endpoints, table
 
 TARGET = "web.shop:80"
 # gRPC reads its bootstrap once per process.

@@ -3,8 +3,8 @@
 import shutil
 
 from pygress import xds
-from tests.support.xds_envoy import Lab, synchronously
-from tests.support.xds_resources import table
+from tests.support.xds.envoy import Lab, synchronously
+from tests.support.xds.resources import table
 
 
 def project(source, mount, revision):

@@ -3,8 +3,8 @@
 import pytest
 
 from pygress import xds
-from tests.support.xds_envoy import Lab, bootstrap, synchronously
-from tests.support.xds_resources import TRANSPORTS, endpoints, table
+from tests.support.xds.envoy import Lab, bootstrap, synchronously
+from tests.support.xds.resources import TRANSPORTS, endpoints, table
 
 STREAMING = TRANSPORTS[:4]
 

@@ -11,8 +11,8 @@ from pygress import xds
 from tests.support.authority import Authority
 from tests.support.ports import free_port
 from tests.support.waiting import await_until
-from tests.support.xds_envoy import Lab, Recorder, synchronously
-from tests.support.xds_resources import ROUTER, TRANSPORTS, TYPE, build, host, scope, secret, table
+from tests.support.xds.envoy import Lab, Recorder, synchronously
+from tests.support.xds.resources import ROUTER, TRANSPORTS, TYPE, build, host, scope, secret, table
 
 
 def issued(authority, name, common_name):

@@ -13,8 +13,8 @@ from pygress import xds
 from pygress.proto import discovery
 from tests.support.authority import Authority
 from tests.support.waiting import await_until
-from tests.support.xds_envoy import synchronously
-from tests.support.xds_resources import secret
+from tests.support.xds.envoy import synchronously
+from tests.support.xds.resources import secret
 
 MESSAGES = discovery.messages()
 SDS = "/envoy.service.secret.v3.SecretDiscoveryService/"

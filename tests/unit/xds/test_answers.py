@@ -4,8 +4,8 @@ import pytest
 
 from pygress import xds
 from pygress.xds import CLUSTER, ENDPOINTS, LISTENER, SECRET
-from tests.support.xds_envoy import Recorder
-from tests.support.xds_peers import ENVOY, TIMEOUT, Bench, resource
+from tests.support.xds.envoy import Recorder
+from tests.support.xds.peers import ENVOY, TIMEOUT, Bench, resource
 
 either = pytest.mark.parametrize("connect", [Bench.sotw, Bench.delta])
 

@@ -9,8 +9,8 @@ import pytest
 from pygress import xds
 from pygress.xds import CLUSTER, ENDPOINTS, LISTENER, SECRET
 from pygress.xds import ROUTE_CONFIGURATION as ROUTES
-from tests.support.xds_envoy import Recorder, synchronously
-from tests.support.xds_peers import TIMEOUT, Bench, backend, resource, routes
+from tests.support.xds.envoy import Recorder, synchronously
+from tests.support.xds.peers import TIMEOUT, Bench, backend, resource, routes
 
 
 def test_building_resources_imports_neither_grpc_nor_protobuf():

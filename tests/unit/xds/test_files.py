@@ -8,8 +8,8 @@ from pygress import xds
 from pygress.proto import discovery
 from pygress.xds import CLUSTER, ENDPOINTS, LISTENER, SECRET, subscription_file
 from tests.support.waiting import await_until
-from tests.support.xds_envoy import synchronously
-from tests.support.xds_peers import backend, resource
+from tests.support.xds.envoy import synchronously
+from tests.support.xds.peers import backend, resource
 
 
 def contents(directory):

@@ -12,7 +12,7 @@ from pygress.proto import discovery
 from pygress.xds.dump import redacted_body
 from pygress.xds.protocol import wire
 from pygress.xds.protocol.values import Response
-from tests.support.xds_resources import MANAGER, TYPE, Wiring, build, endpoints, host, scope, secret
+from tests.support.xds.resources import MANAGER, TYPE, Wiring, build, endpoints, host, scope, secret
 
 WIRING = Wiring()
 

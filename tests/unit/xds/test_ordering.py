@@ -4,7 +4,7 @@ import pytest
 
 from pygress.xds import CLUSTER, ENDPOINTS, LISTENER, SECRET, VIRTUAL_HOST
 from pygress.xds import ROUTE_CONFIGURATION as ROUTES
-from tests.support.xds_peers import ENVOY, TIMEOUT, Bench, backend, cluster, resource, routes
+from tests.support.xds.peers import ENVOY, TIMEOUT, Bench, backend, cluster, resource, routes
 
 either = pytest.mark.parametrize("connect", [Bench.sotw, Bench.delta])
 

@@ -14,8 +14,8 @@ from pygress import xds
 from pygress.proto import discovery
 from tests.support.authority import Authority
 from tests.support.waiting import await_until
-from tests.support.xds_envoy import Recorder, synchronously
-from tests.support.xds_resources import endpoints, secret
+from tests.support.xds.envoy import Recorder, synchronously
+from tests.support.xds.resources import endpoints, secret
 
 MESSAGES, CSDS = discovery.messages(), discovery.client_status()
 ADS = "/envoy.service.discovery.v3.AggregatedDiscoveryService/StreamAggregatedResources"

@@ -4,7 +4,7 @@ import pytest
 
 from pygress import xds
 from pygress.xds import CLUSTER, ENDPOINTS, LISTENER, SCOPED_ROUTE_CONFIGURATION, SECRET, VIRTUAL_HOST
-from tests.support.xds_peers import ENVOY, TIMEOUT, Bench, resource
+from tests.support.xds.peers import ENVOY, TIMEOUT, Bench, resource
 
 either = pytest.mark.parametrize("connect", [Bench.sotw, Bench.delta])
 
