@@ -11,7 +11,7 @@ from pygress.outputs.envoy.clusters import cluster_name
 from pygress.outputs.envoy.routes import draft_route, envoy_routes
 from pygress.proto.envoy import encode
 from pygress.xds import ROUTE_CONFIGURATION, Resource
-from tests.support.xds_envoy import Lab, synchronously
+from tests.support.xds.envoy import Lab, synchronously
 
 WEB = Backend(ServiceAddress("shop", "web", 80))
 MARKED = HeaderEdits((HeaderEdit(Operation.SET, "x-mark", ("yes",)),))
