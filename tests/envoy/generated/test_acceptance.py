@@ -18,7 +18,8 @@ from pygress.outputs.envoy import tls
 from pygress.outputs.envoy.bootstrap import Wiring, bootstrap
 from pygress.outputs.envoy.profile import Profile, Transport
 from pygress.outputs.envoy.wire import named, socket_address
-from pygress.proto.envoy import encode, framed, typed
+from pygress.proto.envoy import encode, typed
+from pygress.proto.wire import framed
 from tests.support.manifests.builders import ingress
 from tests.support.manifests.generated import AWKWARD, Generator, build, read, samples_of
 from tests.support.xds.envoy import ENVOY
