@@ -9,7 +9,9 @@ import click
 from pygress.cli import flags
 from pygress.cli.option import HOST_AND_PORT, IP_ADDRESS, PORT, option
 from pygress.outputs.envoy.bootstrap import ClientTls, Wiring, bootstrap
+from pygress.outputs.envoy.bootstrap_parts import Address
 from pygress.outputs.envoy.profile import Profile, Transport
+from pygress.outputs.envoy.status_port import StatusPort
 
 # Over the other transports each route table costs a stream, a poll or a file.
 _SCOPED_BY_DEFAULT = (Transport.DELTA_ADS, Transport.ADS)
@@ -45,10 +47,17 @@ _SCOPED_BY_DEFAULT = (Transport.DELTA_ADS, Transport.ADS)
     help="Where `pygress companion` listens.",
 )
 @option("--envoy-admin-port", type=PORT, help="Envoy's admin interface, on loopback. By default: none.")
+@option("--envoy-admin-socket", metavar="PATH", help="That interface on a Unix socket, in place of a port.")
 @option(
     "--status-port",
     type=PORT,
-    help="Serve /ready, /metrics and /companion/healthz. Implies --envoy-admin-port 15000.",
+    help="Serve probes and metrics. Implies --envoy-admin-port 15000, unless the interface has a socket.",
+)
+@option(
+    "--required-listeners",
+    default="http,https",
+    metavar="NAME,...",
+    help="The status port reports Envoy ready only while it has these.",
 )
 @option("--bind", type=IP_ADDRESS, default="127.0.0.1", metavar="ADDRESS", help="For --status-port.")
 @option("--output", type=click.File("w", atomic=True), default="-", help="Where to write it.")
@@ -57,16 +66,24 @@ def command(output: IO[str], **values: Any) -> None:
     profile = _profile(Transport(values["transport"]), values["layout"], values["xds_dir"])
     host, port = values["server"]
     status_port = values["status_port"]
-    admin_port = values["envoy_admin_port"] or (flags.ENVOY_ADMIN_PORT if status_port else None)
+    required = tuple(filter(None, values["required_listeners"].split(",")))
     wiring = Wiring(
         node_id=values["node_id"] or socket.gethostname(),
         server=(host, port + 1 if profile.transport is Transport.REST else port),
         companion=os.path.abspath(values["companion_socket"]),
-        admin=("127.0.0.1", admin_port) if admin_port else None,
-        status=(values["bind"], status_port) if status_port else None,
+        admin=_admin(values["envoy_admin_port"], values["envoy_admin_socket"], needed=bool(status_port)),
+        status=StatusPort((values["bind"], status_port), required) if status_port else None,
         tls=_tls(values, values["xds_server_name"] or host),
     )
     click.echo(json.dumps(bootstrap(profile, wiring), indent=2), output)
+
+
+def _admin(port: int | None, path: str | None, *, needed: bool) -> Address | None:
+    if port and path:
+        raise click.UsageError("--envoy-admin-port and --envoy-admin-socket exclude each other")
+    if path:
+        return os.path.abspath(path)
+    return ("127.0.0.1", port or flags.ENVOY_ADMIN_PORT) if port or needed else None
 
 
 def _profile(transport: Transport, layout: str | None, folder: str | None) -> Profile:

@@ -1,22 +1,18 @@
 """The bootstrap of an Envoy that follows pygress, and the node metadata by which it says how."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from msgspec import Struct, structs
 
 from pygress.model.regex import MAX_PROGRAM_SIZE
+from pygress.outputs.envoy.bootstrap_parts import TYPES, Address, Json, address_json, typed_json
 from pygress.outputs.envoy.profile import COMPANION_CLUSTER, XDS_CLUSTER, Profile, Transport
 from pygress.outputs.envoy.sources import config_source
-
-Json = dict[str, Any]
-Address = tuple[str, int] | str  # a host and port, or the path of a Unix socket
+from pygress.outputs.envoy.status_port import ADMIN_CLUSTER, StatusPort, status_listener
 
 METADATA_KEY = "pygress"
 REGEX_SIZE_SETTING = "re2.max_program_size.error_level"
 
-_TYPES = "type.googleapis.com/envoy."
-_ADMIN_CLUSTER = "pygress-admin"
 _MAX_CONNECTIONS = 1_000_000
 _AGGREGATED = {Transport.DELTA_ADS: "DELTA_GRPC", Transport.ADS: "GRPC"}
 
@@ -42,7 +38,7 @@ class Wiring(Struct, frozen=True):
     server: Address
     companion: str
     admin: Address | None = None
-    status: tuple[str, int] | None = None  # shows readiness and metrics, and nothing else of `admin`
+    status: StatusPort | None = None  # needs `admin`
     tls: ClientTls | None = None
 
 
@@ -57,10 +53,10 @@ def bootstrap(profile: Profile, wiring: Wiring) -> Json:
         **_tuning(),
     }
     if wiring.admin:
-        document["admin"] = {"address": _address(wiring.admin), "ignore_global_conn_limit": True}
+        document["admin"] = {"address": address_json(wiring.admin), "ignore_global_conn_limit": True}
         if wiring.status:
-            clusters.append(_static_cluster(_ADMIN_CLUSTER, wiring.admin))
-            document["static_resources"]["listeners"] = [_status_listener(wiring.status)]
+            clusters.append(_static_cluster(ADMIN_CLUSTER, wiring.admin))
+            document["static_resources"]["listeners"] = [status_listener(wiring.status)]
     return document
 
 
@@ -83,8 +79,8 @@ def _dynamic_resources(profile: Profile) -> Json:
     # Without a timeout Envoy waits for its configuration, and never reports itself ready without one.
     patient = {"initial_fetch_timeout": "0s"}
     resources: Json = {
-        "cds_config": config_source(profile, _TYPES + "config.cluster.v3.Cluster") | patient,
-        "lds_config": config_source(profile, _TYPES + "config.listener.v3.Listener") | patient,
+        "cds_config": config_source(profile, TYPES + "config.cluster.v3.Cluster") | patient,
+        "lds_config": config_source(profile, TYPES + "config.listener.v3.Listener") | patient,
     }
     if api_type := _AGGREGATED.get(profile.transport):
         retry = {"retry_back_off": {"base_interval": "0.1s", "max_interval": "3s"}}
@@ -100,7 +96,7 @@ def _dynamic_resources(profile: Profile) -> Json:
 def _tuning() -> Json:
     patterns = [{"prefix": prefix} for prefix in _STAT_PREFIXES]
     patterns += [{"suffix": suffix} for suffix in _STAT_SUFFIXES]
-    connection_limit = _typed(
+    connection_limit = typed_json(
         "extensions.resource_monitors.downstream_connections.v3.DownstreamConnectionsConfig",
         max_active_downstream_connections=_MAX_CONNECTIONS,
     )
@@ -132,7 +128,7 @@ def _http2(*, pings: bool) -> Json:
     """Pings find a server whose machine vanished without closing the connection."""
     keepalive = {"connection_keepalive": {"interval": "30s", "timeout": "10s"}} if pings else {}
     name = "extensions.upstreams.http.v3.HttpProtocolOptions"
-    return {f"envoy.{name}": _typed(name, explicit_http_config={"http2_protocol_options": keepalive})}
+    return {f"envoy.{name}": typed_json(name, explicit_http_config={"http2_protocol_options": keepalive})}
 
 
 def _tls(tls: ClientTls, protocol: str) -> Json:
@@ -140,7 +136,7 @@ def _tls(tls: ClientTls, protocol: str) -> Json:
         "san_type": "IP_ADDRESS" if tls.server_name_is_ip else "DNS",
         "matcher": {"exact": tls.server_name},
     }
-    context = _typed(
+    context = typed_json(
         "extensions.transport_sockets.tls.v3.UpstreamTlsContext",
         sni="" if tls.server_name_is_ip else tls.server_name,
         common_tls_context={
@@ -157,35 +153,8 @@ def _tls(tls: ClientTls, protocol: str) -> Json:
     return {"name": "envoy.transport_sockets.tls", "typed_config": context}
 
 
-def _status_listener(address: tuple[str, int]) -> Json:
-    shown = {
-        "/ready": (_ADMIN_CLUSTER, "/ready"),
-        "/metrics": (_ADMIN_CLUSTER, "/stats/prometheus?usedonly"),
-        "/companion/healthz": (COMPANION_CLUSTER, "/healthz"),
-    }
-    only_get = [{"name": ":method", "string_match": {"exact": "GET"}}]
-    routes = [
-        {
-            "match": {"path": path, "headers": only_get},
-            "route": {"cluster": cluster, "prefix_rewrite": target},
-        }
-        for path, (cluster, target) in shown.items()
-    ]
-    router = _typed("extensions.filters.http.router.v3.Router")
-    manager = _typed(
-        "extensions.filters.network.http_connection_manager.v3.HttpConnectionManager",
-        stat_prefix="status",
-        # A scraper's idle connection would otherwise hold up a drain.
-        common_http_protocol_options={"max_requests_per_connection": 1},
-        route_config={"virtual_hosts": [{"name": "status", "domains": ["*"], "routes": routes}]},
-        http_filters=[{"name": "envoy.filters.http.router", "typed_config": router}],
-    )
-    chain = {"filters": [{"name": "envoy.filters.network.http_connection_manager", "typed_config": manager}]}
-    return {"name": "status", "address": _address(address), "filter_chains": [chain]}
-
-
 def _static_cluster(name: str, address: Address) -> Json:
-    endpoints = [{"lb_endpoints": [{"endpoint": {"address": _address(address)}}]}]
+    endpoints = [{"lb_endpoints": [{"endpoint": {"address": address_json(address)}}]}]
     return {
         "name": name,
         "connect_timeout": "5s",
@@ -197,13 +166,3 @@ def _no_breakers() -> Json:
     """Envoy's default of 1,024 is fewer than the streams of the per-type transports."""
     limits = ("max_connections", "max_pending_requests", "max_requests")
     return {"thresholds": [dict.fromkeys(limits, _MAX_CONNECTIONS)]}
-
-
-def _address(address: Address) -> Json:
-    if isinstance(address, str):
-        return {"pipe": {"path": address}}
-    return {"socket_address": {"address": address[0], "port_value": address[1]}}
-
-
-def _typed(name: str, **members: object) -> Json:
-    return {"@type": _TYPES + name, **members}
