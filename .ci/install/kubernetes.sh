@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs kube-apiserver, etcd, kubectl and Helm for tests/cluster, and `ip` for its network namespaces.
+# Installs Kubernetes, etcd and Helm for tests/cluster and tests/node, and `ip` for their network namespaces.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
@@ -12,7 +12,7 @@ if [ "$(cat "$prefix/.installed" 2>/dev/null)" != "${packages[*]}" ]; then
     echo "${packages[*]}" >"$prefix/.installed"
 fi
 mkdir -p .tools/bin
-for program in etcd etcdctl kube-apiserver kubectl helm; do
+for program in etcd etcdctl kube-{apiserver,controller-manager,scheduler,proxy} kubelet kubectl helm; do
     ln -sf "$prefix/bin/$program" .tools/bin/
 done
 

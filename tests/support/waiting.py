@@ -7,7 +7,7 @@ import time
 POLL_SECONDS = 0.01
 
 
-def wait_until(condition, what="the condition", timeout=60):
+def wait_until(condition, what="the condition", timeout=60, pause=POLL_SECONDS):
     """Return the first true value of `condition()`. A refused or reset connection counts as not yet."""
     deadline = time.monotonic() + timeout
     while True:
@@ -18,7 +18,7 @@ def wait_until(condition, what="the condition", timeout=60):
         except OSError as error:
             last = error
         assert time.monotonic() < deadline, f"timed out waiting for {what}; last saw {last!r}"
-        time.sleep(POLL_SECONDS)
+        time.sleep(pause)
 
 
 async def await_until(condition, what="the condition", timeout=60):

@@ -1,3 +1,5 @@
+{{/* With --reuse-values, Helm takes the defaults of the installed version. So a newer value may be absent. */}}
+
 {{/* The start of every object's name. It leaves room for a suffix within 63 characters. */}}
 {{- define "pygress.fullname" -}}
 {{- $name := contains .Chart.Name .Release.Name | ternary .Release.Name (printf "%s-%s" .Release.Name .Chart.Name) -}}
@@ -16,26 +18,14 @@ app.kubernetes.io/component: {{ last . }}
 {{ include "pygress.selectorLabels" . }}
 app.kubernetes.io/version: {{ (first .).Chart.AppVersion | quote }}
 app.kubernetes.io/managed-by: {{ (first .).Release.Service }}
+{{- with (first .).Values.commonLabels }}
+{{ include "pygress.strings" . }}
+{{- end }}
 {{- end }}
 
 {{- define "pygress.image" -}}
 {{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
-{{- end }}
-
-{{- define "pygress.podSecurityContext" -}}
-runAsNonRoot: true
-runAsUser: 65532
-runAsGroup: 65532
-fsGroup: 65532
-seccompProfile:
-  type: RuntimeDefault
-{{- end }}
-
-{{- define "pygress.containerSecurityContext" -}}
-allowPrivilegeEscalation: false
-readOnlyRootFilesystem: true
-capabilities:
-  drop: [ALL]
+{{- with .Values.image.digest }}@{{ . }}{{ end }}
 {{- end }}
 
 {{/* The metadata of a namespaced object. Takes (list $ "component"). */}}
@@ -67,47 +57,90 @@ labels: {{- include "pygress.labels" . | nindent 2 }}
 {{- toYaml $strings }}
 {{- end }}
 
-{{/* What the two Deployments share, down to the start of the pod's spec. Takes (list $ "component"). */}}
-{{- define "pygress.deployment" -}}
-{{- $root := first . }}
-{{- $values := get $root.Values (last .) -}}
-apiVersion: apps/v1
-kind: Deployment
-metadata: {{- include "pygress.metadata" . | nindent 2 }}
-spec:
-  {{- if not (kindIs "invalid" $values.replicas) }}
-  replicas: {{ $values.replicas }}
+{{/* The metadata of an object whose values have `labels` and `annotations`. Takes (list $ "component" values). */}}
+{{- define "pygress.customMetadata" -}}
+{{ include "pygress.metadata" (initial .) }}
+  {{- with (last .).labels }}
+  {{- include "pygress.strings" . | nindent 2 }}
   {{- end }}
-  strategy:
-    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
-  selector:
-    matchLabels: {{- include "pygress.selectorLabels" . | nindent 6 }}
-  template:
-    metadata:
-      labels: {{- include "pygress.labels" . | nindent 8 }}
-        sidecar.istio.io/inject: "false"
-      annotations: {{- toYaml $values.podAnnotations | nindent 8 }}
-    spec:
-      enableServiceLinks: false
-      securityContext: {{- include "pygress.podSecurityContext" $root | nindent 8 }}
-      {{- $placement := pick $values "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
-      {{- range $key, $value := set $placement "imagePullSecrets" $root.Values.imagePullSecrets }}
-      {{- if $value }}
-      {{ $key }}: {{ toJson $value }}
-      {{- end }}
-      {{- end }}
-      topologySpreadConstraints:
-        - maxSkew: 1
-          topologyKey: kubernetes.io/hostname
-          whenUnsatisfiable: ScheduleAnyway
-          labelSelector:
-            matchLabels: {{- include "pygress.selectorLabels" . | nindent 14 }}
+{{- with (last .).annotations }}
+annotations: {{- include "pygress.strings" . | nindent 2 }}
+{{- end }}
 {{- end }}
 
-{{/* What every container of the pygress image has. */}}
-{{- define "pygress.container" -}}
-image: {{ include "pygress.image" . | quote }}
-imagePullPolicy: {{ .Values.image.pullPolicy }}
-command: [pygress]
-securityContext: {{- include "pygress.containerSecurityContext" . | nindent 2 }}
+{{/* Those entries of a map that are not empty, each on a new line. */}}
+{{- define "pygress.given" -}}
+{{- range $key, $value := . }}
+{{- if $value }}
+{{ $key }}: {{ toJson $value }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* Defaults with the user's entries in their place, where null removes one. Takes (list defaults entries). */}}
+{{- define "pygress.overlay" -}}
+{{- $result := deepCopy (first .) }}
+{{- range $key, $value := last . }}
+{{- $_ := set $result $key $value }}
+{{- if kindIs "invalid" $value }}{{ $_ := unset $result $key }}{{ end }}
+{{- end }}
+{{- toJson $result }}
+{{- end }}
+
+{{/* Settles a value that is true, false or auto: "true" or nothing. Takes (list value whatAutoMeans). */}}
+{{- define "pygress.switch" -}}
+{{- $value := toString (first .) }}
+{{- if or (eq $value "true") (and (ne $value "false") (last .)) }}true{{ end }}
+{{- end }}
+
+{{/* The address on which pods listen. */}}
+{{- define "pygress.bind" -}}
+{{- $asked := false }}
+{{- range $service := compact (list .Values.gateway.service .Values.gateway.internalService) }}
+{{- $asked = or $asked (has "IPv6" ($service.ipFamilies | default list)) (contains "Dual" ($service.ipFamilyPolicy | default "")) }}
+{{- end }}
+{{- if include "pygress.switch" (list .Values.ipv6 $asked) }}::{{ else }}0.0.0.0{{ end }}
+{{- end }}
+
+{{/* The release's own class: pygress, unless another release has that one. */}}
+{{- define "pygress.ingressClass" -}}
+{{- $own := printf "%s-%s" (include "pygress.fullname" .) .Release.Namespace }}
+{{- $kind := list "networking.k8s.io/v1" "IngressClass" }}
+{{- if .Values.ingressClass.name }}
+{{- .Values.ingressClass.name }}
+{{- else if lookup (first $kind) (last $kind) "" $own }}
+{{- $own }}
+{{- else }}
+{{- $notes := dig "metadata" "annotations" dict (lookup (first $kind) (last $kind) "" "pygress") }}
+{{- $holder := list (get $notes "meta.helm.sh/release-name") (get $notes "meta.helm.sh/release-namespace") }}
+{{- has $holder (list (list "" "") (list .Release.Name .Release.Namespace)) | ternary "pygress" $own }}
+{{- end }}
+{{- end }}
+
+{{/* NAMESPACE/NAME of the Service whose addresses go to the status of Ingresses, or nothing. */}}
+{{- define "pygress.publishedService" -}}
+{{- $own := printf "%s/%s" .Release.Namespace (include "pygress.fullname" .) }}
+{{- if contains "/" (toString .Values.publishService) }}
+{{- .Values.publishService }}
+{{- else if not .Values.publishService }}
+{{- else if include "pygress.hasGatewayService" . }}
+{{- $own }}-gateway
+{{- else if (.Values.gateway.internalService).enabled }}
+{{- $own }}-gateway-internal
+{{- else }}
+{{- fail "publishService: this release has no gateway Service. Name another as NAMESPACE/NAME, or set publishAddresses" }}
+{{- end }}
+{{- end }}
+
+{{/* The items of a list, each on a new line. */}}
+{{- define "pygress.items" -}}
+{{- range . }}
+- {{ toJson . }}
+{{- end }}
+{{- end }}
+
+{{- define "pygress.hasGatewayService" -}}
+{{- $values := .Values.gateway }}
+{{- $hasPods := or (ne (toString $values.replicas) "0") (eq (toString $values.kind) "DaemonSet") ($values.autoscaling).enabled }}
+{{- include "pygress.switch" (list $values.service.enabled $hasPods) }}
 {{- end }}

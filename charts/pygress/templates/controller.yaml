@@ -2,21 +2,27 @@
 {{- $namespace := .Release.Namespace }}
 {{- $role := list . "controller" }}
 {{- $webhook := .Values.validatingWebhook }}
+{{- $webhookPort := $webhook.port | default 15017 | int }}
+{{- $values := .Values.controller }}
+{{- $pod := dict "root" . "component" "controller" "values" $values "lowPorts" (and $webhook.enabled (lt $webhookPort 1024)) }}
+{{- $gatewayPorts := include "pygress.gatewayPorts" .Values.gateway | fromJson }}
 {{- if and .Values.publishService .Values.publishAddresses }}
 {{- fail "publishService and publishAddresses exclude each other" }}
 {{- end }}
 {{- if not (or .Values.ingressClass.create .Values.ingressClasses) }}
 {{- fail "no class to serve: set ingressClass.create or ingressClasses" }}
 {{- end }}
-{{ include "pygress.deployment" $role }}
+{{ include "pygress.workload" $pod }}
+  template:
+    {{- include "pygress.podStart" $pod | nindent 4 }}
       serviceAccountName: {{ $name }}-controller
       containers:
         - name: controller
-          {{- include "pygress.container" . | nindent 10 }}
+          {{- include "pygress.container" $pod | nindent 10 }}
           args:
             - serve
             - --kubernetes
-            - --bind=0.0.0.0
+            - "--bind={{ include "pygress.bind" . }}"
             - --controller-namespace={{ $namespace }}
             - --election-id={{ $name }}-leader
             - --configmap={{ $namespace }}/{{ $name }}-config
@@ -26,14 +32,19 @@
             - --xds-key=/run/xds/tls.key
             - --xds-ca=/run/xds/ca.crt
             {{- if .Values.ingressClass.create }}
-            - --ingress-class={{ .Values.ingressClass.name }}
+            - --ingress-class={{ include "pygress.ingressClass" . }}
             {{- end }}
             {{- range .Values.ingressClasses }}
             - {{ printf "--ingress-class=%s" . | quote }}
             {{- end }}
+            {{- if .Values.watchIngressWithoutClass }}
+            - --watch-ingress-without-class
+            {{- end }}
             {{- range .Values.watchNamespaces }}
             - --watch-namespace={{ . }}
             {{- end }}
+            - --http-port={{ $gatewayPorts.http }}
+            - --https-port={{ $gatewayPorts.https }}
             - --public-http-port={{ .Values.gateway.service.httpPort }}
             - --public-https-port={{ .Values.gateway.service.httpsPort }}
             {{- range .Values.sharedNamespaces }}
@@ -45,8 +56,8 @@
             {{- with .Values.ingressLabels }}
             - --ingress-selector={{ include "pygress.selector" . }}
             {{- end }}
-            {{- if .Values.publishService }}
-            - --publish-service={{ $namespace }}/{{ $name }}-gateway
+            {{- with include "pygress.publishedService" . }}
+            - --publish-service={{ . }}
             {{- end }}
             {{- range .Values.publishAddresses }}
             - {{ printf "--publish-address=%s" . | quote }}
@@ -57,21 +68,28 @@
             {{- with .Values.defaultCertificate }}
             - --default-ssl-certificate={{ . }}
             {{- end }}
+            {{- with .Values.defaultBackendService }}
+            - --default-backend-service={{ . }}
+            {{- end }}
+            {{- if .Values.sslPassthrough }}
+            - --enable-ssl-passthrough
+            {{- end }}
             {{- if .Values.onDemandCertificates }}
             - --on-demand-certificates
             {{- end }}
             {{- if $webhook.enabled }}
-            - --validating-webhook-port=15017
+            - --validating-webhook-port={{ $webhookPort }}
             - --validating-webhook-certificate=/run/webhook/tls.crt
             - --validating-webhook-key=/run/webhook/tls.key
             {{- end }}
-            {{- range .Values.controller.extraArgs }}
+            {{- range $values.extraArgs }}
             - {{ quote . }}
             {{- end }}
+          env: {{ toJson ($values.extraEnvs | default list) }}
           ports:
             - {name: xds, containerPort: 15010}
             - {name: admin, containerPort: 15014}
-            - {name: webhook, containerPort: 15017}
+            - {name: webhook, containerPort: {{ $webhookPort }}}
           readinessProbe:
             httpGet: {path: /readyz, port: admin}
             periodSeconds: 2
@@ -85,13 +103,15 @@
             preStop:
               exec:
                 command: [sleep, "5"]
-          resources: {{- toYaml .Values.controller.resources | nindent 12 }}
+          resources: {{- toYaml $values.resources | nindent 12 }}
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
             - {name: xds, mountPath: /run/xds, readOnly: true}
             {{- if $webhook.enabled }}
             - {name: webhook, mountPath: /run/webhook, readOnly: true}
             {{- end }}
+            {{- include "pygress.items" $values.extraVolumeMounts | indent 12 }}
+        {{- include "pygress.items" $values.extraContainers | indent 8 }}
       volumes:
         - name: tmp
           emptyDir: {}
@@ -103,6 +123,8 @@
           secret:
             secretName: {{ $webhook.secretName | default (printf "%s-webhook" $name) | quote }}
         {{- end }}
+        {{- include "pygress.items" $values.extraVolumes | indent 8 }}
+{{ include "pygress.disruptionBudget" $pod }}
 ---
 apiVersion: v1
 kind: Service
@@ -123,9 +145,12 @@ spec:
   ingress:
     - ports: [{port: webhook}]
     - ports: [{port: xds}]
+      {{- /* No selector matches a pod on the host's network, so then xDS relies on mutual TLS alone. */}}
+      {{- if not .Values.gateway.hostNetwork }}
       from:
         - podSelector:
             matchLabels: {{- include "pygress.selectorLabels" (list . "gateway") | nindent 14 }}
+      {{- end }}
     {{- with .Values.networkPolicy.adminFrom }}
     - ports: [{port: admin}]
       from: {{ toJson . }}

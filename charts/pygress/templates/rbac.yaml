@@ -5,10 +5,14 @@
   {{- end }}
 {{- end }}
 
-{{- define "pygress.rules.ingresses" }}
-  - {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [get, list, watch]}
+{{- define "pygress.rules.services" }}
   - {apiGroups: [""], resources: [services], verbs: [list, watch]}
   - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch]}
+{{- end }}
+
+{{- define "pygress.rules.ingresses" }}
+  - {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [get, list, watch]}
+  {{- include "pygress.rules.services" . }}
   {{- if or .Values.publishService .Values.publishAddresses }}
   - {apiGroups: [networking.k8s.io], resources: [ingresses/status], verbs: [patch]}
   {{- end }}
@@ -17,13 +21,17 @@
 {{- $name := include "pygress.fullname" . }}
 {{- $home := .Release.Namespace }}
 {{- $role := list . "controller" }}
-{{- $watched := .Values.watchNamespaces }}
+{{- $watched := .Values.watchNamespaces | default list }}
 {{- $subject := dict "kind" "ServiceAccount" "name" (printf "%s-controller" $name) "namespace" $home }}
-{{- $namespaces := list $home }}
+{{- $published := include "pygress.publishedService" . | splitList "/" }}
+{{- $secretsIn := list }}
+{{- $backendIn := "" }}
 {{- if $watched }}
-{{- $certificate := splitList "/" .Values.defaultCertificate | first }}
-{{- $namespaces = without (concat $namespaces $watched .Values.sharedNamespaces (list $certificate)) "" "*" | uniq }}
+{{- $certificateIn := .Values.defaultCertificate | default "" | splitList "/" | first }}
+{{- $secretsIn = concat (list $home $certificateIn) $watched (.Values.sharedNamespaces | default list) }}
+{{- $backendIn = .Values.defaultBackendService | default "" | splitList "/" | first }}
 {{- end }}
+{{- $namespaces := without (concat (list $home $backendIn (first $published)) $secretsIn) "" "*" | uniq }}
 apiVersion: v1
 kind: ServiceAccount
 metadata: {{- include "pygress.metadata" $role | nindent 2 }}
@@ -59,18 +67,20 @@ metadata:
   namespace: {{ quote $namespace }}
   labels: {{- include "pygress.labels" $role | nindent 4 }}
 rules:
-  {{- if $watched }}
+  {{- if has $namespace $secretsIn }}
   {{- include "pygress.rules.secrets" $ }}
   {{- end }}
   {{- if has $namespace $watched }}
   {{- include "pygress.rules.ingresses" $ }}
+  {{- else if eq $namespace $backendIn }}
+  {{- include "pygress.rules.services" $ }}
+  {{- end }}
+  {{- if eq $namespace (first $published) }}
+  - {apiGroups: [""], resources: [services], resourceNames: [{{ last $published }}], verbs: [list, watch]}
   {{- end }}
   {{- if eq $namespace $home }}
   - {apiGroups: [networking.higress.io], resources: [mcpbridges, http2rpcs], verbs: [list, watch]}
   - {apiGroups: [extensions.higress.io], resources: [wasmplugins], verbs: [list, watch]}
-  {{- if $.Values.publishService }}
-  - {apiGroups: [""], resources: [services], resourceNames: [{{ $name }}-gateway], verbs: [list, watch]}
-  {{- end }}
   {{- if or $.Values.publishService $.Values.publishAddresses }}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ $name }}-leader], verbs: [get, update]}

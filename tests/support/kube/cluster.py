@@ -50,6 +50,8 @@ def path_of(obj):
 class Cluster:
     """`kubeconfig` is an administrator's. `authority` signs the server's certificate, and clients'."""
 
+    ADDRESSES = ("127.0.0.1",)  # in the API server's certificate
+
     def __init__(self, folder):
         self.folder = Path(folder)
         self.port, self._etcd_port = free_port(), free_port()
@@ -76,10 +78,14 @@ class Cluster:
             self._kill(name)
 
     def start_api_server(self):
-        certificate, key = self.authority.issue("kube-apiserver", "127.0.0.1")
+        self._start("kube-apiserver", self._api_server_flags())
+        wait_until(self._is_ready, f"kube-apiserver (see {self.folder})", timeout=180)
+
+    def _api_server_flags(self):
+        certificate, key = self.authority.issue("kube-apiserver", *self.ADDRESSES)
         tokens = self.folder / "tokens.csv"
         tokens.write_text(f"{self.admin_token},admin,admin,system:masters\n")
-        flags = {
+        return {
             "etcd-servers": f"http://127.0.0.1:{self._etcd_port}",
             "bind-address": "127.0.0.1",
             "secure-port": self.port,
@@ -100,8 +106,6 @@ class Cluster:
             # With no kube-proxy, a webhook's Service is reached through its endpoints.
             "enable-aggregator-routing": "true",
         }
-        self._start("kube-apiserver", flags)
-        wait_until(self._is_ready, f"kube-apiserver (see {self.folder})", timeout=180)
 
     def stop_api_server(self):
         self._kill("kube-apiserver")
@@ -240,7 +244,7 @@ def _as_path(target):
 
 
 def _run(command, stdin, check):
-    result = subprocess.run(list(map(str, command)), input=stdin, capture_output=True, text=True, timeout=180)
+    result = subprocess.run(list(map(str, command)), input=stdin, capture_output=True, text=True, timeout=400)
     assert not (check and result.returncode), f"{command} failed:\n{result.stderr}"
     return result
 

@@ -29,7 +29,9 @@ def pause():
     if not program.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
         source = "#include <unistd.h>\nint main(void) { for (;;) pause(); }"
-        subprocess.run([require("gcc"), "-static", "-xc", "-", "-o", program], input=source, text=True, check=True)
+        subprocess.run(
+            [require("gcc"), "-static", "-xc", "-", "-o", program], input=source, text=True, check=True
+        )
     return of_program(PAUSE, program, user="65535")
 
 
@@ -55,7 +57,9 @@ def of_chart(checkout=ROOT):
     version = yaml.safe_load((chart / "Chart.yaml").read_text())["appVersion"]
     _make_python()
     with tempfile.NamedTemporaryFile("r") as identity:
-        _buildah("build", "--layers", "--isolation=chroot", "--pull-never", "--iidfile", identity.name, checkout)
+        _buildah(
+            "build", "--layers", "--isolation=chroot", "--pull-never", "--iidfile", identity.name, checkout
+        )
         built = Path(identity.name).read_text().removeprefix("sha256:")
     return [
         _export(built, f"docker.io/library/{values['image']['repository']}:{version}"),
@@ -67,7 +71,9 @@ def checkout_of(commit):
     """A folder with what that commit's image and chart are made from."""
     folder = CACHE / commit
     if not folder.exists():
-        archive = subprocess.check_output(["git", "-c", f"safe.directory={ROOT}", "archive", commit], cwd=ROOT)
+        archive = subprocess.check_output(
+            ["git", "-c", f"safe.directory={ROOT}", "archive", commit], cwd=ROOT
+        )
         folder.mkdir(parents=True)
         subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
     return folder
@@ -80,7 +86,9 @@ def _make_python():
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder, "root")
         packages = "--include=python3-venv,python-is-python3,ca-certificates"
-        subprocess.run([require("mmdebstrap"), "--quiet", "--variant=apt", packages, "bookworm", root], check=True)
+        subprocess.run(
+            [require("mmdebstrap"), "--quiet", "--variant=apt", packages, "bookworm", root], check=True
+        )
         shutil.copy(ssl.get_default_verify_paths().cafile, root / "etc/machine-ca.crt")
         (root / "etc/pip.conf").write_text("[global]\ncert = /etc/machine-ca.crt\n")
         (root / "etc/apt/apt.conf.d/90trust").write_text('Acquire::https::CaInfo "/etc/machine-ca.crt";\n')

@@ -44,10 +44,22 @@ def trusting():
     return context
 
 
-def send(port, host, path="/", *, method="GET", headers=None, body=None, tls=None, sni=None, client=None):
+def send(
+    port,
+    host,
+    path="/",
+    *,
+    method="GET",
+    headers=None,
+    body=None,
+    tls=None,
+    sni=None,
+    client=None,
+    address="127.0.0.1",
+):
     """One request on a new connection, with the path as given. `tls` is True or an SSLContext."""
     with contextlib.closing(http.client.HTTPConnection("127.0.0.1")) as connection:
-        connection.sock = socket.create_connection(("127.0.0.1", port), PATIENCE, client and (client, 0))
+        connection.sock = socket.create_connection((address, port), PATIENCE, client and (client, 0))
         connection.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         certificate = None
         if tls:

@@ -1,4 +1,4 @@
-"""Requests without pause on kept connections, of which none may fail."""
+"""Requests without pause on kept and on new connections, of which none may fail."""
 
 import collections
 import contextlib
@@ -14,18 +14,27 @@ WITNESSED = 20
 
 
 class SteadyLoad:
-    """One client speaks HTTP and one HTTPS. Every other request is a POST, which no proxy may retry."""
+    """One client speaks HTTP and one HTTPS. Every other request is a POST, which no proxy may retry.
 
-    def __init__(self, host, http_port, https_port):
+    With `newcomer`, a third opens a connection for each request, and so notices a closed port.
+    """
+
+    def __init__(
+        self, host, http_port, https_port, *, address="127.0.0.1", newcomer=False, pause=PAUSE_SECONDS
+    ):
         self.backends = collections.Counter()
         self.failures = []
         self._host = host
+        self._pause = pause
         self._done = threading.Event()
         connections = [
-            http.client.HTTPConnection("127.0.0.1", http_port, timeout=30),
-            http.client.HTTPSConnection("127.0.0.1", https_port, timeout=30, context=trusting()),
+            http.client.HTTPConnection(address, http_port, timeout=30),
+            http.client.HTTPSConnection(address, https_port, timeout=30, context=trusting()),
         ]
         self._threads = [threading.Thread(target=self._send, args=(each,)) for each in connections]
+        if newcomer:
+            fresh = http.client.HTTPConnection(address, http_port, timeout=30)
+            self._threads.append(threading.Thread(target=self._send, args=(fresh, False)))
 
     def __enter__(self):
         for thread in self._threads:
@@ -47,10 +56,10 @@ class SteadyLoad:
         enough = self.backends.total() + WITNESSED
         wait_until(lambda: self.failures or self.backends.total() >= enough, "more requests")
 
-    def _send(self, connection):
+    def _send(self, connection, keep=True):
         methods = itertools.cycle(("GET", "POST"))
         with contextlib.closing(connection):
-            while not self._done.wait(PAUSE_SECONDS):
+            while not self._done.wait(self._pause):
                 try:
                     connection.request(next(methods), "/", headers={"Host": self._host})
                     response = connection.getresponse()
@@ -59,6 +68,8 @@ class SteadyLoad:
                     self.failures.append(repr(error))
                     connection.close()
                     continue
+                if not keep:
+                    connection.close()
                 if response.status == 200:
                     self.backends[response.headers["x-backend"]] += 1
                 else:

@@ -2,60 +2,32 @@
 {{- if $injector.enabled }}
 {{- $name := printf "%s-injector" (include "pygress.fullname" .) }}
 {{- $role := list . "injector" }}
-{{- $native := toString $injector.nativeSidecars }}
-{{- if eq $native "auto" }}
-{{- $native = semverCompare ">=1.33.0-0" .Capabilities.KubeVersion.Version | toString }}
-{{- else if not (has $native (list "true" "false")) }}
-{{- fail "sidecarInjectorWebhook.nativeSidecars must be true, false or auto" }}
-{{- end }}
-apiVersion: apps/v1
-kind: Deployment
-metadata:
-  name: {{ $name }}
-  namespace: {{ .Release.Namespace | quote }}
-  labels: {{- include "pygress.labels" $role | nindent 4 }}
-spec:
-  replicas: {{ $injector.replicas }}
-  selector:
-    matchLabels: {{- include "pygress.selectorLabels" $role | nindent 6 }}
+{{- $port := $injector.port | default 15017 | int }}
+{{- $pod := dict "root" . "component" "injector" "values" $injector "lowPorts" (lt $port 1024) }}
+{{- $native := include "pygress.switch" (list $injector.nativeSidecars (semverCompare ">=1.33.0-0" .Capabilities.KubeVersion.Version)) }}
+{{ include "pygress.workload" $pod }}
   template:
-    metadata:
-      labels: {{- include "pygress.labels" $role | nindent 8 }}
-        # The injector must be able to start while no injector runs.
-        sidecar.istio.io/inject: "false"
-    spec:
+    {{- include "pygress.podStart" $pod | nindent 4 }}
       automountServiceAccountToken: false
-      enableServiceLinks: false
-      securityContext: {{- include "pygress.podSecurityContext" . | nindent 8 }}
-      {{- with .Values.imagePullSecrets }}
-      imagePullSecrets: {{- toYaml . | nindent 8 }}
-      {{- end }}
-      topologySpreadConstraints:
-        - maxSkew: 1
-          topologyKey: kubernetes.io/hostname
-          whenUnsatisfiable: ScheduleAnyway
-          labelSelector:
-            matchLabels: {{- include "pygress.selectorLabels" $role | nindent 14 }}
       containers:
         - name: injector
-          image: {{ include "pygress.image" . | quote }}
-          imagePullPolicy: {{ .Values.image.pullPolicy }}
-          command: [pygress]
+          {{- include "pygress.container" $pod | nindent 10 }}
           args:
             - webhook
-            - --port=15017
+            - --port={{ $port }}
             - --tls-cert=/etc/pygress/tls/tls.crt
             - --tls-key=/etc/pygress/tls/tls.key
             - --values=/etc/pygress/values/values.yaml
-            - --native-sidecars={{ $native }}
+            - --native-sidecars={{ $native | default "false" }}
           env:
             - name: PYGRESS_BIND
               valueFrom:
                 fieldRef:
                   fieldPath: status.podIP
+            {{- include "pygress.items" $injector.extraEnvs | indent 12 }}
           ports:
             - name: https
-              containerPort: 15017
+              containerPort: {{ $port }}
           readinessProbe:
             httpGet: {path: /healthz, port: https, scheme: HTTPS}
             periodSeconds: 5
@@ -69,10 +41,11 @@ spec:
               exec:
                 command: [sleep, "5"]
           resources: {{- toYaml $injector.resources | nindent 12 }}
-          securityContext: {{- include "pygress.containerSecurityContext" . | nindent 12 }}
           volumeMounts:
             - {name: tls, mountPath: /etc/pygress/tls, readOnly: true}
             - {name: values, mountPath: /etc/pygress/values, readOnly: true}
+            {{- include "pygress.items" $injector.extraVolumeMounts | indent 12 }}
+        {{- include "pygress.items" $injector.extraContainers | indent 8 }}
       volumes:
         - name: tls
           secret:
@@ -80,26 +53,14 @@ spec:
         - name: values
           configMap:
             name: {{ $name }}
+        {{- include "pygress.items" $injector.extraVolumes | indent 8 }}
 ---
 apiVersion: v1
 kind: Service
-metadata:
-  name: {{ $name }}
-  namespace: {{ .Release.Namespace | quote }}
-  labels: {{- include "pygress.labels" $role | nindent 4 }}
+metadata: {{- include "pygress.metadata" $role | nindent 2 }}
 spec:
   selector: {{- include "pygress.selectorLabels" $role | nindent 4 }}
   ports:
     - {name: https, port: 443, targetPort: https}
----
-apiVersion: policy/v1
-kind: PodDisruptionBudget
-metadata:
-  name: {{ $name }}
-  namespace: {{ .Release.Namespace | quote }}
-  labels: {{- include "pygress.labels" $role | nindent 4 }}
-spec:
-  maxUnavailable: 1
-  selector:
-    matchLabels: {{- include "pygress.selectorLabels" $role | nindent 6 }}
+{{ include "pygress.disruptionBudget" $pod }}
 {{- end }}

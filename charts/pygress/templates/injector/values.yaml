@@ -1,9 +1,6 @@
 {{- if .Values.sidecarInjectorWebhook.enabled }}
-{{- $settings := omit (deepCopy .Values.sidecarInjectorWebhook) "enabled" "replicas" "resources" "namespaceLabel" "reinvocationPolicy" "nativeSidecars" "certificate" }}
+{{- $settings := pick (deepCopy .Values.sidecarInjectorWebhook) "rewriteAppHTTPProbe" "policy" "neverInjectSelector" "alwaysInjectSelector" "sidecar" }}
 {{- $_ := set $settings.sidecar "image" ($settings.sidecar.image | default (include "pygress.image" .)) }}
-{{- if not (has $settings.sidecar.mtlsMode (list "STRICT" "PERMISSIVE")) }}
-{{- fail "sidecarInjectorWebhook.sidecar.mtlsMode must be STRICT or PERMISSIVE" }}
-{{- end }}
 apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 from aiohttp import web
 
+from pygress.hostport import asyncio_host
 from pygress.kube.reviews.certificate import ReloadingCertificate
 from pygress.kube.reviews.review import Handler, MalformedReviewError, decode, encode
 
@@ -37,7 +38,7 @@ async def serve_reviews(
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=SHUTDOWN_SECONDS)
     await runner.setup()
     try:
-        await web.TCPSite(runner, host, port, ssl_context=tls.context).start()
+        await web.TCPSite(runner, asyncio_host(host), port, ssl_context=tls.context).start()
         yield
     finally:
         await runner.cleanup()

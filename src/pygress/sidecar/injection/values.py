@@ -14,17 +14,14 @@ log = logging.getLogger(__name__)
 
 BLOCK = "sidecarInjectorWebhook"
 MAX_FILE_BYTES = 2**20
-CHART_KEYS = frozenset(
-    {
-        "enabled",
-        "replicas",
-        "resources",
-        "namespaceLabel",
-        "reinvocationPolicy",
-        "nativeSidecars",
-        "certificate",
-    }
-)
+# Those that shape the injector's own pods.
+_CHART_KEYS = """
+enabled port namespaceLabel reinvocationPolicy nativeSidecars certificate labels annotations podLabels
+podAnnotations updateStrategy minReadySeconds progressDeadlineSeconds revisionHistoryLimit
+podDisruptionBudget priorityClassName runtimeClassName nodeSelector tolerations affinity
+topologySpreadConstraints dnsPolicy dnsConfig hostAliases podSecurityContext containerSecurityContext
+extraEnvs extraVolumes extraVolumeMounts extraContainers replicas resources
+"""
 
 
 class Requirement(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -83,7 +80,9 @@ class InjectorValues(msgspec.Struct, frozen=True, rename="camel"):
 
 
 DEFAULT_IMAGE = f"pygress:{metadata.version('pygress')}"
-KNOWN_KEYS = CHART_KEYS | {field.encode_name for field in msgspec.structs.fields(InjectorValues)}
+KNOWN_KEYS = set(_CHART_KEYS.split()) | {
+    field.encode_name for field in msgspec.structs.fields(InjectorValues)
+}
 
 
 class ValuesFile:
