@@ -3,10 +3,10 @@
 from collections import Counter
 
 from pygress.model.backends import Backend, ServiceAddress
-from pygress.model.gateway import Gateway
 from pygress.model.headers import HeaderEdit, HeaderEdits, Operation
 from pygress.model.matching import Match, PathKind, PathMatch
 from pygress.model.routes import Destination, Forward, Origin, Respond, Route
+from pygress.model.settings import GatewaySettings
 from pygress.outputs.envoy.clusters import cluster_name
 from pygress.outputs.envoy.routes import draft_route, envoy_routes
 from pygress.proto.envoy import encode
@@ -28,7 +28,7 @@ def table():
         Route(Origin(None), (Match(PathMatch(PathKind.EXACT, path)),), Forward(destinations))
         for path, destinations in SHARES.items()
     ]
-    rendered = [fields for route in routes for fields in envoy_routes(draft_route(route, Gateway))]
+    rendered = [fields for route in routes for fields in envoy_routes(draft_route(route, GatewaySettings))]
     fields = {"name": "main", "virtual_hosts": [{"name": "all", "domains": ["*"], "routes": rendered}]}
     return Resource(
         ROUTE_CONFIGURATION, "main", encode("envoy.config.route.v3.route.RouteConfiguration", fields)

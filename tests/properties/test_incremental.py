@@ -34,8 +34,8 @@ def test_warm_output_equals_a_cold_build(seed):
         cold_engine, cold_output = build(reversed(objects.values()), PROFILES[seed % len(PROFILES)])
         assert engine.diagnostics() == cold_engine.diagnostics()
         assert [str(found) for found in engine.diagnostics() if found.code is Code.INTERNAL_ERROR] == []
-        assert engine.hosts.values == cold_engine.hosts.values
-        assert engine.endpoints.values == cold_engine.endpoints.values
+        assert engine.model.hosts.values == cold_engine.model.hosts.values
+        assert engine.model.endpoints.values == cold_engine.model.endpoints.values
         assert output.resources() == cold_output.resources()
 
 
@@ -62,7 +62,7 @@ def test_removing_everything_leaves_nothing_behind(seed):
     empty_engine, empty_output = build((), PROFILES[seed])
     assert output.resources() == empty_output.resources()
     assert len(engine.findings.values) == len(empty_engine.findings.values)
-    assert engine.backends.values == empty_engine.backends.values
+    assert engine.model.addresses.values == empty_engine.model.addresses.values
 
 
 def fingerprints():

@@ -112,6 +112,8 @@ class Authority:
 
 
 def _general_name(host):
+    if "://" in host:
+        return x509.UniformResourceIdentifier(host)
     try:
         return x509.IPAddress(ipaddress.ip_address(host))
     except ValueError:

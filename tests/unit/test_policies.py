@@ -14,11 +14,11 @@ from pygress.explain.guards import checks
 from pygress.explain.request import Seen
 from pygress.model import guards, policies, rpc
 from pygress.model.backends import Backend, Endpoint, ServiceAddress
-from pygress.model.gateway import Gateway
 from pygress.model.headers import HeaderEdit, HeaderEdits, Operation
 from pygress.model.matching import EVERYTHING
 from pygress.model.policy import Phase, Policy
 from pygress.model.routes import Destination, Forward, Origin, Respond, Route
+from pygress.model.settings import GatewaySettings
 from pygress.model.text import Sensitive
 from pygress.model.tls import Authority
 from pygress.outputs.envoy.policies.limits import body_rule
@@ -68,7 +68,7 @@ def route(*own):
 
 
 def for_envoy(shown):
-    return list(envoy_routes(draft_route(shown, Gateway))), body_rule(shown)
+    return list(envoy_routes(draft_route(shown, GatewaySettings))), body_rule(shown)
 
 
 def checked(shown):

@@ -10,6 +10,7 @@ from pygress.admin import views
 from pygress.admin.plain import plain
 from pygress.admin.state import State
 from pygress.diagnostics import Ref, quoted
+from pygress.model.gateway import HostKey
 from pygress.model.routes import Host
 
 T = TypeVar("T")
@@ -58,8 +59,8 @@ class Api:
         return reply(
             {
                 "unready": await self._state.unready(),
-                "hosts": len(self._state.engine.hosts.values),
-                "ingresses": len(self._state.engine.ingresses.values),
+                "hosts": len(self._state.model.hosts.values),
+                "ingresses": len(self._state.model.ingresses.values),
                 "proxies": len(self._state.proxies()),
                 "diagnostics": self._state.severities(),
             }
@@ -70,23 +71,23 @@ class Api:
         return reply({"waiting_for": waiting}, 503 if waiting else 200)
 
     async def _hosts(self, request: web.Request) -> web.Response:
-        return _page(request, self._matching_hosts(request), views.host_summary)
+        model = self._state.model
+        return _page(request, self._matching_hosts(request), lambda key: views.host_summary(model, key))
 
     async def _routes(self, request: web.Request) -> web.Response:
         """In the order in which they are tried."""
         name = request.query.get("host")
+        hosts = self._state.model.hosts.values
         if name is None:
-            hosts = self._matching_hosts(request)
-        elif host := self._state.engine.hosts.values.get(name.lower()):
-            hosts = [host]
-        else:
+            keys = self._matching_hosts(request)
+        elif not (keys := sorted(key for key in hosts if key.name == name.lower())):
             raise AdminApiError(404, f"there is no host {quoted(name)}")
-        routes = [(host, route) for host in hosts for route in host.routes]
+        routes = [(hosts[key], route) for key in keys for route in hosts[key].routes]
         return _page(request, routes, lambda pair: views.route(self._state, *pair))
 
-    def _matching_hosts(self, request: web.Request) -> list[Host]:
-        hosts, wanted = self._state.engine.hosts.values, _wanted(request)
-        return [hosts[name] for name in sorted(hosts) if wanted in name or _mentions(hosts[name], wanted)]
+    def _matching_hosts(self, request: web.Request) -> list[HostKey]:
+        hosts, wanted = self._state.model.hosts.values, _wanted(request)
+        return [key for key in sorted(hosts) if wanted in key.name or _mentions(hosts[key], wanted)]
 
     async def _diagnostics(self, request: web.Request) -> web.Response:
         wanted = _wanted(request)
@@ -114,7 +115,7 @@ class Api:
     async def _object(self, request: web.Request) -> web.Response:
         """Whether an object was read, and from where, but never what it holds."""
         ref = Ref(**request.match_info)
-        if ref not in self._state.engine.objects.values:
+        if not self._state.has_object(ref):
             raise AdminApiError(404, f"there is no object {quoted(str(ref))}")
         return reply(views.place(self._state, ref, ()))
 
@@ -124,7 +125,7 @@ class Api:
         try:
             asked = msgspec.json.decode(await request.read(), type=Question)
             question = explain.Request(asked.url, asked.method, asked.headers, asked.client)
-            explanation = explain.explain(self._state.engine.hosts.values, question)
+            explanation = explain.explain(self._state.model, question)
         except ValueError as error:
             raise AdminApiError(400, str(error)) from None
         return reply({"explanation": plain(explanation), "text": explain.as_text(explanation)})

@@ -16,7 +16,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from pygress.diagnostics import Ref
-from pygress.frontends.ingress.stages import Engine
+from pygress.engine.model import Model
 from pygress.model.tls import Certificate
 
 LAG_PERIOD = 0.5
@@ -24,11 +24,11 @@ _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 
 
 
 class Metrics:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, model: Model) -> None:
         disable_created_metrics()  # type: ignore[no-untyped-call]
         self._registry = CollectorRegistry()
         ProcessCollector(registry=self._registry)
-        self._registry.register(_Expiries(engine))
+        self._registry.register(_Expiries(model))
         self.build_seconds = self._histogram("build", "Time to turn a batch of changes into configuration")
         self.push_seconds = self._histogram("push", "Time from publishing until every proxy has answered")
         self._lag_seconds = self._histogram("loop_lag", "How late the event loop runs a timer")
@@ -36,10 +36,8 @@ class Metrics:
         self.restarts = self._counter("child_restarts", "Exits of Envoy or the companion", "process")
         self.diagnostics = self._gauge("diagnostics", "Current diagnostics", "severity")
         self.proxies = self._gauge("proxies", "Connected proxies", "state")
-        self._gauge("hosts", "Hosts served").set_function(lambda: len(engine.hosts.values))
-        self._gauge("ingresses", "Ingresses of our classes").set_function(
-            lambda: len(engine.ingresses.values)
-        )
+        self._gauge("hosts", "Hosts served").set_function(lambda: len(model.hosts.values))
+        self._gauge("ingresses", "Ingresses of our classes").set_function(lambda: len(model.ingresses.values))
 
     async def exposition(self) -> bytes:
         """In a thread, since 10,000 certificates take long enough to delay a change."""
@@ -63,11 +61,11 @@ class Metrics:
 
 
 class _Expiries(Collector):
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, model: Model) -> None:
         self._by_secret: dict[Ref, float] = {}
-        engine.certificates.watch(self._follow)
+        model.certificates.watch(self._follow)
 
-    def _follow(self, secret: Ref, _old: object, by_host: Mapping[str | None, Certificate] | None) -> None:
+    def _follow(self, secret: Ref, _old: object, by_host: Mapping[object, Certificate] | None) -> None:
         if by_host:
             # During a rotation its hosts change one by one, and the first one ends up current too.
             self._by_secret[secret] = next(iter(by_host.values())).expires

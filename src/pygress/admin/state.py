@@ -5,7 +5,7 @@ from typing import Protocol
 from msgspec import Struct
 
 from pygress.diagnostics import Diagnostic, Field, Position, Ref
-from pygress.frontends.ingress.stages import Engine
+from pygress.engine.model import Model
 
 
 class RejectionReport(Struct, frozen=True):
@@ -26,7 +26,9 @@ class ProxyReport(Struct, frozen=True):
 
 class State(Protocol):
     @property
-    def engine(self) -> Engine: ...
+    def model(self) -> Model: ...
+
+    def has_object(self, ref: Ref) -> bool: ...
 
     async def unready(self) -> list[str]:
         """Why traffic should not be sent here."""

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from pygress.admin.plain import plain, tagged
 from pygress.admin.state import State
 from pygress.diagnostics import Diagnostic, Field, Position, Ref
+from pygress.engine.model import Model
 from pygress.model.backends import Backend, FixedAddress
+from pygress.model.gateway import HostKey, ServerKey
 from pygress.model.routes import ANY_HOST, Host, Route
-from pygress.model.tls import Certificate
+from pygress.model.tls import Certificate, ServerTls
 
 Document = dict[str, object]
 
@@ -18,15 +20,17 @@ def owners(host: Host) -> list[str]:
     return sorted({route.origin.ref.qualified_name for route in host.routes if route.origin.ref})
 
 
-def host_summary(host: Host) -> Document:
-    certificate = host.tls.certificate if host.tls else None
+def host_summary(model: Model, key: HostKey) -> Document:
+    host, server = model.hosts.values[key], model.server_of(key)
+    tls = server.tls if server and server.tls != ServerTls() else None
+    certificate = tls.certificate if tls else None
     return {
         "name": host.name,
         "routes": len(host.routes),
         "ingresses": owners(host),
-        "tls": host.tls is not None,
+        "tls": tls is not None,
         "certificate": certificate.secret.qualified_name if certificate else None,
-        "passthrough": plain(host.passthrough),
+        "passthrough": plain(server.relay.backend if server and server.relay else None),
     }
 
 
@@ -47,7 +51,7 @@ def _backend(state: State, backend: Backend) -> Document:
     if isinstance(address, FixedAddress):
         endpoints = address.endpoints
     else:
-        endpoints = state.engine.endpoints.values.get(address, ())
+        endpoints = state.model.endpoints.values.get(address, ())
     shown = [f"{endpoint.address}:{endpoint.port}" for endpoint in endpoints[:ENDPOINTS_SHOWN]]
     return {"name": str(address), "endpoint_count": len(endpoints), "endpoints": shown}
 
@@ -74,8 +78,9 @@ def diagnostic(state: State, shown: Diagnostic) -> Document:
 
 def certificates(state: State) -> Iterator[tuple[Certificate, list[str]]]:
     """Each certificate in use, with the hosts that serve it."""
-    for by_host in state.engine.certificates.values.values():
-        yield next(iter(by_host.values())), sorted({host or ANY_HOST for host in by_host})
+    for users in state.model.certificates.values.values():
+        hosts = {user.hostname if isinstance(user, ServerKey) else ANY_HOST for user in users}
+        yield next(iter(users.values())), sorted(hosts)
 
 
 def certificate(shown: Certificate, hosts: list[str]) -> Document:

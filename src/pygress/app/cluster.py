@@ -7,7 +7,7 @@ import socket
 from collections.abc import AsyncIterator
 
 from pygress.app.settings import Settings, StartupError
-from pygress.frontends.ingress.stages import Engine
+from pygress.app.translation import Translation
 from pygress.kube.client import KubeClient
 from pygress.kube.config import load_config
 from pygress.kube.errors import KubeError
@@ -28,7 +28,7 @@ async def read_once(settings: Settings, store: Store) -> None:
 class Cluster:
     """Sets `synced` once the store holds the cluster. The caller sets `ready` once the engine does."""
 
-    def __init__(self, settings: Settings, store: Store, engine: Engine) -> None:
+    def __init__(self, settings: Settings, store: Store, engine: Translation) -> None:
         self.synced = asyncio.Event()
         self.ready = asyncio.Event()
         self._settings = settings
@@ -58,7 +58,7 @@ class Cluster:
         wishes = self._settings.cluster
         if not (wishes.publish_service or wishes.publish_addresses):
             return
-        writer = StatusWriter(client, self._engine.ingresses, source.statuses)
+        writer = StatusWriter(client, self._engine.model.ingresses, source.statuses)
         writer.publish(wishes.publish_addresses)
         identity = f"{socket.gethostname()}_{secrets.token_hex(4)}"
         async with asyncio.TaskGroup() as tasks:
@@ -74,7 +74,7 @@ class Cluster:
             return
         if not (port and certificate and key):
             raise StartupError("--validating-webhook-port, -certificate and -key go together")
-        validator = Validator(self._engine, source)
+        validator = Validator(self._engine.ingress.review, source)
 
         async def validate(review: Review) -> AdmissionVerdict:
             await self.ready.wait()

@@ -19,12 +19,12 @@ from pygress.app.journal import Journal, in_order
 from pygress.app.lifetime import in_abandonable_thread
 from pygress.app.settings import Settings
 from pygress.app.snapshot import locate, with_controller_namespace
-from pygress.delivery.feeds import Feeds
+from pygress.app.translation import Translation
+from pygress.delivery.feeds import Feeds, ProxyGroup
 from pygress.delivery.rejections import summary, type_name
 from pygress.delivery.rounds import Rounds
 from pygress.diagnostics import Diagnostic, Field, Position, Ref, Severity
-from pygress.frontends.ingress.stages import Engine
-from pygress.outputs.envoy.profile import Profile
+from pygress.engine.model import Model
 from pygress.sources.files import FileSource
 from pygress.sources.registries import Registries
 from pygress.sources.store import Store
@@ -44,8 +44,8 @@ class ControlPlane:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings = with_controller_namespace(settings)
         self.store = Store()
-        self.engine = Engine(settings.options)
-        self.metrics = Metrics(self.engine)
+        self.engine = Translation(settings.options, settings.listeners)
+        self.metrics = Metrics(self.model)
         self.rounds = Rounds(self.store, self.engine, self.metrics.build_seconds.observe)
         self.collector = Collector()
         self.feeds = Feeds(self.store, self.engine, self.rounds, self.metrics, settings.profile)
@@ -60,6 +60,13 @@ class ControlPlane:
         for severity in Severity:
             count = functools.partial(self._journal.counts.__getitem__, severity)
             self.metrics.diagnostics.labels(severity.value).set_function(count)
+
+    @property
+    def model(self) -> Model:
+        return self.engine.model
+
+    def has_object(self, ref: Ref) -> bool:
+        return ref in self.engine.inputs.objects.values
 
     async def run(self) -> None:
         """Serves nothing until every source has synced, and then follows them until cancelled."""
@@ -123,9 +130,9 @@ class ControlPlane:
             await runner.cleanup()
 
     def describe(self) -> str:
-        names = sorted(name for name in self.engine.hosts.values if name != "*")
+        names = sorted({host.name for host in self.model.hosts.values} - {"*"})
         more = f" and {len(names) - HOSTS_NAMED} more" if len(names) > HOSTS_NAMED else ""
-        count = len(self.engine.ingresses.values)
+        count = len(self.model.ingresses.values)
         ingresses = f"{count} Ingress{'' if count == 1 else 'es'}"
         return f"{ingresses}, for {', '.join(names[:HOSTS_NAMED])}{more}" if names else ingresses
 
@@ -160,9 +167,9 @@ def _report(client: xds.Client) -> ProxyReport:
     )
     statuses = client.status()
     is_synced = all(status.state is xds.SyncState.SYNCED for status in statuses.values())
-    layout = (
-        ("scoped" if client.group.scoped else "single") if isinstance(client.group, Profile) else "proxyless"
-    )
+    layout = "proxyless"
+    if isinstance(client.group, ProxyGroup):
+        layout = "scoped" if client.group.profile.scoped else "single"
     return ProxyReport(
         id=client.node.id,
         address=client.peer,

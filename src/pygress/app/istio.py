@@ -1,189 +1,53 @@
 """Configuration for Istio: served to istiod by MCP over xDS, or printed."""
 
-import asyncio
 import contextlib
-import logging
-import time
-from collections.abc import Callable, Coroutine, Hashable, Iterator
-from typing import Any
+from collections.abc import AsyncIterator
 
-from pygress import xds
-from pygress.app.settings import Settings, StartupError
-from pygress.diagnostics import Diagnostic, Effect
-from pygress.engine.faults import fault
-from pygress.frontends.ingress.stages import Engine
+from pygress.app.settings import IstioSettings, Settings, StartupError
+from pygress.delivery.istiod import McpService
+from pygress.diagnostics import Diagnostic
+from pygress.engine.model import Model
+from pygress.engine.stages import listed
 from pygress.hostport import host_port
 from pygress.kube.client import KubeClient
 from pygress.kube.config import load_config
 from pygress.kube.errors import KubeError
-from pygress.operator.istio_secrets import SecretCopier
 from pygress.outputs.istio import printing
-from pygress.outputs.istio.objects import IstioObject
-from pygress.outputs.istio.stages import IstioOutput, ObjectKey
-from pygress.outputs.istio.target import Target
-from pygress.proto.istio.codec import RESOURCE_TYPE_URL
-
-_log = logging.getLogger(__name__)
-_SLICE_SECONDS = 0.005
+from pygress.outputs.istio.stages import IstioOutput
 
 
-def differences(target: Target, engine: Engine) -> list[Diagnostic]:
+def differences(istio: IstioSettings, model: Model) -> list[Diagnostic]:
     """What will not be under Istio as it is under our own Envoy."""
-    output = IstioOutput(engine, target)
-    output.settle()
-    return output.diagnostics()
+    output = IstioOutput(model, *istio)
+    output.runner.settle()
+    return listed(output.diagnostics)
 
 
-def render(target: Target, engine: Engine, show_secrets: bool = False) -> tuple[str, list[Diagnostic]]:
+def render(istio: IstioSettings, model: Model, show_secrets: bool = False) -> tuple[str, list[Diagnostic]]:
     """YAML for `kubectl apply`, and the differences."""
-    output = IstioOutput(engine, target, redacted=not show_secrets)
-    output.settle()
-    text, omissions = printing.as_yaml(output.objects(), output.copies(), target, show_secrets)
-    return text, [*output.diagnostics(), *omissions]
+    output = IstioOutput(model, *istio, redacted=not show_secrets)
+    output.runner.settle()
+    text, omissions = printing.as_yaml(output.objects(), output.copies(), istio.target, show_secrets)
+    return text, [*listed(output.diagnostics), *omissions]
 
 
-class McpService:
-    """Renders only while an istiod is connected, and publishes only what a finished round produced."""
-
-    def __init__(self, target: Target, engine: Engine, settings: Settings, port: int) -> None:
-        self._target = target
-        self._engine = engine
-        self._settings = settings
-        self._port = port
-        self.on_findings: Callable[[], None] = lambda: None  # they come between rounds, so ask for one
-        self._output = IstioOutput(engine, target)
-        self._resources: dict[xds.Key, xds.Resource] = {}
-        self._unpublished: set[xds.Key] = set()
-        self._cache = xds.Cache()
-        self._wake = asyncio.Event()
-        self._audience = _Audience(self._wake, self._cache)
-        self._server = xds.Server(self._cache, self._audience)
-        self._stack = contextlib.AsyncExitStack()
-        self._copier = SecretCopier(target, lambda diagnostics: self._report("copies", diagnostics))
-        self._mid_round = False
-        for table in (engine.hosts, engine.gateways, engine.plugins):
-            table.watch(self._note_round)
-        self._output.parts.watch(lambda key, _old, new: self._report(key, new.diagnostics if new else ()))
-
-    @property
-    def listeners(self) -> int:
-        """How many istiods are connected."""
-        return self._audience.size
-
-    async def start(self) -> None:
-        """Call it after the first round: istiod deletes whatever an answer leaves out."""
-        bind = self._settings.bind
-        address = host_port(bind, self._port)
-        self._stack.push_async_callback(self._server.close)
+@contextlib.asynccontextmanager
+async def serving(service: McpService, settings: Settings, port: int) -> AsyncIterator[None]:
+    async with contextlib.AsyncExitStack() as stack:
+        cluster = await _connect(settings, stack) if service.target.copies_secrets else None
+        stack.push_async_callback(service.stop)
         try:
-            await self._server.listen_grpc(address)
+            await service.start(host_port(settings.bind, port), cluster)
         except OSError as error:
             raise StartupError(f"--mcp-port: {error.strerror}") from None
-        if self._target.copies_secrets:
-            await self._start_copier()
-        self._spawn(self._follow())
-        self.publish()
-
-    async def stop(self) -> None:
-        await self._stack.aclose()
-
-    def publish(self) -> None:
-        """Call it after each round."""
-        self._mid_round = False
-        self._wake.set()
-
-    def _note_round(self, *_change: object) -> None:
-        self._mid_round = True
-
-    def _report(self, key: Hashable, diagnostics: tuple[Diagnostic, ...]) -> None:
-        if diagnostics != self._engine.findings.values.get(("istio", key), ()):
-            self._engine.findings.put(("istio", key), diagnostics or None)
-            self.on_findings()
-
-    async def _follow(self) -> None:
-        while True:
-            await self._wake.wait()
-            self._wake.clear()
-            if not self.listeners:
-                self._copier.want(None)
-            elif not self._mid_round:
-                await _sharing_the_loop(self._prepare())
-                if self.listeners and not (self._mid_round or self._wake.is_set()):
-                    self._commit()
-
-    def _prepare(self) -> Iterator[None]:
-        yield from self._output.steps()
-        for key, obj in self._output.take().items():
-            self._encode(key, obj)
-            yield
-
-    def _commit(self) -> None:
-        keys, self._unpublished = self._unpublished, set()
-        if self._cache.groups():
-            upsert = [self._resources[key] for key in keys if key in self._resources]
-            self._cache.update(upsert, keys - self._resources.keys())
-        else:
-            self._cache.set_snapshot(self._resources.values())
-        self._copier.want(self._output.copies())
-
-    def _encode(self, key: ObjectKey, obj: IstioObject | None) -> None:
-        kind, name = key
-        try:
-            body = obj.encode(self._target.namespace) if obj else None
-        except Exception as error:
-            self._report(key, (fault(None, f"encoding {kind.name} {name}", error, Effect.OLD_CONFIG_KEPT),))
-            return
-        self._report(key, ())
-        for type_url in kind.type_urls():
-            self._unpublished.add((type_url, name))
-            if body is None:
-                self._resources.pop((type_url, name), None)
-            else:
-                resource = xds.Resource(type_url, name, body, body_type_url=RESOURCE_TYPE_URL)
-                self._resources[resource.key] = resource
-
-    async def _start_copier(self) -> None:
-        if not self._settings.kubernetes:
-            raise StartupError("--istio-copy-secrets needs a cluster: pass --kubernetes or --kubeconfig")
-        try:
-            config = load_config(self._settings.kubeconfig, self._settings.cluster.kube_context)
-            client = await self._stack.enter_async_context(KubeClient(config))
-        except KubeError as error:
-            raise StartupError(str(error)) from None
-        self._spawn(self._copier.run(client))
-
-    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
-        task = asyncio.create_task(work)
-        task.add_done_callback(_log_failure)
-        self._stack.push_async_callback(asyncio.wait, [task])
-        self._stack.callback(task.cancel)
+        yield
 
 
-class _Audience(xds.Callbacks):
-    def __init__(self, wake: asyncio.Event, cache: xds.Cache) -> None:
-        self.size = 0
-        self._wake = wake
-        self._cache = cache
-
-    def on_connect(self, client: xds.Client) -> None:
-        self.size += 1
-        self._wake.set()
-
-    def on_disconnect(self, client: xds.Client) -> None:
-        self.size -= 1
-        if not self.size:
-            self._cache.drop(None)  # it is about to go stale, and the next client must wait for a fresh one
-            self._wake.set()
-
-
-async def _sharing_the_loop(steps: Iterator[None]) -> None:
-    deadline = time.monotonic() + _SLICE_SECONDS
-    for _ in steps:
-        if time.monotonic() > deadline:
-            await asyncio.sleep(0)
-            deadline = time.monotonic() + _SLICE_SECONDS
-
-
-def _log_failure(task: asyncio.Task[None]) -> None:
-    if not task.cancelled():
-        _log.error("istiod gets no further changes", exc_info=task.exception())
+async def _connect(settings: Settings, stack: contextlib.AsyncExitStack) -> KubeClient:
+    if not settings.kubernetes:
+        raise StartupError("--istio-copy-secrets needs a cluster: pass --kubernetes or --kubeconfig")
+    try:
+        config = load_config(settings.kubeconfig, settings.cluster.kube_context)
+        return await stack.enter_async_context(KubeClient(config))
+    except KubeError as error:
+        raise StartupError(str(error)) from None

@@ -5,7 +5,7 @@ from msgspec import structs
 from pygress import xds
 from pygress.app.default_certificate import with_certificate
 from pygress.app.settings import Settings, StartupError
-from pygress.frontends.ingress.stages import Engine
+from pygress.engine.engine import Engine
 from pygress.outputs.envoy.profile import Transport
 from pygress.outputs.envoy.stages.output import EnvoyOutput
 from pygress.yaml_output import dump_yaml
@@ -27,8 +27,9 @@ def prepare(settings: Settings, *, show_secrets: bool) -> Settings:
 
 def envoy_yaml(engine: Engine, settings: Settings, scoped: bool, *, show_secrets: bool) -> str:
     output = EnvoyOutput(
-        engine, structs.replace(settings.profile, transport=Transport.DELTA_ADS, scoped=scoped)
+        engine.model, structs.replace(settings.profile, transport=Transport.DELTA_ADS, scoped=scoped)
     )
+    engine.attach(output)
     engine.settle()
     rank = {type_url: index for index, type_url in enumerate(_ORDER)}
     resources = sorted(

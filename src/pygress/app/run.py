@@ -12,6 +12,7 @@ from pygress.app.default_certificate import with_certificate
 from pygress.app.drain import drain
 from pygress.app.lifetime import background, check_ports
 from pygress.app.settings import EnvoySettings, Settings, StartupError
+from pygress.delivery.feeds import ProxyGroup
 from pygress.hostport import host_port
 from pygress.outputs.envoy.profile import Transport
 
@@ -26,7 +27,7 @@ async def run(settings: Settings, envoy: EnvoySettings, stopping: asyncio.Event)
     profile = structs.replace(
         settings.profile, transport=Transport.DELTA_ADS, scoped=envoy.layout == "scoped"
     )
-    plane.feeds.hold(profile)
+    plane.feeds.hold(ProxyGroup(profile))
 
     async def draining() -> list[str]:
         return ["shutting down"] if stopping.is_set() else []
@@ -43,7 +44,7 @@ async def run(settings: Settings, envoy: EnvoySettings, stopping: asyncio.Event)
 
 
 def _check_surroundings(settings: Settings) -> None:
-    ports = {"--http-port": settings.options.http_port, "--https-port": settings.options.https_port}
+    ports = {"--http-port": settings.listeners.http.port, "--https-port": settings.listeners.https.port}
     check_ports(settings, ports)
     if settings.access_log and not settings.access_log.startswith("/dev/std"):
         try:  # Envoy would reject both listeners
@@ -58,12 +59,12 @@ async def _announce(plane: ControlPlane) -> None:
     await plane.published.wait()
     while await plane.unready():
         await asyncio.sleep(READY_POLL_SECONDS)
-    bind, options = plane.settings.bind, plane.settings.options
+    bind, listeners = plane.settings.bind, plane.settings.listeners
     log.info("serving %s", plane.describe())
     log.info(
         "ready on http://%s and https://%s; the console is at http://%s",
-        host_port(bind, options.http_port),
-        host_port(bind, options.https_port),
+        host_port(bind, listeners.http.port),
+        host_port(bind, listeners.https.port),
         host_port(*plane.settings.admin_address),
     )
 

@@ -12,19 +12,20 @@ from pygress import xds
 from pygress.app.control_plane import ControlPlane
 from pygress.app.default_certificate import shared_seed, with_certificate
 from pygress.app.lifetime import background, check_ports
-from pygress.app.settings import Settings, StartupError, XdsSettings
-from pygress.delivery.feeds import feasible
+from pygress.app.settings import IstioSettings, Settings, StartupError, XdsSettings
+from pygress.delivery.feeds import ProxyGroup, feasible
 from pygress.hostport import host_port
 from pygress.outputs.envoy.profile import Transport
 
 if TYPE_CHECKING:
-    from pygress.app.istio import McpService
-    from pygress.outputs.istio.target import Target
+    from pygress.delivery.istiod import McpService
 
 log = logging.getLogger(__name__)
 
 
-async def serve(settings: Settings, exposure: XdsSettings, istio: "Target", stopping: asyncio.Event) -> None:
+async def serve(
+    settings: Settings, exposure: XdsSettings, istio: IstioSettings, stopping: asyncio.Event
+) -> None:
     ports = {"--xds-port": exposure.xds_port, "--xds-port (REST takes the next)": exposure.xds_port + 1}
     ports |= {"--mcp-port": exposure.mcp_port} if exposure.mcp_port else {}
     check_ports(settings, ports)
@@ -32,6 +33,8 @@ async def serve(settings: Settings, exposure: XdsSettings, istio: "Target", stop
         with_certificate(settings, shared_seed(exposure.certificate_seed or exposure.xds_key))
     )
     plane.feeds.serves_grpc_clients = exposure.grpc_clients
+    if exposure.grpc_clients:
+        plane.engine.resolver.offer_grpc_targets()
     listening = asyncio.Event()
 
     async def closed() -> list[str]:
@@ -43,7 +46,7 @@ async def serve(settings: Settings, exposure: XdsSettings, istio: "Target", stop
 
 
 async def _listen(
-    plane: ControlPlane, exposure: XdsSettings, istio: "Target", done: Callable[[], None]
+    plane: ControlPlane, exposure: XdsSettings, istio: IstioSettings, done: Callable[[], None]
 ) -> None:
     """Ports open after the first build, so that until then a proxy tries another replica."""
     bind, port = plane.settings.bind, exposure.xds_port
@@ -58,9 +61,10 @@ async def _listen(
             await server.listen_rest(bind, port + 1, tls)
             if files:
                 await files.written()
-            if mcp:
-                await mcp.start()
-                stack.push_async_callback(mcp.stop)
+            if mcp and exposure.mcp_port:
+                from pygress.app.istio import serving
+
+                await stack.enter_async_context(serving(mcp, plane.settings, exposure.mcp_port))
         except OSError as error:
             raise StartupError(str(error)) from None
         done()
@@ -83,8 +87,10 @@ async def _mirror(
     profile = feasible(
         structs.replace(plane.settings.profile, transport=Transport.FILE, directory=str(folder))
     )
-    plane.feeds.hold(profile)
-    files = await stack.enter_async_context(xds.FileSubscriptions(plane.feeds.cache, folder, profile))
+    plane.feeds.hold(ProxyGroup(profile))
+    files = await stack.enter_async_context(
+        xds.FileSubscriptions(plane.feeds.cache, folder, ProxyGroup(profile))
+    )
 
     async def unwritten() -> list[str]:
         await files.written()
@@ -94,12 +100,12 @@ async def _mirror(
     return files
 
 
-def _prepare_mcp(plane: ControlPlane, exposure: XdsSettings, istio: "Target") -> "McpService | None":
+def _prepare_mcp(plane: ControlPlane, exposure: XdsSettings, istio: IstioSettings) -> "McpService | None":
     if not exposure.mcp_port:
         return None
-    from pygress.app.istio import McpService
+    from pygress.delivery.istiod import McpService
 
-    mcp = McpService(istio, plane.engine, plane.settings, exposure.mcp_port)
+    mcp = McpService(plane.engine, *istio)
     mcp.on_findings = plane.rounds.request
     plane.rounds.after.append(mcp.publish)
     return mcp

@@ -1,12 +1,15 @@
 """What the command line decided."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from pygress.app.cluster_settings import ClusterSettings
 from pygress.frontends.resolve.options import Options
+from pygress.model.gateway import DEFAULT_LISTENERS, WebListeners
 from pygress.outputs.envoy.profile import Profile
+from pygress.outputs.istio.target import ISTIO_LISTENERS, Target
 
 
 class StartupError(Exception):
@@ -21,6 +24,7 @@ class Settings(Struct, frozen=True):
     kubeconfig: Path | None = None
     cluster: ClusterSettings = ClusterSettings()
     options: Options = Options()
+    listeners: WebListeners = DEFAULT_LISTENERS
     bind: str = "127.0.0.1"
     admin_bind: str | None = None
     admin_port: int = 15014
@@ -37,10 +41,6 @@ class Settings(Struct, frozen=True):
         """For an Envoy that says nothing about itself."""
         return Profile(
             bind=self.bind,
-            http_port=self.options.http_port,
-            https_port=self.options.https_port,
-            public_http_port=self.options.public_http_port,
-            public_https_port=self.options.public_https_port,
             access_log=self.access_log,
             on_demand_certificates=self.on_demand_certificates,
         )
@@ -55,6 +55,13 @@ class EnvoySettings(Struct, frozen=True):
     layout: str = "scoped"
     drain_delay: float = 0
     drain_timeout: float = 25
+
+
+class IstioSettings(NamedTuple):
+    """The Istio gateway that is configured, and its ports."""
+
+    target: Target = Target()
+    listeners: WebListeners = ISTIO_LISTENERS
 
 
 class XdsSettings(Struct, frozen=True):

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from msgspec import structs
 
 from pygress.app.settings import Settings, StartupError
+from pygress.app.translation import Translation
 from pygress.diagnostics import Diagnostic, Position
-from pygress.frontends.ingress.stages import Engine
 from pygress.sources.files import FileSource
 from pygress.sources.registries import publish_offline
 from pygress.sources.store import Store
@@ -17,7 +17,7 @@ from pygress.sources.wasm import load_offline
 
 @dataclass(frozen=True, slots=True)
 class Snapshot:
-    engine: Engine
+    engine: Translation
     store: Store
     files: FileSource
 
@@ -32,7 +32,7 @@ def load(settings: Settings) -> Snapshot:
     settings = with_controller_namespace(settings)
     store = Store()
     files = FileSource(store, settings.paths)
-    engine = Engine(settings.options)
+    engine = Translation(settings.options, settings.listeners)
     gc.disable()  # nearly all that is made here stays alive, so collections would only cost time
     try:
         files.load()

@@ -30,14 +30,14 @@ def command(settings: Settings, form: str, complete: bool, target: str, **values
 
     PATH is a file, a folder, or - for standard input. Exits with 1 if there are errors.
     """
-    istio_target = istio_flags.settings(values)
+    istio = istio_flags.settings(values)
     loaded = snapshot.load(settings)
     gc.freeze()  # All of it lives until the exit, so collections need not walk it.
     diagnostics = loaded.diagnostics()
     if target == "istio":
         from pygress.app.istio import differences
 
-        diagnostics += differences(istio_target, loaded.engine)
+        diagnostics += differences(istio, loaded.engine.model)
     absences: list[Diagnostic] = []
     if not (complete or settings.kubernetes):
         diagnostics, absences = set_aside_absent(diagnostics, bool(loaded.store.of_kind("McpBridge")))
@@ -50,7 +50,7 @@ def _report(loaded: snapshot.Snapshot, diagnostics: list[Diagnostic], absences: 
     return summarise(
         located(diagnostics, loaded.locate),
         absences,
-        ingresses={ref for ref in loaded.engine.objects.values if ref.kind == "Ingress"},
-        served=loaded.engine.ingresses.values.keys(),
-        hosts=loaded.engine.hosts.values.values(),
+        ingresses=set(loaded.engine.inputs.of_kind("Ingress").values),
+        served=loaded.engine.model.ingresses.values.keys(),
+        hosts=loaded.engine.model.hosts.values.values(),
     )

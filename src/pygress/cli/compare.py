@@ -18,7 +18,7 @@ from pygress.app.settings import Settings
 from pygress.cli import flags
 from pygress.cli.option import ParsedType, option
 from pygress.diagnostics import Effect, Ref
-from pygress.frontends.ingress.stages import Engine
+from pygress.engine.engine import Engine
 from pygress.migrate.compare import trial
 from pygress.migrate.compare.access_log import MAX_LINE_BYTES, Replay
 from pygress.migrate.compare.client import DEFAULT_HEADERS, Address, GatewayClient
@@ -86,7 +86,7 @@ def command(
         replay = Replay(_ingresses(engine), owner, schemes, hosts)
         candidates, skipped = replay.probes(_lines(log)), replay.skipped
     else:
-        candidates = meant = derive(engine.hosts.values.values(), _ingresses(engine), schemes)
+        candidates = meant = derive(engine.model.hosts.values.values(), _ingresses(engine), schemes)
     probes = _chosen(candidates, unsafe_methods, limit, skipped)
     outcomes = trial.run(probes, clients[0], clients[1], rate)
     with click.progressbar(outcomes, len(probes), file=sys.stderr, show_pos=True) as progress:
@@ -128,13 +128,13 @@ def _load(settings: Settings) -> Engine:
 
 
 def _ingresses(engine: Engine) -> list[Ingress]:
-    objects = (engine.objects.values[ref] for ref in sorted(engine.ingresses.values))
+    objects = (engine.inputs.objects.values[ref] for ref in sorted(engine.model.ingresses.values))
     return [obj for obj in objects if isinstance(obj, Ingress)]
 
 
 def _owner(engine: Engine, probe: Probe) -> Ref | None:
     request = explain.Request(probe.url, probe.method, dict(probe.headers))
-    route = explain.explain(engine.hosts.values, request).route
+    route = explain.explain(engine.model, request).route
     return route.origin.ref if route else None
 
 

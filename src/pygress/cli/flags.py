@@ -33,6 +33,7 @@ from pygress.frontends.resolve.options import (
     Options,
 )
 from pygress.model.backends import Endpoint
+from pygress.model.gateway import WebListeners
 
 ENVOY_ADMIN_PORT = 15000
 SECONDS = click.FloatRange(0, 86400)
@@ -211,6 +212,8 @@ def _take_settings(values: dict[str, Any]) -> Settings:
         values["access_log"] = ""
     if values["http_port"] == values["https_port"]:
         raise click.UsageError("--http-port and --https-port must differ")
+    ports = ("http_port", "https_port", "public_http_port", "public_https_port")
+    values["listeners"] = WebListeners.on(*map(values.pop, ports))
     translation = Options(
         classes=_take_classes(values),
         shared_namespaces=frozenset(values.pop("shared_namespace")),

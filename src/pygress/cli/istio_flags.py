@@ -5,8 +5,10 @@ from typing import Any
 
 import click
 
+from pygress.app.settings import IstioSettings
 from pygress.cli.option import PORT, Decorator, ParsedType, option
-from pygress.outputs.istio.target import Target
+from pygress.model.gateway import WebListeners
+from pygress.outputs.istio.target import ISTIO_LISTENERS, Target
 
 _DNS_LABEL = r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?"
 _DNS_NAME = rf"{_DNS_LABEL}(?:\.{_DNS_LABEL})*"
@@ -39,8 +41,12 @@ FLAGS: list[Decorator] = [
         metavar="KEY=VALUE,...",
         help="The labels of the Istio gateway's pods.",
     ),
-    option("--istio-http-port", type=PORT, default=_DEFAULT.http_port, help="Its Service's HTTP port."),
-    option("--istio-https-port", type=PORT, default=_DEFAULT.https_port, help="Its Service's HTTPS port."),
+    option(
+        "--istio-http-port", type=PORT, default=ISTIO_LISTENERS.http.port, help="Its Service's HTTP port."
+    ),
+    option(
+        "--istio-https-port", type=PORT, default=ISTIO_LISTENERS.https.port, help="Its Service's HTTPS port."
+    ),
     option(
         "--istio-cluster-domain",
         type=_shaped("a DNS name", _DNS_NAME),
@@ -62,18 +68,17 @@ FLAGS: list[Decorator] = [
 ]
 
 
-def settings(values: dict[str, Any]) -> Target:
+def settings(values: dict[str, Any]) -> IstioSettings:
     """Move these flags out of `values`."""
     labels = dict(label.split("=") for label in values.pop("istio_selector").split(","))
     target = Target(
         namespace=values.pop("istio_namespace"),
         selector=tuple(sorted(labels.items())),
-        http_port=values.pop("istio_http_port"),
-        https_port=values.pop("istio_https_port"),
         cluster_domain=values.pop("istio_cluster_domain"),
         companion_socket=values.pop("istio_companion_socket") or "",
         copies_secrets=values.pop("istio_copy_secrets"),
     )
-    if target.http_port == target.https_port:
+    listeners = WebListeners.on(values.pop("istio_http_port"), values.pop("istio_https_port"))
+    if listeners.http.port == listeners.https.port:
         raise click.UsageError("--istio-http-port and --istio-https-port must differ")
-    return target
+    return IstioSettings(target, listeners)

@@ -29,7 +29,7 @@ def command(settings: Settings, target: str, layout: str, show_secrets: bool, **
         from pygress.app import istio
 
         text, differences = istio.render(
-            istio_flags.settings(values), loaded.engine, show_secrets=show_secrets
+            istio_flags.settings(values), loaded.engine.model, show_secrets=show_secrets
         )
         diagnostics += differences
     else:

@@ -5,24 +5,24 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from msgspec import structs
 
 from pygress import xds
 from pygress.admin.metrics import Metrics
+from pygress.delivery.identity import gateway_of
 from pygress.delivery.on_demand import OnDemandCertificates
 from pygress.delivery.rejections import Rejections, type_name
 from pygress.delivery.rounds import Rounds
 from pygress.diagnostics import Ref
-from pygress.frontends.ingress.stages import Engine
+from pygress.engine.engine import Engine
+from pygress.model.gateway import INGRESS_GATEWAY
 from pygress.outputs.envoy.bootstrap import requested_profile
 from pygress.outputs.envoy.profile import COMPANION_CLUSTER, XDS_CLUSTER, Profile, Transport
 from pygress.outputs.envoy.stages.output import EnvoyOutput
+from pygress.outputs.xds_output import XdsOutput
 from pygress.sources.store import Store
-
-if TYPE_CHECKING:
-    from pygress.outputs.grpc.stages import GrpcOutput
 
 log = logging.getLogger(__name__)
 
@@ -42,28 +42,38 @@ def feasible(profile: Profile) -> Profile:
     return structs.replace(profile, on_demand_certificates=on_demand)
 
 
+class ProxyGroup(NamedTuple):
+    """Envoys that are sent the same resources."""
+
+    profile: Profile
+    gateway: str = INGRESS_GATEWAY
+
+
 class Feed:
     """One group of the cache, and the output behind it, which exists from the next round on."""
 
     def __init__(self, group: Hashable, cache: xds.Cache) -> None:
         self.group = group
-        self.output: EnvoyOutput | GrpcOutput | None = None
+        self.output: XdsOutput | None = None
         self.publication: xds.Publication | None = None
         self.measuring: asyncio.Task[None] | None = None
         self.certificates: OnDemandCertificates | None = None
-        if isinstance(group, Profile) and group.on_demand_certificates:
+        if isinstance(group, ProxyGroup) and group.profile.on_demand_certificates:
             self.certificates = OnDemandCertificates(self._secret_for)
         self._cache = cache
         self._upsert: dict[xds.Key, xds.Resource] = {}
         self._remove: set[xds.Key] = set()
 
     def open(self, engine: Engine) -> None:
-        if isinstance(self.group, Profile):
-            self.output = EnvoyOutput(engine, self.group)
+        if isinstance(self.group, ProxyGroup):
+            self.output = output = EnvoyOutput(engine.model, self.group.profile, self.group.gateway)
+            if certificates := self.certificates:
+                output.own.servers.watch(lambda key, _old, _new: certificates.note_change(key.hostname))
         else:
             from pygress.outputs.grpc.stages import GrpcOutput
 
-            self.output = GrpcOutput(engine)
+            self.output = GrpcOutput(engine.model)
+        engine.attach(self.output)
 
     def publish(self) -> bool:
         """Whether there was anything to publish. What the cache refuses is offered again next time."""
@@ -97,7 +107,7 @@ class Feed:
 class Feeds(xds.Callbacks):
     def __init__(self, store: Store, engine: Engine, rounds: Rounds, metrics: Metrics, base: Profile) -> None:
         self.cache = xds.Cache(
-            self._group_of, static=[(xds.CLUSTER, XDS_CLUSTER), (xds.CLUSTER, COMPANION_CLUSTER)]
+            assign_group=self._group_of, static=[(xds.CLUSTER, XDS_CLUSTER), (xds.CLUSTER, COMPANION_CLUSTER)]
         )
         self.server = xds.Server(self.cache, self)
         self.serves_grpc_clients = False
@@ -113,8 +123,6 @@ class Feeds(xds.Callbacks):
         self._rejections = Rejections(store, self._origins)
         rounds.before.append(self._open_and_close)
         rounds.after.append(self._publish)
-        engine.hosts.watch(lambda name, _old, _new: self._note_change(name))
-        engine.gateways.watch(lambda _key, _old, _new: self._note_change(None))
 
     def hold(self, group: Hashable) -> None:
         """Keep a group published, as each of its clients does."""
@@ -159,11 +167,17 @@ class Feeds(xds.Callbacks):
         if isinstance(output, EnvoyOutput) and output.plugins.note_rejection(rejection.message):
             self._rounds.request()
 
-    def _group_of(self, node: xds.Node) -> Hashable:
+    def may_inspect(self, credentials: xds.Credentials, client: xds.Client) -> bool:
+        return gateway_of(credentials) == gateway_of(client.credentials)
+
+    def _group_of(self, node: xds.Node, credentials: xds.Credentials) -> Hashable:
+        gateway = gateway_of(credentials)
         if not node.user_agent_name.lower().startswith("grpc"):
-            return feasible(requested_profile(self._base, node.metadata))
+            return ProxyGroup(feasible(requested_profile(self._base, node.metadata)), gateway)
         if not self.serves_grpc_clients:
             raise xds.Refused("gRPC clients are served only with --grpc-clients")
+        if gateway != INGRESS_GATEWAY:
+            raise xds.Refused("a Gateway's credentials fetch only that Gateway")
         return GRPC_CLIENTS
 
     def _expire(self, group: Hashable) -> None:
@@ -177,7 +191,7 @@ class Feeds(xds.Callbacks):
             self.cache.drop(feed.group)
             self.on_loss()
             if feed.output:
-                feed.output.close()
+                self._engine.detach(feed.output)
         for feed in self._feeds.values():
             if feed.output is None:
                 feed.open(self._engine)
@@ -194,11 +208,6 @@ class Feeds(xds.Callbacks):
         outcome = await feed.publication.applied(PUSH_PATIENCE_SECONDS)
         if outcome.applied or outcome.pending:
             self._metrics.push_seconds.observe(time.perf_counter() - started)
-
-    def _note_change(self, host: str | None) -> None:
-        for feed in self._feeds.values():
-            if feed.certificates:
-                feed.certificates.note_change(host)
 
     def _origins(self, group: Hashable, type_url: str, name: str) -> set[Ref]:
         output = self._feeds[group].output

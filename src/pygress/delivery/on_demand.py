@@ -21,11 +21,8 @@ class OnDemandCertificates:
     def ask(self, names: Iterable[str]) -> None:
         self._asked.update(dict.fromkeys(names))
 
-    def note_change(self, host: str | None) -> None:
-        """None stands for every host."""
-        if host is None:
-            self._stale.update(self._spellings)
-        elif host in self._spellings:
+    def note_change(self, host: str) -> None:
+        if host in self._spellings:
             self._stale.add(host)
 
     def answer(self) -> Changes:

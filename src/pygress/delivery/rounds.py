@@ -3,10 +3,10 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from pygress.diagnostics import Code, Diagnostic, Effect
-from pygress.frontends.ingress.stages import Engine
+from pygress.engine.engine import Engine
 from pygress.sources.store import Store
 
 log = logging.getLogger(__name__)
@@ -57,16 +57,17 @@ class Rounds:
             for prepare in self.before:
                 prepare()
             self._engine.apply(self._store.take_changes())
-            await self._work()
+            await sharing_the_loop(self._engine.steps())
             for publish in self.after:
                 publish()
         finally:
             self._is_working = False
         self._observe_seconds(time.perf_counter() - started)
 
-    async def _work(self) -> None:
-        pause_at = time.perf_counter() + SLICE_SECONDS
-        for _ in self._engine.steps():
-            if time.perf_counter() > pause_at:
-                await asyncio.sleep(0)
-                pause_at = time.perf_counter() + SLICE_SECONDS
+
+async def sharing_the_loop(steps: Iterator[None]) -> None:
+    pause_at = time.perf_counter() + SLICE_SECONDS
+    for _ in steps:
+        if time.perf_counter() > pause_at:
+            await asyncio.sleep(0)
+            pause_at = time.perf_counter() + SLICE_SECONDS

@@ -1,14 +1,13 @@
-"""Incremental computation: tables, pure stages over them, and indexes.
+"""Incremental computation: tables, and pure stages over them.
 
 A stage reads other tables through a `Reader`, which records each read, misses included. A changed
 value marks exactly its readers dirty, and a result equal to the last one stops the work there.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any, Generic, Protocol, TypeVar
 
 K = TypeVar("K", bound=Hashable)
-G = TypeVar("G", bound=Hashable)
 V = TypeVar("V")
 W = TypeVar("W")
 
@@ -21,6 +20,7 @@ class Table(Generic[K, V]):
 
     def __init__(self) -> None:
         self.values: dict[K, V] = {}
+        self.upstream: dict[Table[Any, Any], None] = {}  # the tables that this one has followed or read
         self._watchers: list[Callable[[K, V | None, V | None], None]] = []
         # Most keys have one reader, and a bare tuple is a fifth of the size of a set.
         self._readers: dict[K, _Dependent | set[_Dependent]] = {}
@@ -43,6 +43,9 @@ class Table(Generic[K, V]):
 
     def unwatch(self, watcher: Callable[[K, V | None, V | None], None]) -> None:
         self._watchers.remove(watcher)
+
+    def close(self) -> None:
+        """Stop following other tables, so that they do not keep this one alive."""
 
     def _announce(self, key: K, old: V | None, new: V | None) -> None:
         readers = self._readers.get(key)
@@ -100,18 +103,22 @@ class Stage(Table[K, V]):
         self,
         over: Table[K, W],
         compute: Callable[[K, W, Reader], V | None],
-        recover: Callable[[K, W, Exception], V | None] | None = None,
+        recover: Callable[[K, W, Exception, Reader], V | None] | None = None,
     ) -> None:
         super().__init__()
         self._over: Table[K, Any] = over
         self._compute: Callable[[K, Any, Reader], V | None] = compute
-        self._recover: Callable[[K, Any, Exception], V | None] | None = recover
+        self._recover: Callable[[K, Any, Exception, Reader], V | None] | None = recover
         self._reads: dict[K, tuple[_Read, ...]] = {}
         self._dirty: set[K] = set()
+        self.upstream[over] = None
         over.watch(self._source_changed)
 
+    @property
+    def is_dirty(self) -> bool:
+        return bool(self._dirty)
+
     def close(self) -> None:
-        """Stop following other tables, so that they do not keep this one alive."""
         self._over.unwatch(self._source_changed)
         for key in tuple(self._reads):
             self._track(key, set())
@@ -138,7 +145,7 @@ class Stage(Table[K, V]):
         except Exception as error:
             if self._recover is None:
                 raise
-            value = self._recover(key, source, error)
+            value = self._recover(key, source, error, recorder)
         finally:
             self._track(key, recorder.reads)
         self.put(key, value)
@@ -150,41 +157,9 @@ class Stage(Table[K, V]):
             table._drop_reader(read_key, dependent)
         for table, read_key in reads - previous:
             table._add_reader(read_key, dependent)
+            self.upstream[table] = None
         if reads:
             self._reads[key] = tuple(reads)
-
-
-class Index(Table[G, Mapping[K, W]]):
-    """Regroups a table: `entries(key, value)` yields (group, item) pairs, and a group maps keys to items.
-
-    Groups change in place, so a change costs its own entries and not the size of the group. Their order
-    depends on history: sort before the order can reach a result, and never keep a group in a result.
-    """
-
-    def __init__(self, over: Table[K, V], entries: Callable[[K, V], Iterable[tuple[G, W]]]) -> None:
-        super().__init__()
-        self._entries: Callable[[K, Any], Iterable[tuple[G, W]]] = entries
-        self._over: Table[K, Any] = over
-        over.watch(self._regroup)
-
-    def close(self) -> None:
-        self._over.unwatch(self._regroup)
-
-    def _regroup(self, key: K, old: object, new: object) -> None:
-        before = {} if old is None else dict(self._entries(key, old))
-        after = {} if new is None else dict(self._entries(key, new))
-        groups: dict[G, Any] = self.values
-        for group in before.keys() - after.keys():
-            members = groups[group]
-            del members[key]
-            if not members:
-                del groups[group]
-            self._announce(group, members, members or None)
-        for group, item in after.items():
-            if group not in before or before[group] != item:
-                existing = groups.get(group)
-                groups.setdefault(group, {})[key] = item
-                self._announce(group, existing, groups[group])
 
 
 def singleton() -> Table[None, bool]:

@@ -1,16 +1,18 @@
 """The search for a request's route, and its outcome."""
 
-from collections.abc import Mapping
 from itertools import takewhile
 
 from msgspec import Struct, structs
 
+from pygress.engine.model import Model
+from pygress.explain.entry import host_for, listener_for, server_for
 from pygress.explain.guards import Check, checks
 from pygress.explain.request import OTHER_PATH, Request, Seen
 from pygress.model import regex
+from pygress.model.gateway import INGRESS_GATEWAY
 from pygress.model.paths import PATH_PARTS, as_argument
 from pygress.model.policies import Captures, HostRewrite, PathRewrite
-from pygress.model.routes import ANY_HOST, Destination, Forward, Host, Redirect, Respond, Route
+from pygress.model.routes import Destination, Forward, Redirect, Respond, Route
 from pygress.model.rpc import DubboCall, GrpcTranscoding
 
 _MOST_RIVALS = 8
@@ -44,13 +46,16 @@ class Explanation(Struct, frozen=True):
     call: str = ""  # what the request becomes, where the backend does not get HTTP as it was
 
 
-def explain(hosts: Mapping[str, Host], request: Request) -> Explanation:
+def explain(model: Model, request: Request, gateway: str = INGRESS_GATEWAY) -> Explanation:
     """The client address is the one that the gateway believes. Raises ValueError for a malformed request."""
     seen = Seen(request)
-    host = _host_for(hosts, seen.host)
-    if host and host.passthrough and host.name == seen.host and seen.scheme == "https":
-        relay = (Share(str(host.passthrough.address), 100.0),)
-        return Explanation(host.name, None, reason="the TLS connection is relayed undecrypted", shares=relay)
+    listener = listener_for(model, gateway, seen)
+    server = server_for(model, gateway, listener, seen.host)
+    if server and server.relay:
+        relay = (Share(str(server.relay.backend.address), 100.0),)
+        reason = "the TLS connection is relayed undecrypted"
+        return Explanation(server.hostname, None, reason=reason, shares=relay)
+    host = host_for(model, gateway, listener, seen.host)
     if seen.path is None:
         return Explanation(None, None, status=400, reason="the path is malformed, or climbs above the root")
     routes = host.routes if host else ()
@@ -62,12 +67,6 @@ def explain(hosts: Mapping[str, Host], request: Request) -> Explanation:
     if winner == len(routes):
         return structs.replace(found, status=404, reason="no route fits")
     return _outcome(structs.replace(found, route=routes[winner]), routes[winner], seen)
-
-
-def _host_for(hosts: Mapping[str, Host], name: str) -> Host | None:
-    labels = name.split(".")
-    candidates = (name, *(".".join(["*", *labels[depth:]]) for depth in range(1, len(labels))), ANY_HOST)
-    return next((hosts[candidate] for candidate in candidates if candidate in hosts), None)
 
 
 def _nearest_miss(route: Route, seen: Seen) -> str:

@@ -1,89 +1,116 @@
-"""Settings of the gateway as a whole. Most are part of a listener, so changing them drains connections."""
+"""Gateways: the ports that one set of proxies listens on, and the keys of what is served there."""
 
 from collections.abc import Iterator
+from enum import StrEnum
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from pygress.diagnostics import Ref
 from pygress.model.backends import Backend
-from pygress.model.text import Sensitive
-from pygress.model.tls import Certificate, TlsParameters
+from pygress.model.guards import IpAccess
+from pygress.model.settings import GatewaySettings
+from pygress.model.tls import ServerTls
+
+INGRESS_GATEWAY = "ingress"  # the id of any other is NAMESPACE/NAME
+INGRESS_TABLE = ""
 
 
-class Forwarding(Struct, frozen=True):
-    """What to believe from a proxy in front of the gateway."""
-
-    trusted_ranges: tuple[str, ...] = ()  # peers whose word on the client address counts
-    address_header: str = "x-forwarded-for"
-    trusts_scheme_and_host: bool = False
-    keeps_chain: bool = False  # append to X-Forwarded-For in place of replacing it
-    proxy_protocol: bool = False
+class ListenerProtocol(StrEnum):
+    HTTP = "http"
+    TLS = "tls"  # the server name picks a `Server`, which ends TLS or relays it
+    TCP = "tcp"
+    UDP = "udp"
 
 
-class ClientConnections(Struct, frozen=True):
-    idle_timeout: float = 75.0
-    header_timeout: float = 60.0
-    max_requests: int | None = None
-    max_header_kibibytes: int = 60
-    buffer_bytes: int | None = None
-    allows_underscores: bool = False
-    http2: bool = True
-    http2_max_streams: int = 128
-    http2_stream_window: int = 65536
-    http2_connection_window: int = 1048576
+class Relay(Struct, frozen=True):
+    """Passes connections or datagrams on, unread."""
 
-
-class BackendConnections(Struct, frozen=True):
-    idle_timeout: float = 60.0
-    buffer_bytes: int | None = None
-
-
-class Compression(Struct, frozen=True):
-    algorithm: str  # gzip or brotli
-    content_types: tuple[str, ...]
-    min_bytes: int
-    level: int
-    skips_etag: bool = False
-    memory_level: int = 5
-    window_bits: int = 12
-    chunk_bytes: int = 4096
-    strategy: str = "DEFAULT_STRATEGY"
-
-
-class Tracing(Struct, frozen=True):
-    provider: str  # opentelemetry, zipkin or skywalking
-    collector: Backend
-    percent: float = 100.0
-    timeout: float = 0.5
-    service_name: str = "pygress"
-    by_default: bool = True  # for routes whose `Telemetry` does not say
-    token: Sensitive | None = None  # for SkyWalking
-
-
-class PortForward(Struct, frozen=True):
-    """A plain TCP or UDP port, relayed to a backend."""
-
-    origin: Ref
-    port: int
     backend: Backend
+    access: IpAccess | None = None
+
+
+class ListenerKey(NamedTuple):
+    gateway: str
+    port: int
     udp: bool = False
-    expects_proxy_protocol: bool = False
+
+
+class Listener(Struct, frozen=True):
+    name: str  # unique in its gateway
+    port: int
+    public_port: int  # what clients connect to, where a Service or a balancer leads them to `port`
+    protocol: ListenerProtocol
+    table: str = INGRESS_TABLE  # the hosts of HTTP and TLS
+    relay: Relay | None = None  # for TCP and UDP
+    expects_proxy_protocol: bool = False  # for TCP; HTTP and TLS follow the gateway's `Forwarding`
+    origin: Ref | None = None
+
+    def key(self, gateway: str) -> ListenerKey:
+        return ListenerKey(gateway, self.port, self.protocol is ListenerProtocol.UDP)
+
+    def backends(self) -> Iterator[Backend]:
+        if self.relay:
+            yield self.relay.backend
+
+
+class WebListeners(NamedTuple):
+    """The two listeners that serve Ingresses. They share one table."""
+
+    http: Listener
+    https: Listener
+
+    @classmethod
+    def on(
+        cls, http: int, https: int, public_http: int | None = None, public_https: int | None = None
+    ) -> "WebListeners":
+        return cls(
+            Listener("http", http, public_http or http, ListenerProtocol.HTTP),
+            Listener("https", https, public_https or https, ListenerProtocol.TLS),
+        )
+
+
+DEFAULT_LISTENERS = WebListeners.on(8080, 8443)
 
 
 class Gateway(Struct, frozen=True):
-    default_certificate: Certificate | None = None
-    tls: TlsParameters = TlsParameters()
-    forwarding: Forwarding = Forwarding()
-    clients: ClientConnections = ClientConnections()
-    upstreams: BackendConnections = BackendConnections()
-    compression: tuple[Compression, ...] = ()
-    tracing: Tracing | None = None
-    ports: tuple[PortForward, ...] = ()
-    generates_request_id: bool = True
-    access_log: bool = True
-    runs_plugins: bool = False
+    id: str
+    settings: GatewaySettings
+    listeners: tuple[Listener, ...]
+
+
+class ServerKey(NamedTuple):
+    gateway: str
+    port: int
+    hostname: str
+
+
+class Server(Struct, frozen=True):
+    """What a TLS listener does for one server name. A name without one falls to `*.name`, then to `*`."""
+
+    hostname: str
+    tls: ServerTls | None = None
+    relay: Relay | None = None  # in place of `tls`
 
     def backends(self) -> Iterator[Backend]:
-        yield from (forward.backend for forward in self.ports)
-        if self.tracing:
-            yield self.tracing.collector
+        if self.relay:
+            yield self.relay.backend
+
+
+class HostKey(NamedTuple):
+    gateway: str
+    table: str
+    name: str
+
+
+def ingress_host(name: str) -> HostKey:
+    return HostKey(INGRESS_GATEWAY, INGRESS_TABLE, name)
+
+
+class Attachment(Struct, frozen=True):
+    """Whether a gateway takes an Ingress or a route. Status is written from these."""
+
+    route: Ref
+    parent: str
+    accepted: bool = True
+    reason: str = ""

@@ -6,13 +6,11 @@ from typing import TypeVar
 from msgspec import Struct, structs
 
 from pygress.diagnostics import Field, Ref
-from pygress.model import guards
 from pygress.model.backends import Backend
 from pygress.model.headers import HeaderEdits
 from pygress.model.matching import Condition, Match
 from pygress.model.policy import Policy
 from pygress.model.text import Text
-from pygress.model.tls import ServerTls
 
 ANY_HOST = "*"
 
@@ -123,13 +121,8 @@ class Host(Struct, frozen=True):
 
     name: str
     routes: tuple[Route, ...]
-    tls: ServerTls | None = None  # None is served over TLS like an unknown name
-    passthrough: Backend | None = None  # takes the host's TLS connections undecrypted
-    passthrough_access: guards.IpAccess | None = None
     hsts: str = ""  # the Strict-Transport-Security value for responses over TLS
 
     def backends(self) -> Iterator[Backend]:
         for route in self.routes:
             yield from route.backends()
-        if self.passthrough:
-            yield self.passthrough

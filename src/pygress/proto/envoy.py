@@ -4,8 +4,6 @@ import importlib
 from functools import cache
 from typing import Any
 
-from pygress.proto.wire import framed as framed
-
 Fields = dict[str, Any]
 
 _TYPE_PREFIX = "type.googleapis.com/"

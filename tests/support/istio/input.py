@@ -1,13 +1,13 @@
 """Manifests in an engine, for tests of what Istio is given."""
 
-from pygress.frontends.ingress.stages import Engine
+from pygress.app.translation import Translation
 from pygress.frontends.resolve.options import FILE_CLASSES, Options
 from pygress.objects.reading import identify, read_object
 
 
 class Input:
     def __init__(self, *objects, **options):
-        self.engine = Engine(Options(classes=dict.fromkeys(FILE_CLASSES), **options))
+        self.engine = Translation(Options(classes=dict.fromkeys(FILE_CLASSES), **options))
         self.apply(*objects)
 
     def apply(self, *objects, remove=()):

@@ -7,10 +7,10 @@ import functools
 import random
 from datetime import UTC, datetime
 
+from pygress.app.translation import Translation
 from pygress.diagnostics import Ref
 from pygress.frontends.annotations.catalog import DECLARED, FAMILIES
 from pygress.frontends.annotations.configmap.catalog import INHERITED, OWN
-from pygress.frontends.ingress.stages import Engine
 from pygress.frontends.resolve.certificates import self_signed
 from pygress.frontends.resolve.options import FILE_CLASSES, Options
 from pygress.objects.higress import DiscoveredService, Instance, discovered_ref
@@ -95,8 +95,9 @@ def by_ref(objects):
 
 def build(objects, profile=None):
     """A settled engine and its output, from nothing."""
-    engine = Engine(options())
-    output = EnvoyOutput(engine, profile or Profile(scoped=True))
+    engine = Translation(options())
+    output = EnvoyOutput(engine.model, profile or Profile(scoped=True))
+    engine.attach(output)
     engine.apply(by_ref(objects))
     engine.settle()
     return engine, output

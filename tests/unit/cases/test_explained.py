@@ -44,7 +44,7 @@ def explained(loaded, exchange):
     length = {} if exchange.body is None or exchange.chunked else {"content-length": str(exchange.body)}
     url = f"{exchange.scheme}://{exchange.host}{exchange.target}"
     request = explain.Request(url, exchange.method, exchange.headers | length, exchange.client)
-    return explain.explain(loaded.engine.hosts.values, request)
+    return explain.explain(loaded.engine.model, request)
 
 
 @pytest.mark.parametrize("case", load_cases(), ids=str)

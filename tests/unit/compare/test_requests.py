@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from pygress.frontends.ingress.stages import Engine
+from pygress.app.translation import Translation
 from pygress.frontends.resolve.options import FILE_CLASSES, Options
 from pygress.migrate.compare.access_log import LoggedRequest, Replay, parse_line
 from pygress.migrate.compare.derive import derive, stand_in_services
@@ -18,10 +18,10 @@ def objects(*documents):
 
 
 def derived(*documents):
-    engine = Engine(Options(classes=dict.fromkeys(FILE_CLASSES)))
+    engine = Translation(Options(classes=dict.fromkeys(FILE_CLASSES)))
     engine.apply({obj.ref: obj for obj in objects(*documents)} | stand_in_services(objects(*documents)))
     engine.settle()
-    return derive(engine.hosts.values.values(), objects(*documents), ["http"])
+    return derive(engine.model.hosts.values.values(), objects(*documents), ["http"])
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ def clusters():
 
 def cost(engine, output, changes):
     """The keys recomputed and the resources sent. The change is undone afterwards."""
-    before = {ref: engine.objects.values.get(ref) for ref in changes}
+    before = {ref: engine.inputs.objects.values.get(ref) for ref in changes}
     output.take()
     engine.apply(changes)
     counted = sum(1 for _ in engine.steps()), sum(map(len, output.take()))

@@ -5,6 +5,7 @@ import pytest
 from pygress import explain
 from pygress.diagnostics import Code
 from pygress.frontends.ingress import stages as engine_module
+from pygress.frontends.policies import defaults
 from pygress.outputs.envoy import tables
 from tests.support.manifests.builders import ingress, manifest, service
 from tests.support.manifests.generated import build, by_ref, read
@@ -34,7 +35,7 @@ def break_function(monkeypatch, module, name, when):
 
 
 def status(engine, url):
-    return explain.explain(engine.hosts.values, explain.Request(url)).status or "forwarded"
+    return explain.explain(engine.model, explain.Request(url)).status or "forwarded"
 
 
 def faults(engine):
@@ -89,7 +90,7 @@ def test_in_the_settings_shuts_the_routes_that_they_may_guard(monkeypatch):
     def has_settings(lookup):
         return lookup.options.config_map and lookup.find(type(settings), "default", "settings")
 
-    break_function(monkeypatch, engine_module, "read_defaults", has_settings)
+    break_function(monkeypatch, defaults, "read_defaults", has_settings)
     engine, output = build([*cluster(), settings])
     assert faults(engine) == {"settings"}
     assert status(engine, "http://fine.test/") == 503

@@ -1,6 +1,8 @@
 import pytest
 
-from pygress.engine.memo import Index, Stage, Table
+from pygress.engine.memo import Stage, Table
+from pygress.engine.stages import Runner, StageGroup
+from pygress.engine.views import Changes, Index, Merge
 
 
 def table(**values):
@@ -85,3 +87,42 @@ def test_an_index_moves_members_and_drops_empty_groups():
     work(sizes)
     assert letters.values == {"b": {"x": "bc", "y": "b"}, "c": {"x": "bc"}}
     assert sizes.values == {"b": 2, "c": 1}
+
+
+def test_the_least_rank_keeps_a_key_and_hands_it_on():
+    first, second = table(x=1), table(x=2, y=3)
+    merged = Merge().include(second, lambda *entry: [entry], rank=1).include(first, lambda *entry: [entry])
+    assert merged.values == {"x": 1, "y": 3}
+    second.put("x", 4)
+    first.put("x", None)
+    assert merged.values == {"x": 4, "y": 3}
+    second.put("x", None)
+    assert merged.values == {"y": 3}
+
+
+def test_a_key_that_moves_between_sources_survives_either_order():
+    names = table(old="x")
+    merged = Merge().include(names, lambda source, name: [(name, source)])
+    names.put("new", "x")
+    names.put("old", None)
+    assert merged.values == {"x": "new"}
+
+
+def test_changes_leave_out_what_came_and_went():
+    numbers = table(kept=1, gone=2)
+    changes = Changes(numbers)
+    changes.take()
+    numbers.put("brief", 3)
+    for key in ("brief", "gone"):
+        numbers.put(key, None)
+    assert changes.take() == {"gone": None}
+
+
+def test_a_stage_runs_after_one_that_it_reads_though_that_was_made_later():
+    numbers, group = table(a=1), StageGroup()
+    sums = group.add(Stage(numbers, lambda key, number, reader: number + (reader.get(doubles, key) or 0)))
+    doubles = group.add(Stage(numbers, lambda _, number, __: 2 * number))
+    runner = Runner([group])
+    runner.settle()
+    numbers.put("a", 2)
+    assert (len(list(runner.steps())), sums.values) == (2, {"a": 6})

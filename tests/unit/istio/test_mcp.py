@@ -8,10 +8,11 @@ import time
 
 import pytest
 
-from pygress.app.istio import McpService
+from pygress.app.istio import serving
 from pygress.app.settings import Settings, StartupError
+from pygress.delivery.istiod import McpService
 from pygress.outputs.istio import hosts
-from pygress.outputs.istio.target import Target
+from pygress.outputs.istio.target import ISTIO_LISTENERS, Target
 from tests.support.istio.input import Input
 from tests.support.istio.mcp_client import McpClient
 from tests.support.manifests.builders import ingress, service
@@ -34,19 +35,20 @@ class Source:
         self.port, self.input = port or free_port(), Input(*objects)
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever)
-        self.service = McpService(target or Target(), self.input.engine, Settings(), self.port)
+        self.service = McpService(self.input.engine, target or Target(), ISTIO_LISTENERS)
+        self._stack = contextlib.AsyncExitStack()
 
     def __enter__(self):
         self._thread.start()
         try:
-            self._wait(self.service.start())
+            self._wait(self._stack.enter_async_context(serving(self.service, Settings(), self.port)))
         except BaseException:
             self.__exit__()
             raise
         return self
 
     def __exit__(self, *_):
-        self._wait(self.service.stop())
+        self._wait(self._stack.aclose())
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()

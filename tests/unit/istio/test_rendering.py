@@ -11,10 +11,12 @@ from click.testing import CliRunner
 from msgspec import structs
 
 from pygress.app.istio import render
+from pygress.app.settings import IstioSettings
 from pygress.cli import main
 from pygress.diagnostics import Effect, Ref
-from pygress.model.gateway import Gateway
+from pygress.engine.stages import listed
 from pygress.model.routes import Action
+from pygress.model.settings import GatewaySettings
 from pygress.objects.higress import DiscoveredService, Instance, discovered_ref
 from pygress.outputs.istio import filters, names, shared, standing, wrapping
 from pygress.outputs.istio.stages import IstioOutput
@@ -43,7 +45,7 @@ IN_ISTIOS_PROXY |= {"grpc_json_transcoder", "lua", "rbac", "stateful_session"}
 class Result:
     def __init__(self, *objects, show_secrets=True, target=None, **options):
         engine = Input(*service("web", 8000), *objects, **options).engine
-        self.text, self.diagnostics = render(target or Target(), engine, show_secrets)
+        self.text, self.diagnostics = render(IstioSettings(target or Target()), engine.model, show_secrets)
         self.manifests = list(yaml.load_all(self.text, yaml.CSafeLoader))
         for manifest in self.manifests:
             if manifest["kind"] != "Secret":
@@ -82,7 +84,7 @@ def test_every_action_has_an_answer(kind):
 
 
 def test_every_gateway_wide_setting_has_an_answer():
-    assert set(shared.SETTINGS) == set(structs.asdict(Gateway()))
+    assert set(shared.SETTINGS) == set(structs.asdict(GatewaySettings()))
 
 
 def test_the_table_in_the_docs_is_current():
@@ -95,9 +97,9 @@ def test_all_the_cases_give_objects_that_istio_and_its_proxy_take(tmp_path):
     authority = Authority(tmp_path)
     objects = [obj for case in load_cases() if not case.alone for obj in case.objects(ports, authority)]
     target = Target(copies_secrets=True, companion_socket="/run/companion.sock")
-    output = IstioOutput(Input(*objects).engine, target)
-    output.settle()
-    assert [found for found in output.diagnostics() if found.code == "internal-error"] == []
+    output = IstioOutput(Input(*objects).engine.model, target)
+    output.runner.settle()
+    assert [found for found in listed(output.diagnostics) if found.code == "internal-error"] == []
     installed = {each["name"] for each in filters.http_filters()} | {"envoy.filters.http.fault"}
     for obj in output.objects():
         check(obj.manifest("istio-system"))
@@ -256,7 +258,7 @@ def test_edits_end_where_a_cold_build_does(certificate):
     wildcard = [certificate("tls", "*.a.test", "default"), ingress("wild", "*.a.test", "web", secret="tls")]
     hashed = ingress("x", "x.a.test", "web", annotations={"upstream-hash-by": "$host"})
     target, live, held, present = Target(copies_secrets=True), Input(), {}, []
-    output = IstioOutput(live.engine, target)
+    output = IstioOutput(live.engine.model, target)
     for added, removed in [
         ([hashed], []),
         (wildcard, []),
@@ -265,13 +267,16 @@ def test_edits_end_where_a_cold_build_does(certificate):
         ([], [hashed]),
     ]:
         live.apply(*added, remove=removed)
-        output.settle()
-        held |= output.take()
+        output.runner.settle()
+        held |= output.changes.take()
         present = [obj for obj in present if obj not in removed] + added
-        cold = IstioOutput(Input(*present).engine, target)
-        cold.settle()
-        assert {key: obj for key, obj in held.items() if obj} == cold.take()
-        assert (output.diagnostics(), set(output.copies())) == (cold.diagnostics(), set(cold.copies()))
+        cold = IstioOutput(Input(*present).engine.model, target)
+        cold.runner.settle()
+        assert {key: obj for key, obj in held.items() if obj} == cold.changes.take()
+        assert (listed(output.diagnostics), set(output.copies())) == (
+            listed(cold.diagnostics),
+            set(cold.copies()),
+        )
 
 
 @pytest.mark.parametrize("flag", ["--istio-selector=app", "--istio-namespace=A_b", "--istio-https-port=80"])
@@ -302,8 +307,8 @@ def test_a_registry_service_is_a_service_entry_that_follows_its_instances():
             ref = discovered_ref(host)
             live.engine.apply({ref: DiscoveredService(ref, instances, 8080)})
         live.engine.settle()
-        output.settle()
-        return list(output.take().values())
+        output.runner.settle()
+        return list(output.changes.take().values())
 
     hosts = ["cart.default-group.public.nacos", "providers:shop.cart:1.0.0:.zookeeper"]
     objects = [ingress(f"web{index}", f"{index}.test", "web") for index in range(2)]
@@ -313,7 +318,7 @@ def test_a_registry_service_is_a_service_entry_that_follows_its_instances():
             "resource": {"kind": "McpBridge", "name": "default"}
         }
     live = Input(*objects)
-    output = IstioOutput(live.engine, Target())
+    output = IstioOutput(live.engine.model, Target())
     first = discover(Instance("10.0.0.1", 81))
     entries = {obj.spec["hosts"][0] for obj in first if obj.kind.name == "ServiceEntry"}
     routed = {obj.spec["http"][1]["route"][0]["destination"]["host"] for obj in first if "http" in obj.spec}
@@ -336,8 +341,8 @@ def plugin(**spec):
 
 def test_a_plugin_is_sent_as_both_kinds_and_printed_as_one():
     everywhere = plugin(defaultConfig={"key": "hunter2"}, phase="AUTHN", priority=7)
-    output = IstioOutput(Input(everywhere).engine, Target())
-    output.settle()
+    output = IstioOutput(Input(everywhere).engine.model, Target())
+    output.runner.settle()
     old, new = (
         {obj.kind.name: obj for obj in output.objects()}[kind] for kind in ("WasmPlugin", "TrafficExtension")
     )
@@ -371,8 +376,10 @@ def test_a_narrow_rule_shuts_what_it_covers_unless_the_plugin_fails_open(scope, 
 @pytest.mark.parametrize(("depth", "is_sent"), [(25, True), (26, False)])
 def test_a_configuration_too_deep_for_protobuf_shuts_what_it_guards(depth, is_sent):
     nested = json.loads('{"a":' * depth + "1" + "}" * depth)
-    output = IstioOutput(Input(plugin(defaultConfig=nested), ingress("a", "a.test", "web")).engine, Target())
-    output.settle()
+    output = IstioOutput(
+        Input(plugin(defaultConfig=nested), ingress("a", "a.test", "web")).engine.model, Target()
+    )
+    output.runner.settle()
     sent = {obj.kind.name: obj for obj in output.objects() if obj.encode("edge")}
     assert ("TrafficExtension" in sent) == ("route" in sent["VirtualService"].spec["http"][1]) == is_sent
 

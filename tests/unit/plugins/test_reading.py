@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pygress import xds
+from pygress.app.translation import Translation
 from pygress.diagnostics import Code, Effect, Ref
 from pygress.frontends.higress.plugins.binary import unfitness
-from pygress.frontends.ingress.stages import Engine
 from pygress.frontends.resolve.options import Options
 from pygress.model.plugins import Scope
 from pygress.objects.core import Secret
@@ -26,7 +26,7 @@ RULE = {"ingress": ["web"], "config": {"a": 1}}
 
 
 def engine_with(spec, code=CODE, **options):
-    engine = Engine(Options(**options))
+    engine = Translation(Options(**options))
     engine.apply(
         {
             REF: WasmPlugin(REF, {"url": URL, **spec}),
@@ -39,7 +39,7 @@ def engine_with(spec, code=CODE, **options):
 
 
 def rules_of(engine):
-    plugin = engine.plugins.values.get(REF)
+    plugin = engine.model.plugins.values.get(REF)
     return (
         [
             (rule.scope, rule.configuration and json.loads(rule.configuration.reveal()))
@@ -66,7 +66,7 @@ def rules_of(engine):
 def test_rules(spec, rules):
     engine = engine_with(spec)
     assert (rules_of(engine), engine.diagnostics()) == (rules, [])
-    assert engine.gateway.runs_plugins == bool(rules)
+    assert engine.model.settings.values["ingress"].runs_plugins == bool(rules)
 
 
 @pytest.mark.parametrize(
@@ -95,8 +95,10 @@ def test_a_plugin_outside_the_controllers_namespace_does_not_run():
 
 
 def test_removing_the_last_plugin_leaves_no_trace():
-    engine, bare = engine_with({}), Engine(Options())
-    output, bare_output = EnvoyOutput(engine, Profile()), EnvoyOutput(bare, Profile())
+    engine, bare = engine_with({}), Translation(Options())
+    output, bare_output = EnvoyOutput(engine.model, Profile()), EnvoyOutput(bare.model, Profile())
+    engine.attach(output)
+    bare.attach(bare_output)
     engine.settle()
     (chain,) = (found for found in output.resources() if found.name == "pygress.late_plugins")
     assert "inline_bytes" in str(xds.to_dict(chain))
@@ -119,7 +121,7 @@ JUNK = st.recursive(
 @given(st.dictionaries(st.sampled_from(WORDS), JUNK, max_size=4))
 def test_no_spec_is_an_internal_error(spec):
     engine = engine_with(spec)
-    EnvoyOutput(engine, Profile())
+    engine.attach(EnvoyOutput(engine.model, Profile()))
     engine.settle()
     assert Code.INTERNAL_ERROR not in {found.code for found in engine.diagnostics()}
 

@@ -1,8 +1,9 @@
 import pytest
 
+from pygress.app.translation import Translation
 from pygress.diagnostics import Code, Effect
-from pygress.frontends.ingress.stages import Engine
 from pygress.frontends.resolve.options import Options
+from pygress.model.gateway import ingress_host
 from pygress.model.routes import Forward, Shut
 from pygress.model.rpc import DubboCall
 from tests.support.extensions.rpc import (
@@ -25,7 +26,7 @@ def settled(*documents, annotations=None, providers=(20880,), **options):
     route["metadata"]["annotations"] |= {
         f"higress.io/{key}": text for key, text in (annotations or {}).items()
     }
-    engine = Engine(Options(classes={"higress": None}, **options))
+    engine = Translation(Options(classes={"higress": None}, **options))
     objects = map(typed, (route, *service("provider", *providers), *documents))
     engine.apply({obj.ref: obj for obj in objects})
     engine.settle()
@@ -33,7 +34,9 @@ def settled(*documents, annotations=None, providers=(20880,), **options):
 
 
 def routes(engine):
-    return [route for route in engine.hosts.values["shop.test"].routes if route.origin.ref]
+    return [
+        route for route in engine.model.hosts.values[ingress_host("shop.test")].routes if route.origin.ref
+    ]
 
 
 def calls(engine):

@@ -19,7 +19,7 @@ from pygress.outputs.envoy.profile import Profile
 from tests.support.manifests.builders import ingress
 from tests.support.waiting import await_until
 
-PLAIN = Profile()
+PLAIN = feeds.ProxyGroup(Profile())
 
 
 @pytest.fixture(autouse=True)

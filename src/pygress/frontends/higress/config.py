@@ -15,7 +15,7 @@ from pygress.frontends.resolve import services
 from pygress.frontends.resolve.lookup import Lookup
 from pygress.frontends.resolve.urls import address_of
 from pygress.model.backends import Backend, Protocol
-from pygress.model.gateway import Compression, Gateway, Tracing
+from pygress.model.settings import Compression, GatewaySettings, Tracing
 from pygress.model.text import Sensitive
 from pygress.objects.core import ConfigMap
 from pygress.objects.fields import Fields, Malformed
@@ -35,12 +35,12 @@ _COMPRESSED_TYPES = (
 )
 
 
-def with_higress_config(gateway: Gateway, lookup: Lookup, found: list[Diagnostic]) -> Gateway:
+def with_higress_config(gateway: GatewaySettings, lookup: Lookup, found: list[Diagnostic]) -> GatewaySettings:
     if (document := _document(lookup, found)) is None:
         return gateway
     ref, sections = document
     reader = _Sections(ref, lookup, found)
-    readers: dict[str, Callable[[Fields, Gateway], Gateway]] = {
+    readers: dict[str, Callable[[Fields, GatewaySettings], GatewaySettings]] = {
         "gzip": reader.gzip,
         "tracing": reader.tracing,
         "downstream": reader.downstream,
@@ -63,7 +63,7 @@ def with_route_timeout(defaults: Defaults, lookup: Lookup) -> Defaults:
         ref, sections = document
         with suppress(Malformed):  # reported with the gateway's settings
             downstream = sections.child("downstream")
-            _Sections(ref, lookup, []).downstream(downstream, Gateway())
+            _Sections(ref, lookup, []).downstream(downstream, GatewaySettings())
             if seconds := _route_timeout(downstream):
                 written = Written("routeTimeout", str(seconds), ref, _FIELD, Effect.IGNORED)
                 return structs.replace(
@@ -114,7 +114,7 @@ class _Sections:
         for field, message in section.strangers(*keys):
             self.report(Code.UNKNOWN_SETTING, field, f"{'.'.join(map(str, section.path))}: {message}")
 
-    def gzip(self, section: Fields, gateway: Gateway) -> Gateway:
+    def gzip(self, section: Fields, gateway: GatewaySettings) -> GatewaySettings:
         self.expect(
             section,
             *("enable", "minContentLength", "contentType", "disableOnEtagHeader", "memoryLevel"),
@@ -136,7 +136,7 @@ class _Sections:
         )
         return structs.replace(gateway, compression=(*others, gzip))
 
-    def tracing(self, section: Fields, gateway: Gateway) -> Gateway:
+    def tracing(self, section: Fields, gateway: GatewaySettings) -> GatewaySettings:
         self.expect(section, "enable", "sampling", "timeout", *_TRACERS)
         if not section.flag("enable"):
             return gateway
@@ -161,7 +161,7 @@ class _Sections:
         )
         return structs.replace(gateway, tracing=tracing)
 
-    def downstream(self, section: Fields, gateway: Gateway) -> Gateway:
+    def downstream(self, section: Fields, gateway: GatewaySettings) -> GatewaySettings:
         self.expect(
             section, "idleTimeout", "maxRequestHeadersKb", "connectionBufferLimits", "routeTimeout", "http2"
         )
@@ -179,7 +179,7 @@ class _Sections:
         )
         return structs.replace(gateway, clients=clients)
 
-    def upstream(self, section: Fields, gateway: Gateway) -> Gateway:
+    def upstream(self, section: Fields, gateway: GatewaySettings) -> GatewaySettings:
         self.expect(section, "idleTimeout", "connectionBufferLimits")
         upstreams = structs.replace(
             gateway.upstreams,
@@ -188,7 +188,7 @@ class _Sections:
         )
         return structs.replace(gateway, upstreams=upstreams)
 
-    def mcp_server(self, section: Fields, gateway: Gateway) -> Gateway:
+    def mcp_server(self, section: Fields, gateway: GatewaySettings) -> GatewaySettings:
         if section.flag("enable"):
             self.report(
                 Code.UNSUPPORTED_SETTING, section.path, "mcpServer needs a filter that stock Envoy lacks"

@@ -3,13 +3,16 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from enum import IntEnum
+from typing import NamedTuple
 
 from msgspec import structs
 
+from pygress.diagnostics import Diagnostic
 from pygress.frontends.ingress.site import Site, checked
 from pygress.frontends.resolve import variables
 from pygress.frontends.resolve.certificates import covers
 from pygress.model import regex
+from pygress.model.gateway import Server
 from pygress.model.guards import ClientCheck
 from pygress.model.matching import EVERYTHING, Comparison, Condition, Subject
 from pygress.model.routes import ANY_HOST, Host, Origin, Redirect, Respond, Route
@@ -27,6 +30,12 @@ class Claim(IntEnum):
     TWIN = 2
 
 
+class BuiltHost(NamedTuple):
+    host: Host
+    server: Server | None  # None is served over TLS like an unknown name
+    diagnostics: tuple[Diagnostic, ...] = ()
+
+
 def names_of(name: str, site: Site) -> Iterator[tuple[str, Claim]]:
     """Where a site names a domain twice, the last stands."""
     if site.claimed:
@@ -37,7 +46,7 @@ def names_of(name: str, site: Site) -> Iterator[tuple[str, Claim]]:
 
 def build_host(
     name: str, claims: Mapping[str, Claim], sites: Sites, redirect_status: Callable[[], int]
-) -> Host:
+) -> BuiltHost:
     """`claims` says how each site names this domain."""
     rivals = [(claim, site, owner) for owner, claim in claims.items() if (site := sites(owner))]
     claim, site, owner = min(rivals, key=lambda rival: (rival[0], rival[1].age or math.inf, rival[2]))
@@ -46,20 +55,15 @@ def build_host(
         route = Route(
             Origin(None, role=f"redirect to {owner}"), (EVERYTHING,), Redirect(redirect_status(), location)
         )
-        return Host(
-            name,
-            (route,),
-            _tls_for(name, ServerTls(site.tls.certificate if site.tls else None)),
-            hsts=site.hsts,
-        )
+        tls = _tls_for(name, ServerTls(site.tls.certificate if site.tls else None))
+        return BuiltHost(Host(name, (route,), site.hsts), Server(name, tls) if tls else None)
     routes = _with_fallbacks(owner, site, sites)
     if name.startswith("*."):
         routes = _deeper_names(name, sites) + routes
-    if claim is Claim.ALIAS:
-        return Host(name, routes, _tls_for(name, site.tls), hsts=site.hsts)
-    if relay := site.passthrough:
-        return Host(name, routes, None, relay.backend, relay.access)
-    return Host(name, routes, site.tls, hsts=site.hsts)
+    if claim is Claim.OWN and site.passthrough:
+        return BuiltHost(Host(name, routes), Server(name, relay=site.passthrough))
+    tls = _tls_for(name, site.tls) if claim is Claim.ALIAS else site.tls
+    return BuiltHost(Host(name, routes, site.hsts), Server(name, tls) if tls else None)
 
 
 def _with_fallbacks(name: str, site: Site, sites: Sites) -> tuple[Route, ...]:

@@ -1,7 +1,5 @@
 """Hosts whose TLS connections are relayed undecrypted."""
 
-from msgspec import Struct
-
 from pygress.diagnostics import Code, Effect
 from pygress.frontends.ingress.context import HostContext
 from pygress.frontends.ingress.destinations import NoBackend, destinations_of
@@ -9,17 +7,12 @@ from pygress.frontends.ingress.entries import Entry
 from pygress.frontends.ingress.guarding import address_guard
 from pygress.frontends.ingress.ingress import ParsedIngress
 from pygress.model.backends import Backend, Protocol
-from pygress.model.guards import IpAccess
-
-
-class Passthrough(Struct, frozen=True):
-    backend: Backend
-    access: IpAccess | None
+from pygress.model.gateway import Relay
 
 
 def passthrough_of(
     ingresses: list[ParsedIngress], entries: list[Entry], context: HostContext
-) -> Passthrough | None:
+) -> Relay | None:
     asked = next(filter(None, (ingress.behaviour.host_tls.passthrough for ingress in ingresses)), None)
     if asked is None:
         return None
@@ -38,7 +31,7 @@ def passthrough_of(
     if first is None:
         return None
     backend = Backend(first.address, Protocol.RAW, connect_timeout=first.connect_timeout)
-    return Passthrough(backend, address_guard(behaviour.access, context))
+    return Relay(backend, address_guard(behaviour.access, context))
 
 
 def _obstacle(root: Entry, entries: list[Entry], host: str) -> str:

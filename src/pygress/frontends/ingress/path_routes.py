@@ -124,8 +124,7 @@ def _to_https(route: Route, entry: Entry, context: HostContext) -> list[Route]:
     wanted = redirects.to_https or (redirects.to_https_if_tls and context.has_tls)
     if not wanted or entry.path.startswith(context.defaults.paths_without_https):
         return []
-    options = context.lookup.options
-    port = (f":{options.public_https_port or options.https_port}",) if redirects.names_port else ()
+    port = (f":{context.lookup.listeners.https.public_port}",) if redirects.names_port else ()
     uri = variables.REQUEST_URI if redirects.keeps_slash else Variable(Source.TRIMMED_REQUEST_URI)
     redirect = Redirect(context.defaults.redirect_status, ("https://", variables.HOST, *port, uri))
     kept = tuple(policy for policy in route.policies if isinstance(policy, BodyLimit | Cors | Telemetry))

@@ -13,12 +13,13 @@ from pygress.frontends.ingress.context import HostContext
 from pygress.frontends.ingress.entries import Entry, by_age, entries_of, place, settle_conflicts
 from pygress.frontends.ingress.host_tls import host_certificate, oldest_setting
 from pygress.frontends.ingress.ingress import ParsedIngress
-from pygress.frontends.ingress.passthrough import Passthrough, passthrough_of
+from pygress.frontends.ingress.passthrough import passthrough_of
 from pygress.frontends.ingress.path_routes import path_routes
 from pygress.frontends.ingress.rewriting import with_headers
 from pygress.frontends.ingress.server_snippets import settle_snippets, with_server_snippets
 from pygress.frontends.resolve.dialects import NGINX, Dialect
 from pygress.frontends.resolve.lookup import Lookup
+from pygress.model.gateway import Relay
 from pygress.model.headers import HeaderEdits
 from pygress.model.matching import EVERYTHING, PLAIN_HTTP
 from pygress.model.routes import ANY_HOST, Origin, Redirect, Route, Shut
@@ -35,7 +36,7 @@ class Site(Struct, frozen=True):
     claimed: bool = True
     tls: ServerTls | None = None
     client_certificates: ClientCertificates | None = None
-    passthrough: Passthrough | None = None
+    passthrough: Relay | None = None
     hsts: str = ""
     aliases: tuple[str, ...] = ()
     twin: str = ""  # the name with or without `www.` that redirects here

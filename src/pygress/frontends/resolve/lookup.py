@@ -1,4 +1,4 @@
-"""Everything that translation may read besides its arguments. The pipeline records each read."""
+"""Everything that translation may read besides its arguments. The engine records each read."""
 
 from collections.abc import Iterable
 from typing import Protocol, TypeVar
@@ -8,6 +8,7 @@ from msgspec import Struct
 from pygress.diagnostics import Ref
 from pygress.frontends.resolve.options import Options
 from pygress.model.backends import Endpoint
+from pygress.model.gateway import WebListeners
 from pygress.objects import Object
 from pygress.objects.core import EndpointSet
 
@@ -27,6 +28,9 @@ class RegistryEntry(Struct, frozen=True):
 class Lookup(Protocol):
     @property
     def options(self) -> Options: ...
+
+    @property
+    def listeners(self) -> WebListeners: ...
 
     def find(self, kind: type[T], namespace: str, name: str) -> T | None: ...
 

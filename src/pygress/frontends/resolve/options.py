@@ -43,11 +43,6 @@ class Options(Struct, frozen=True):
     # Ingresses, as namespace/name, that are served without a snippet that cannot be translated.
     snippet_waivers: frozenset[str] = frozenset()
     ssl_passthrough: bool = False
-    http_port: int = 8080
-    https_port: int = 8443
-    # What clients connect to, where a Service or a balancer leads them to the two above.
-    public_http_port: int | None = None
-    public_https_port: int | None = None
 
     def named_objects(self) -> set[Ref]:
         """The Secrets and ConfigMaps that are read though no object mentions them."""

@@ -2,10 +2,10 @@
 
 import asyncio
 import contextlib
+from collections.abc import Callable
 from typing import Any
 
 from pygress.diagnostics import Code, Diagnostic, Severity
-from pygress.frontends.ingress.stages import Engine
 from pygress.kube.errors import KubeError
 from pygress.kube.reviews import AdmissionVerdict, Review
 from pygress.objects.fields import Malformed
@@ -20,8 +20,8 @@ LOOKUP_SECONDS = 2
 class Validator:
     """An absent Service or Secret is only a warning, because manifests are applied in any order."""
 
-    def __init__(self, engine: Engine, source: KubernetesSource) -> None:
-        self._engine = engine
+    def __init__(self, diagnose: Callable[[Ingress], list[Diagnostic]], source: KubernetesSource) -> None:
+        self._diagnose = diagnose
         self._source = source
 
     async def __call__(self, review: Review) -> AdmissionVerdict:
@@ -33,7 +33,7 @@ class Validator:
             return AdmissionVerdict.deny(f"error[{Code.BAD_OBJECT}] {error}")
         if ingress is None or _is_unchanged(ingress, review):
             return AdmissionVerdict()
-        diagnostics = [d for d in self._engine.review(ingress) if d.severity is not Severity.INFO]
+        diagnostics = [d for d in self._diagnose(ingress) if d.severity is not Severity.INFO]
         errors = [d for d in diagnostics if d.severity is Severity.ERROR and d.about is None]
         others = [d for d in diagnostics if d not in errors][:MAX_FINDINGS]
         holds = await asyncio.gather(*map(self._holds, others))

@@ -1,4 +1,4 @@
-"""The filter chains of the HTTPS listener.
+"""The filter chains of a TLS listener.
 
 A chain does not list its hosts: a matcher maps names to chains. So a host can come, go or change its
 certificate, and no chain changes, which would drain the connections of other hosts.
@@ -10,10 +10,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from pygress.model.backends import Backend
-from pygress.model.gateway import Gateway
-from pygress.model.guards import IpAccess
-from pygress.model.routes import ANY_HOST, Host
+from pygress.model.gateway import Listener, Relay, Server
+from pygress.model.settings import GatewaySettings
 from pygress.model.tls import Authority, Certificate, ServerTls, TlsParameters
 from pygress.outputs.envoy import tls
 from pygress.outputs.envoy.clusters import cluster_name
@@ -22,7 +20,8 @@ from pygress.outputs.envoy.policies.addresses import rules
 from pygress.outputs.envoy.profile import Profile, Transport
 from pygress.outputs.envoy.sources import config_source
 from pygress.outputs.envoy.wire import digest, named, wrapped
-from pygress.proto.envoy import Fields, encode, framed, typed, typed_struct
+from pygress.proto.envoy import Fields, encode, typed, typed_struct
+from pygress.proto.wire import framed
 from pygress.xds import CLUSTER, EXTENSION_CONFIG, SECRET, Key, Resource
 
 _FILTER_CHAINS_FIELD = 3
@@ -37,12 +36,7 @@ class Terminating(Struct, frozen=True):
     authority: Authority | None = None
 
 
-class Relaying(Struct, frozen=True):
-    backend: Backend
-    access: IpAccess | None
-
-
-Chain = Terminating | Relaying
+Chain = Terminating | Relay
 
 
 class RenderedChain(NamedTuple):
@@ -51,30 +45,29 @@ class RenderedChain(NamedTuple):
     manager: Resource | None = None  # its connection manager, where that is sent apart
 
 
-def chain_of(host: Host, profile: Profile) -> Chain | None:
-    """None leaves the host to its wildcard's chain, or the default one."""
-    if host.passthrough:
-        return Relaying(host.passthrough, host.passthrough_access)
-    if host.tls is None:
-        return Terminating(tls.DEFAULT_SECRET) if host.name == ANY_HOST else None
-    if is_on_demand(host, profile):
+def chain_of(server: Server, profile: Profile) -> Chain:
+    if server.relay:
+        return server.relay
+    if on_demand_certificate(server, profile):
         return Terminating(_ON_DEMAND)
-    secret = tls.secret_name(host.tls.certificate) if host.tls.certificate else tls.DEFAULT_SECRET
-    return Terminating(secret, host.tls.parameters, host.tls.client_authority)
+    own = server.tls or ServerTls()
+    secret = tls.secret_name(own.certificate) if own.certificate else tls.DEFAULT_SECRET
+    return Terminating(secret, own.parameters, own.client_authority)
 
 
-def is_on_demand(host: Host, profile: Profile) -> bool:
-    plain = host.tls and host.tls.certificate and host.tls == ServerTls(host.tls.certificate)
-    return bool(profile.on_demand_certificates and plain) and not host.name.startswith("*")
+def on_demand_certificate(server: Server, profile: Profile) -> Certificate | None:
+    if not (profile.on_demand_certificates and server.tls) or server.hostname.startswith("*"):
+        return None
+    return server.tls.certificate if server.tls == ServerTls(server.tls.certificate) else None
 
 
-def secrets_of(host: Host, profile: Profile) -> Iterator[tuple[str, Certificate | Authority]]:
-    if host.tls and not is_on_demand(host, profile):
-        yield from tls.named_secrets(host.tls.certificate, host.tls.client_authority)
+def secrets_of(server: Server, profile: Profile) -> Iterator[tuple[str, Certificate | Authority]]:
+    if server.tls and not on_demand_certificate(server, profile):
+        yield from tls.named_secrets(server.tls.certificate, server.tls.client_authority)
 
 
 def chain_name(chain: Chain) -> str:
-    if isinstance(chain, Relaying):
+    if isinstance(chain, Relay):
         return f"relay/{cluster_name(chain.backend)}/{digest(chain.access)}"
     if chain == Terminating(chain.secret):
         return chain.secret
@@ -83,15 +76,17 @@ def chain_name(chain: Chain) -> str:
     )
 
 
-def render_chain(name: str, chain: Chain, gateway: Gateway, profile: Profile) -> RenderedChain:
+def render_chain(
+    name: str, chain: Chain, listener: Listener, gateway: GatewaySettings, profile: Profile
+) -> RenderedChain:
     references: list[Key]
     shared = None
-    if isinstance(chain, Relaying):
-        fields: Fields = {"filters": _peer_filters(gateway) + relay_filters(chain.backend, chain.access)}
+    if isinstance(chain, Relay):
+        fields: Fields = {"filters": _peer_filters(gateway) + relay_filters(chain)}
         references = [(CLUSTER, cluster_name(chain.backend))]
     else:
         authority = tls.authority_id(chain.authority) if chain.authority else ""
-        manager, shared = _manager_filter(gateway, profile, authority)
+        manager, shared = _manager_filter(listener, gateway, profile, authority)
         fields = {
             "filters": [manager],
             "transport_socket": tls.transport_socket(_context(chain, gateway, profile)),
@@ -104,26 +99,29 @@ def render_chain(name: str, chain: Chain, gateway: Gateway, profile: Profile) ->
     return RenderedChain(framed(_FILTER_CHAINS_FIELD, body), tuple(references), shared)
 
 
-def relay_filters(backend: Backend, access: IpAccess | None = None) -> list[Fields]:
+def relay_filters(relay: Relay) -> list[Fields]:
     proxy = typed(
-        _NETWORK + "tcp_proxy.v3.tcp_proxy.TcpProxy", {"stat_prefix": "tcp", "cluster": cluster_name(backend)}
+        _NETWORK + "tcp_proxy.v3.tcp_proxy.TcpProxy",
+        {"stat_prefix": "tcp", "cluster": cluster_name(relay.backend)},
     )
-    relay = named("envoy.filters.network.tcp_proxy", proxy)
-    if access is None:
-        return [relay]
-    guard = typed(_NETWORK + "rbac.v3.rbac.RBAC", {"stat_prefix": "tcp", "rules": rules(access)})
-    return [named("envoy.filters.network.rbac", guard), relay]
+    forwarder = named("envoy.filters.network.tcp_proxy", proxy)
+    if relay.access is None:
+        return [forwarder]
+    guard = typed(_NETWORK + "rbac.v3.rbac.RBAC", {"stat_prefix": "tcp", "rules": rules(relay.access)})
+    return [named("envoy.filters.network.rbac", guard), forwarder]
 
 
 @lru_cache(maxsize=32)
-def _manager_filter(gateway: Gateway, profile: Profile, authority: str) -> tuple[Fields, Resource | None]:
+def _manager_filter(
+    listener: Listener, gateway: GatewaySettings, profile: Profile, authority: str
+) -> tuple[Fields, Resource | None]:
     """Envoy walks every chain when one is added, which takes a tenth of the time if they only name this.
 
     Envoy can crash when a manager that connections are using is replaced, so the name is a hash of the
     content, and new settings make new chains. The listener does not wait for what such a manager asks for
     in turn, so it must need nothing that the HTTP listener lacks: no new plugin chain or single table.
     """
-    manager = connection_manager(gateway, profile, True, authority)
+    manager = connection_manager(listener, gateway, profile, authority)
     if profile.transport is not Transport.DELTA_ADS or not profile.scoped or gateway.runs_plugins:
         return manager, None
     config = manager["typed_config"]
@@ -133,7 +131,7 @@ def _manager_filter(gateway: Gateway, profile: Profile, authority: str) -> tuple
     return {"name": name, "config_discovery": discovery}, Resource(EXTENSION_CONFIG, name, body)
 
 
-def _peer_filters(gateway: Gateway) -> list[Fields]:
+def _peer_filters(gateway: GatewaySettings) -> list[Fields]:
     """With the PROXY protocol, a peer that is not trusted could name any client address."""
     if not (trusted := peer_rules(gateway.forwarding)):
         return []
@@ -141,7 +139,7 @@ def _peer_filters(gateway: Gateway) -> list[Fields]:
     return [named("pygress.peers", guard)]
 
 
-def _context(chain: Terminating, gateway: Gateway, profile: Profile) -> Fields:
+def _context(chain: Terminating, gateway: GatewaySettings, profile: Profile) -> Fields:
     common: Fields = {
         "alpn_protocols": ["h2", "http/1.1"] if gateway.clients.http2 else ["http/1.1"],
         "tls_params": tls.parameters(chain.parameters, gateway.tls),

@@ -6,7 +6,7 @@ from functools import lru_cache
 from msgspec import Struct, structs
 
 from pygress.model.backends import Backend, Balancer, Endpoint, FixedAddress, Protocol, is_ip
-from pygress.model.gateway import BackendConnections
+from pygress.model.settings import BackendConnections
 from pygress.model.tls import Authority, Certificate
 from pygress.outputs.envoy import tls
 from pygress.outputs.envoy.identity import telling_fields

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from pygress.model.gateway import Gateway
 from pygress.model.policies import HostRewrite, PathRewrite
 from pygress.model.routes import Route
+from pygress.model.settings import GatewaySettings
 from pygress.model.text import Source, Text, Variable
 from pygress.outputs.envoy import filters
 from pygress.outputs.envoy.wire import plain_format
@@ -26,7 +26,7 @@ _FORMATS = {
 
 
 class Draft:
-    def __init__(self, route: Route, gateway: Callable[[], Gateway]) -> None:
+    def __init__(self, route: Route, gateway: Callable[[], GatewaySettings]) -> None:
         self.route = route
         self.gateway = gateway  # a function, so that only the routes that ask depend on it
         self.fields: Fields = {}  # of the Route

@@ -9,8 +9,8 @@ from importlib.resources import files
 from operator import itemgetter
 from typing import NamedTuple
 
-from pygress.model.gateway import Compression, Gateway
 from pygress.model.policy import Phase
+from pygress.model.settings import Compression, GatewaySettings
 from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.sources import config_source
 from pygress.outputs.envoy.wire import named, wrapped
@@ -86,7 +86,7 @@ ROUTE_FILTERS = (
 OPTIONAL = tuple(each.name for each in ROUTE_FILTERS)
 
 
-def http_filters(gateway: Gateway, profile: Profile, tls: bool) -> list[Fields]:
+def http_filters(gateway: GatewaySettings, profile: Profile, tls: bool) -> list[Fields]:
     """Responses pass through these in reverse. Those that are always on come last in their phase."""
     phased = [(each.phase, each.listed(profile)) for each in ROUTE_FILTERS]
     phased.append((Phase.BODY, named(BODY, _body_filter())))
@@ -134,7 +134,7 @@ def lua_config(source: str, machine: str) -> Fields:
     }
 
 
-def discovered_names(gateway: Gateway) -> tuple[str, ...]:
+def discovered_names(gateway: GatewaySettings) -> tuple[str, ...]:
     return (*_SCRIPTS, *(PLUGIN_CHAINS if gateway.runs_plugins else ()))
 
 

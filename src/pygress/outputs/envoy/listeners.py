@@ -1,9 +1,10 @@
 """Listeners."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
-from pygress.model.gateway import Gateway, PortForward
+from pygress.model.gateway import Listener, ListenerProtocol, Relay
 from pygress.model.routes import ANY_HOST
+from pygress.model.settings import GatewaySettings
 from pygress.outputs.envoy import filters, scopes
 from pygress.outputs.envoy.chains import RenderedChain, relay_filters
 from pygress.outputs.envoy.clusters import cluster_name
@@ -17,80 +18,81 @@ _LISTENER = "envoy.config.listener.v3.listener.Listener"
 _LISTENER_FILTERS = "envoy.extensions.filters.listener."
 
 
-def http_listener(gateway: Gateway, profile: Profile) -> Resource:
-    fields = _http_base("http", profile.http_port, gateway, profile)
-    fields["filter_chains"] = [{"filters": [connection_manager(gateway, profile, False)]}]
-    return Resource(LISTENER, "http", encode(_LISTENER, fields), _manager_references(gateway, profile))
+def http_listener(listener: Listener, settings: GatewaySettings, profile: Profile) -> Resource:
+    fields = _http_base(listener, settings, profile)
+    fields["filter_chains"] = [{"filters": [connection_manager(listener, settings, profile)]}]
+    references = _manager_references(listener, settings, profile)
+    return Resource(LISTENER, listener.name, encode(_LISTENER, fields), references)
 
 
-def https_listener(
+def tls_listener(
+    listener: Listener,
     chains: Mapping[str, RenderedChain],
-    hosts: Mapping[str, Iterable[str]],
-    gateway: Gateway,
+    chain_of_name: Mapping[str, str],
+    settings: GatewaySettings,
     profile: Profile,
 ) -> Resource:
-    """Both mappings are by the chain's name. One chain has the host `*`."""
+    """Without a chain for the name `*`, connections for unknown names are closed."""
     names = sorted(chains)
-    fields = _http_base("https", profile.https_port, gateway, profile)
+    fields = _http_base(listener, settings, profile)
     inspector = typed(_LISTENER_FILTERS + "tls_inspector.v3.tls_inspector.TlsInspector")
     fields["listener_filters"].append(named("envoy.filters.listener.tls_inspector", inspector))
-    fields["filter_chain_matcher"] = _chain_matcher({name: sorted(hosts[name]) for name in names})
+    fields["filter_chain_matcher"] = _chain_matcher(chain_of_name)
     body = b"".join([encode(_LISTENER, fields), *(chains[name].body for name in names)])
     references = (
-        *_manager_references(gateway, profile),
+        *_manager_references(listener, settings, profile),
         *(key for name in names for key in chains[name].references),
     )
-    return Resource(LISTENER, "https", body, tuple(dict.fromkeys(references)))
+    return Resource(LISTENER, listener.name, body, tuple(dict.fromkeys(references)))
 
 
-def port_listener(forward: PortForward, profile: Profile) -> Resource:
-    name, cluster = f"{'udp' if forward.udp else 'tcp'}-{forward.port}", cluster_name(forward.backend)
-    fields = _base(name, forward.port, profile, forward.expects_proxy_protocol, forward.udp)
-    if forward.udp:
+def relay_listener(listener: Listener, relay: Relay, profile: Profile) -> Resource:
+    cluster = cluster_name(relay.backend)
+    fields = _base(listener, profile, listener.expects_proxy_protocol)
+    if listener.protocol is ListenerProtocol.UDP:
         route = typed("envoy.extensions.filters.udp.udp_proxy.v3.route.Route", {"cluster": cluster})
         config = {"stat_prefix": "udp", "matcher": {"on_no_match": {"action": named("route", route)}}}
         proxy = typed("envoy.extensions.filters.udp.udp_proxy.v3.udp_proxy.UdpProxyConfig", config)
         fields["listener_filters"] = [named("envoy.filters.udp_listener.udp_proxy", proxy)]
     else:
-        fields["filter_chains"] = [{"filters": relay_filters(forward.backend)}]
-    return Resource(LISTENER, name, encode(_LISTENER, fields), ((CLUSTER, cluster),))
+        fields["filter_chains"] = [{"filters": relay_filters(relay)}]
+    return Resource(LISTENER, listener.name, encode(_LISTENER, fields), ((CLUSTER, cluster),))
 
 
-def _http_base(name: str, port: int, gateway: Gateway, profile: Profile) -> Fields:
-    fields = _base(name, port, profile, gateway.forwarding.proxy_protocol)
-    if gateway.clients.buffer_bytes:
-        fields["per_connection_buffer_limit_bytes"] = wrapped(gateway.clients.buffer_bytes)
+def _http_base(listener: Listener, settings: GatewaySettings, profile: Profile) -> Fields:
+    fields = _base(listener, profile, settings.forwarding.proxy_protocol)
+    if settings.clients.buffer_bytes:
+        fields["per_connection_buffer_limit_bytes"] = wrapped(settings.clients.buffer_bytes)
     return fields
 
 
-def _base(name: str, port: int, profile: Profile, proxy_protocol: bool, udp: bool = False) -> Fields:
-    address = socket_address(profile.bind, port, udp)
+def _base(listener: Listener, profile: Profile, proxy_protocol: bool) -> Fields:
+    address = socket_address(profile.bind, listener.port, listener.protocol is ListenerProtocol.UDP)
     address["socket_address"]["ipv4_compat"] = profile.bind == "::"
     reader = typed(_LISTENER_FILTERS + "proxy_protocol.v3.proxy_protocol.ProxyProtocol")
     listener_filters = [named("envoy.filters.listener.proxy_protocol", reader)] if proxy_protocol else []
-    return {"name": name, "address": address, "listener_filters": listener_filters}
+    return {"name": listener.name, "address": address, "listener_filters": listener_filters}
 
 
-def _manager_references(gateway: Gateway, profile: Profile) -> tuple[Key, ...]:
-    references = [(EXTENSION_CONFIG, name) for name in filters.discovered_names(gateway)]
-    references += [] if profile.scoped else [(ROUTE_CONFIGURATION, scopes.SINGLE_TABLE)]
-    references += [(CLUSTER, cluster_name(gateway.tracing.collector))] if gateway.tracing else []
+def _manager_references(listener: Listener, settings: GatewaySettings, profile: Profile) -> tuple[Key, ...]:
+    references = [(EXTENSION_CONFIG, name) for name in filters.discovered_names(settings)]
+    references += [] if profile.scoped else [(ROUTE_CONFIGURATION, scopes.table_name(listener.table))]
+    references += [(CLUSTER, cluster_name(settings.tracing.collector))] if settings.tracing else []
     return tuple(references)
 
 
-def _chain_matcher(hosts: Mapping[str, list[str]]) -> Fields:
-    default = next(name for name, names in hosts.items() if names[0] == ANY_HOST)
-    matchers = [
-        {"domains": domains, "on_match": _choose(name)}
-        for name, names in hosts.items()
-        if (domains := names[1:] if name == default else names)
-    ]
-    if not matchers:
-        return {"on_no_match": _choose(default)}
+def _chain_matcher(chain_of_name: Mapping[str, str]) -> Fields:
+    names: dict[str, list[str]] = {}
+    for name in sorted(chain_of_name.keys() - {ANY_HOST}):
+        names.setdefault(chain_of_name[name], []).append(name)
+    otherwise = {"on_no_match": _choose(chain_of_name[ANY_HOST])} if ANY_HOST in chain_of_name else {}
+    if not names:
+        return otherwise
+    matchers = [{"domains": names[chain], "on_match": _choose(chain)} for chain in sorted(names)]
     server_name = typed("envoy.extensions.matching.common_inputs.network.v3.network_inputs.ServerNameInput")
     by_name = typed("xds.type.matcher.v3.domain.ServerNameMatcher", {"domain_matchers": matchers})
     tree = {"input": named("server_name", server_name), "custom_match": named("domains", by_name)}
-    return {"matcher_tree": tree, "on_no_match": _choose(default)}
+    return {"matcher_tree": tree, **otherwise}
 
 
 def _choose(chain: str) -> Fields:

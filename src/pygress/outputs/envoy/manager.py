@@ -2,7 +2,8 @@
 
 from functools import lru_cache
 
-from pygress.model.gateway import ClientConnections, Forwarding, Gateway, Tracing
+from pygress.model.gateway import INGRESS_TABLE, Listener, ListenerProtocol
+from pygress.model.settings import ClientConnections, Forwarding, GatewaySettings, Tracing
 from pygress.outputs.envoy import scopes
 from pygress.outputs.envoy.clusters import cluster_name
 from pygress.outputs.envoy.draft import METADATA
@@ -47,9 +48,13 @@ _LOG_FIELDS = {
 
 
 @lru_cache(maxsize=32)
-def connection_manager(gateway: Gateway, profile: Profile, tls: bool, client_authority: str = "") -> Fields:
+def connection_manager(
+    listener: Listener, gateway: GatewaySettings, profile: Profile, client_authority: str = ""
+) -> Fields:
     """`client_authority` names the authority whose certificates this filter chain asks for."""
-    mutations = _own_headers(profile, client_authority) + _forwarded_headers(gateway.forwarding, profile, tls)
+    tls = listener.protocol is ListenerProtocol.TLS
+    mutations = _own_headers(listener.table, profile, client_authority)
+    mutations += _forwarded_headers(gateway.forwarding, listener)
     fields = {
         "stat_prefix": "https" if tls else "http",
         "http_filters": [*_peer_filters(gateway.forwarding), *http_filters(gateway, profile, tls)],
@@ -62,7 +67,7 @@ def connection_manager(gateway: Gateway, profile: Profile, tls: bool, client_aut
         "stream_idle_timeout": duration(0),
         "local_reply_config": _bad_gateway(),
         "access_log": [_access_log(profile.access_log)] if profile.access_log and gateway.access_log else [],
-        **_routes(profile),
+        **_routes(listener.table, profile),
         **_client_address(gateway.forwarding),
         **_protocols(gateway.clients),
         **({"tracing": _tracing(gateway.tracing), **_unchanged_request_id()} if gateway.tracing else {}),
@@ -84,16 +89,15 @@ def _peer_filters(forwarding: Forwarding) -> list[Fields]:
     return [named("pygress.peers", typed(RBAC, {"rules": rules}))] if rules else []
 
 
-def _routes(profile: Profile) -> Fields:
-    tables = config_source(profile, ROUTE_CONFIGURATION, scopes.SINGLE_TABLE)
+def _routes(table: str, profile: Profile) -> Fields:
+    tables = config_source(profile, ROUTE_CONFIGURATION, scopes.table_name(table))
     if not profile.scoped:
-        return {"rds": {"route_config_name": scopes.SINGLE_TABLE, "config_source": tables}}
+        return {"rds": {"route_config_name": scopes.table_name(table), "config_source": tables}}
+    fragments = [{"header_value_extractor": {"name": name, "index": 0}} for name in scopes.key_headers(table)]
     return {
         "scoped_routes": {
             "name": "hosts",
-            "scope_key_builder": {
-                "fragments": [{"header_value_extractor": {"name": scopes.HEADER, "index": 0}}]
-            },
+            "scope_key_builder": {"fragments": fragments},
             "rds_config_source": tables,
             "scoped_rds": {"scoped_rds_config_source": config_source(profile, SCOPED_ROUTE_CONFIGURATION)},
         }
@@ -106,13 +110,16 @@ def _replacing(values: dict[str, str]) -> list[Fields]:
     return removals + [{"append": header_value(name, value)} for name, value in values.items() if value]
 
 
-def _own_headers(profile: Profile, client_authority: str) -> list[Fields]:
+def _own_headers(table: str, profile: Profile, client_authority: str) -> list[Fields]:
     subject = "%DOWNSTREAM_PEER_SUBJECT%" if client_authority else ""
     scope, authority = scopes.key_format(profile.scoped), plain_format(client_authority)
-    return _replacing({scopes.HEADER: scope, AUTHORITY_HEADER: authority, SUBJECT_HEADER: subject})
+    values = {scopes.HEADER: scope, AUTHORITY_HEADER: authority, SUBJECT_HEADER: subject}
+    return _replacing(
+        values if table == INGRESS_TABLE else values | {scopes.TABLE_HEADER: plain_format(table)}
+    )
 
 
-def _forwarded_headers(forwarding: Forwarding, profile: Profile, tls: bool) -> list[Fields]:
+def _forwarded_headers(forwarding: Forwarding, listener: Listener) -> list[Fields]:
     values: dict[str, str] = {}
     if _is_behind_proxy(forwarding):
         values |= dict.fromkeys(_EDGE_HEADERS, "")
@@ -120,22 +127,15 @@ def _forwarded_headers(forwarding: Forwarding, profile: Profile, tls: bool) -> l
             values["x-forwarded-proto"] = ""
     if _header_peers(forwarding) and forwarding.address_header != "x-forwarded-for":
         values["x-forwarded-for"] = f"%REQ({forwarding.address_header})%"
-    port = header_value("x-forwarded-port", _public_port(forwarding, profile, tls))
+    public_port = "%DOWNSTREAM_LOCAL_PORT%" if forwarding.proxy_protocol else str(listener.public_port)
+    port = header_value("x-forwarded-port", public_port)
     port |= {"append_action": "ADD_IF_ABSENT"} if forwarding.trusts_scheme_and_host else {}
     mutations = [*_replacing(values), {"append": port}]
-    if forwarding.proxy_protocol and not tls:
+    if forwarding.proxy_protocol and listener.protocol is ListenerProtocol.HTTP:
         # The balancer has ended TLS. An empty value changes nothing.
         offloaded = header_value("x-forwarded-proto", "%CEL(destination.port == 443 ? 'https' : '')%")
         mutations.append({"append": offloaded})
     return mutations
-
-
-def _public_port(forwarding: Forwarding, profile: Profile, tls: bool) -> str:
-    if forwarding.proxy_protocol:
-        return "%DOWNSTREAM_LOCAL_PORT%"
-    if tls:
-        return str(profile.public_https_port or profile.https_port)
-    return str(profile.public_http_port or profile.http_port)
 
 
 def _header_peers(forwarding: Forwarding) -> tuple[str, ...]:

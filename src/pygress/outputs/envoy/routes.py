@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from pygress.model import guards, policies
-from pygress.model.gateway import Gateway
 from pygress.model.headers import HeaderEdits
 from pygress.model.routes import Forward, Redirect, Respond, Route
 from pygress.model.rpc import DubboCall, GrpcTranscoding
+from pygress.model.settings import GatewaySettings
 from pygress.model.text import Source, Text, Variable
 from pygress.outputs.envoy import filters
 from pygress.outputs.envoy.clusters import cluster_name
@@ -69,7 +69,7 @@ RENDERERS: dict[type, Callable[[Any, Draft], None]] = {
 }
 
 
-def draft_route(route: Route, gateway: Callable[[], Gateway]) -> Draft:
+def draft_route(route: Route, gateway: Callable[[], GatewaySettings]) -> Draft:
     draft = Draft(route, gateway)
     for policy in route.policies:
         RENDERERS[type(policy)](policy, draft)

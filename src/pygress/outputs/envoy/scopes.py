@@ -3,15 +3,19 @@
 Before routing, a CEL expression writes the table's number to a header. Each bit of it is the parity of the
 host's characters from one set, which a regex can test and which case and port do not affect. A path that
 needs cleaning adds 64, which leads to the cleaner; that takes the 64 off again.
+
+All listeners of an Envoy share one set of scopes. So a table other than that of Ingresses adds its name to
+the key, by a second header.
 """
 
+from pygress.model.gateway import INGRESS_TABLE
 from pygress.proto.envoy import Fields, encode
 from pygress.xds import ROUTE_CONFIGURATION, SCOPED_ROUTE_CONFIGURATION, Resource
 
 HEADER = "x-pygress-scope"
+TABLE_HEADER = "x-pygress-table"
 COUNT = 64
 CLEANER_TABLE = "cleaner"
-SINGLE_TABLE = "all"
 
 # CEL has its own cap on the size of a regex, and these sets stay under it.
 _BIT_SETS = (
@@ -37,8 +41,13 @@ def scope_of(host: str) -> int:
     return number
 
 
-def table_name(scope: int) -> str:
-    return f"hosts-{scope}"
+def table_name(table: str, scope: int | None = None) -> str:
+    """Without a scope, the one route table of an Envoy that has none."""
+    return _within(table, "all" if scope is None else f"hosts-{scope}")
+
+
+def key_headers(table: str) -> list[str]:
+    return [HEADER] if table == INGRESS_TABLE else [HEADER, TABLE_HEADER]
 
 
 def key_format(scoped: bool) -> str:
@@ -55,15 +64,21 @@ def needs_cleaning() -> Fields:
     return {"name": HEADER, "range_match": {"start": COUNT, "end": 2 * COUNT}}
 
 
-def scope_resources() -> list[Resource]:
-    return [_scope(key, table_name(key) if key < COUNT else CLEANER_TABLE) for key in range(2 * COUNT)]
+def scope_resources(table: str) -> list[Resource]:
+    return [_scope(table, key) for key in range(2 * COUNT)]
 
 
-def _scope(key: int, table: str) -> Resource:
+def _scope(table: str, key: int) -> Resource:
+    name, hosts = _within(table, str(key)), table_name(table, key) if key < COUNT else CLEANER_TABLE
+    parts = [str(key)] if table == INGRESS_TABLE else [str(key), table]
     fields = {
-        "name": str(key),
-        "route_configuration_name": table,
-        "key": {"fragments": [{"string_key": str(key)}]},
+        "name": name,
+        "route_configuration_name": hosts,
+        "key": {"fragments": [{"string_key": part} for part in parts]},
     }
     body = encode("envoy.config.route.v3.scoped_route.ScopedRouteConfiguration", fields)
-    return Resource(SCOPED_ROUTE_CONFIGURATION, str(key), body, ((ROUTE_CONFIGURATION, table),))
+    return Resource(SCOPED_ROUTE_CONFIGURATION, name, body, ((ROUTE_CONFIGURATION, hosts),))
+
+
+def _within(table: str, name: str) -> str:
+    return name if table == INGRESS_TABLE else f"{table}/{name}"

@@ -5,16 +5,19 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from pygress.model.gateway import Forwarding, Gateway
+from pygress.diagnostics import Diagnostic
+from pygress.model.gateway import INGRESS_TABLE
 from pygress.model.matching import EVERYTHING
 from pygress.model.routes import Forward, Host, Route
+from pygress.model.settings import Forwarding, GatewaySettings
 from pygress.outputs.envoy import filters, scopes
 from pygress.outputs.envoy.clusters import cluster_name
 from pygress.outputs.envoy.policies import limits
 from pygress.outputs.envoy.routes import draft_route, envoy_routes
 from pygress.outputs.envoy.tls import AUTHORITY_HEADER, SUBJECT_HEADER
 from pygress.outputs.envoy.wire import header_value, plain_format, wrapped
-from pygress.proto.envoy import Fields, encode, framed, typed
+from pygress.proto.envoy import Fields, encode, typed
+from pygress.proto.wire import framed
 from pygress.xds import CLUSTER, ROUTE_CONFIGURATION, Key, Resource
 
 _VIRTUAL_HOSTS_FIELD = 2
@@ -26,9 +29,10 @@ _NOT_FOUND = {"name": "-", "match": {"prefix": "/"}, "direct_response": {"status
 class RenderedHost(NamedTuple):
     body: bytes  # as a field of a route table
     clusters: tuple[Key, ...]
+    diagnostics: tuple[Diagnostic, ...] = ()
 
 
-def render_host(host: Host, scoped: bool, gateway: Callable[[], Gateway]) -> RenderedHost:
+def render_host(host: Host, scoped: bool, gateway: Callable[[], GatewaySettings]) -> RenderedHost:
     usual = _usual_body_rule(host.routes)
     drafts = [draft_route(route, gateway) for route in host.routes]
     for draft in drafts:
@@ -51,9 +55,9 @@ def render_host(host: Host, scoped: bool, gateway: Callable[[], Gateway]) -> Ren
     return RenderedHost(_virtual_host(host.name, routes, configs), tuple(sorted(clusters)))
 
 
-def route_table(name: str, hosts: Iterable[RenderedHost], forwarding: Forwarding) -> Resource:
+def route_table(table: str, name: str, hosts: Iterable[RenderedHost], forwarding: Forwarding) -> Resource:
     hosts = tuple(hosts)
-    body = b"".join([_table_head(name, forwarding), *(host.body for host in hosts)])
+    body = b"".join([_table_head(table, name, forwarding), *(host.body for host in hosts)])
     return Resource(
         ROUTE_CONFIGURATION, name, body, tuple(dict.fromkeys(k for host in hosts for k in host.clusters))
     )
@@ -61,7 +65,7 @@ def route_table(name: str, hosts: Iterable[RenderedHost], forwarding: Forwarding
 
 def cleaner_table() -> Resource:
     host = RenderedHost(_virtual_host("*", [cleaner_route()], {}), ())
-    return route_table(scopes.CLEANER_TABLE, [host], Forwarding())
+    return route_table(INGRESS_TABLE, scopes.CLEANER_TABLE, [host], Forwarding())
 
 
 def cleaner_route() -> Fields:
@@ -96,8 +100,14 @@ def _hsts(value: str) -> Fields:
 
 
 @lru_cache(maxsize=2 * scopes.COUNT)
-def _table_head(name: str, forwarding: Forwarding) -> bytes:
-    removed = [scopes.HEADER, AUTHORITY_HEADER, SUBJECT_HEADER, "x-envoy-external-address", "proxy"]
+def _table_head(table: str, name: str, forwarding: Forwarding) -> bytes:
+    removed = [
+        *scopes.key_headers(table),
+        AUTHORITY_HEADER,
+        SUBJECT_HEADER,
+        "x-envoy-external-address",
+        "proxy",
+    ]
     fields = {
         "name": name,
         "ignore_port_in_host_matching": True,

@@ -7,16 +7,16 @@ from msgspec import structs
 
 from pygress.diagnostics import Code, Diagnostic, Effect, Ref, quoted
 from pygress.model.backends import Backend, is_ip
-from pygress.model.gateway import Gateway
 from pygress.model.guards import Authentication, BodyLimit, ClientCheck, Passwords
 from pygress.model.matching import PLAIN_HTTP
 from pygress.model.plugins import Scope
 from pygress.model.policies import Telemetry
-from pygress.model.routes import ANY_HOST, Forward, Host, Redirect, Respond, Route, Shut
+from pygress.model.routes import ANY_HOST, Forward, Redirect, Respond, Route, Shut
 from pygress.model.rpc import DubboCall
 from pygress.model.tls import TlsParameters
 from pygress.outputs.istio import names, plugins, servers, upstreams
 from pygress.outputs.istio.credentials import Credential
+from pygress.outputs.istio.served import IstioGateway, ServedHost
 from pygress.outputs.istio.standing import Standing, answer_for, is_essential
 from pygress.outputs.istio.target import Target
 from pygress.outputs.istio.wrapping import MAX_MEASURED_BYTES
@@ -27,7 +27,7 @@ _ANNOTATIONS = ("metadata", "annotations")
 class Surroundings(NamedTuple):
     """What else decides how a host is rendered."""
 
-    gateway: Gateway
+    gateway: IstioGateway
     wildcards: tuple[str, ...] = ()  # those over the host that take TLS connections, the nearest first
     unmet_plugins: tuple[tuple[Ref, Scope], ...] = ()
 
@@ -35,7 +35,9 @@ class Surroundings(NamedTuple):
 Finding = tuple[Code, str, Effect]
 
 
-def adapt(host: Host, around: Surroundings, target: Target) -> tuple[Host | None, tuple[Diagnostic, ...]]:
+def adapt(
+    host: ServedHost, around: Surroundings, target: Target
+) -> tuple[ServedHost | None, tuple[Diagnostic, ...]]:
     owner = _owner(host)
     if not (host.name == ANY_HOST or is_ip(host.name) or names.is_dns_name(host.name.removeprefix("*."))):
         message = f"Istio does not take {quoted(host.name)} for a host name"
@@ -43,10 +45,10 @@ def adapt(host: Host, around: Surroundings, target: Target) -> tuple[Host | None
             Diagnostic(Code.ISTIO_UNSUPPORTED, owner, ("spec", "rules"), message, Effect.NOT_SERVED),
         )
     found = []
-    if host.passthrough and host.passthrough_access:
+    if host.relay and host.relay.access:
         message = f"Istio cannot check addresses on the passed-through connections of {host.name}"
         found.append(Diagnostic(Code.ISTIO_UNSUPPORTED, owner, _ANNOTATIONS, message, Effect.NOT_SERVED))
-        host = structs.replace(host, passthrough=None)
+        host = structs.replace(host, relay=None)
     if problem := _certificate_problem(host, around, target):
         found.append(Diagnostic(Code.ISTIO_SECRET, owner, ("spec", "tls"), *problem))
     routes = []
@@ -59,13 +61,13 @@ def adapt(host: Host, around: Surroundings, target: Target) -> tuple[Host | None
     return structs.replace(host, routes=tuple(routes)), tuple(dict.fromkeys(found))
 
 
-def _owner(host: Host) -> Ref | None:
+def _owner(host: ServedHost) -> Ref | None:
     """A wildcard's first routes are borrowed, so look from the end."""
     refs = (route.origin.ref for route in reversed(host.routes))
     return next((ref for ref in refs if ref and ref.kind == "Ingress"), None)
 
 
-def _adapted(route: Route, host: Host, findings: list[Finding]) -> Route:
+def _adapted(route: Route, host: ServedHost, findings: list[Finding]) -> Route:
     for _code, message, effect in findings:
         if effect is Effect.ROUTE_DENIED:
             return Route(route.origin, route.matches, Shut(message))
@@ -111,7 +113,7 @@ def _findings(route: Route, target: Target) -> Iterator[Finding]:
         yield from _backend_findings(backend, target)
 
 
-def _plugin_findings(route: Route, host: Host, around: Surroundings) -> Iterator[Finding]:
+def _plugin_findings(route: Route, host: ServedHost, around: Surroundings) -> Iterator[Finding]:
     for ref, scope in around.unmet_plugins:
         if (route.origin.ref or isinstance(route.action, Forward)) and plugins.covers(
             scope, host.name, route
@@ -131,13 +133,13 @@ def _backend_findings(backend: Backend, target: Target) -> Iterator[Finding]:
         yield Code.ISTIO_DIFFERS, message, Effect.NOT_ENFORCED
 
 
-def _certificate_problem(host: Host, around: Surroundings, target: Target) -> tuple[str, Effect] | None:
-    secret, wildcards = servers.credential(host, around.gateway), around.wildcards
+def _certificate_problem(host: ServedHost, around: Surroundings, target: Target) -> tuple[str, Effect] | None:
+    secret, wildcards = servers.credential(host, around.gateway.settings), around.wildcards
     if secret and not secret.is_reachable(target):
         problem = _out_of_reach(secret, target)
-    elif host.tls and not (secret or host.passthrough):
+    elif host.tls and not (secret or host.relay):
         problem = "it has no certificate, and Istio has no self-signed one; set --default-ssl-certificate"
-    elif not (secret or host.passthrough or wildcards) and any(map(_redirects_to_https, host.routes)):
+    elif not (secret or host.relay or wildcards) and any(map(_redirects_to_https, host.routes)):
         problem = "redirects to HTTPS, but has no certificate under Istio; a proxy in front must end TLS"
         return f"{host.name} {problem}", Effect.SERVED
     else:

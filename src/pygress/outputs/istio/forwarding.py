@@ -2,10 +2,10 @@
 
 from http import HTTPStatus
 
-from pygress.model.gateway import Forwarding
 from pygress.model.headers import HeaderEdits
 from pygress.model.policies import NON_IDEMPOTENT_METHODS, Retry
 from pygress.model.routes import Forward, Route
+from pygress.model.settings import Forwarding
 from pygress.outputs.istio.objects import Json, duration, present
 
 _NON_IDEMPOTENT: Json = {"method": {"regex": "|".join(NON_IDEMPOTENT_METHODS)}}

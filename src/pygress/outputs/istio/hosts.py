@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from msgspec import structs
 
 from pygress.diagnostics import Diagnostic
-from pygress.model.gateway import Gateway
 from pygress.model.matching import EVERYTHING
-from pygress.model.routes import ANY_HOST, Forward, Host, Origin, Route, Shut
+from pygress.model.routes import ANY_HOST, Forward, Origin, Route, Shut
+from pygress.model.settings import GatewaySettings
 from pygress.outputs.istio import patches, servers, upstreams, wrapping
 from pygress.outputs.istio.adapting import Surroundings, adapt
 from pygress.outputs.istio.credentials import Credential
@@ -15,6 +15,7 @@ from pygress.outputs.istio.filters import ODD_PATHS
 from pygress.outputs.istio.objects import VIRTUAL_SERVICE, IstioObject, Json, present
 from pygress.outputs.istio.rendered import Rendered
 from pygress.outputs.istio.routes import SHUT, RouteTable
+from pygress.outputs.istio.served import ServedHost
 from pygress.outputs.istio.target import Target
 
 # Printable ASCII without `%`, `//` or `/.`, as in the Envoy renderer; then any query.
@@ -23,9 +24,9 @@ _CLEAN_TARGET = r"(?:/[!-$&--0->@-~][!-$&-.0->@-~]*)*/?(?:\?.*)?"
 _ODD_PATHS = {"name": ODD_PATHS, "match": [{"withoutHeaders": {":path": {"regex": _CLEAN_TARGET}}}], **SHUT}
 
 
-def render(host: Host, around: Surroundings, target: Target) -> Rendered | None:
+def render(host: ServedHost, around: Surroundings, target: Target) -> Rendered | None:
     gateway = around.gateway
-    if host.name == ANY_HOST and not _is_wanted(host, gateway):
+    if host.name == ANY_HOST and not _is_wanted(host, gateway.settings):
         return None
     adapted, diagnostics = adapt(host, around, target)
     if adapted is None:
@@ -46,45 +47,45 @@ def render(host: Host, around: Surroundings, target: Target) -> Rendered | None:
         ],
         exportTo=["."],
         http=[_ODD_PATHS, *table.routes],
-        tls=_passthrough(host, target),
+        tls=_passthrough(host, gateway.listeners.https.port, target),
     )
     backends = frozenset(host.backends())
     services = {upstreams.upstream(backend, target).host for backend in backends}
     extras = patches.envoy_filter(name, [*_host_patches(table), *table.patches], target, services)
     objects = (*gateways, IstioObject(VIRTUAL_SERVICE, name, spec), extras)
-    return Rendered(objects, diagnostics, backends, frozenset(_copies(host, gateway, target)))
+    return Rendered(objects, diagnostics, backends, frozenset(_copies(host, gateway.settings, target)))
 
 
-def render_shut(name: str, fault: Diagnostic, wildcards: tuple[str, ...], target: Target) -> Rendered | None:
+def render_shut(name: str, fault: Diagnostic, around: Surroundings, target: Target) -> Rendered | None:
     """For a host that could not be rendered. Left out, its requests would go to a wildcard."""
-    host = Host(name, (Route(Origin(None), (EVERYTHING,), Shut(fault.message)),))
-    rendered = render(host, Surroundings(Gateway(), wildcards), target) or Rendered()
+    host = ServedHost(name, (Route(Origin(None), (EVERYTHING,), Shut(fault.message)),))
+    rendered = render(host, around, target) or Rendered()
     return structs.replace(rendered, diagnostics=(fault,))
 
 
-def _is_wanted(fallback: Host, gateway: Gateway) -> bool:
+def _is_wanted(fallback: ServedHost, settings: GatewaySettings) -> bool:
     """The gateway may be shared, so unknown names are claimed only to do something with them."""
-    return servers.credential(fallback, gateway) is not None or any(
+    return servers.credential(fallback, settings) is not None or any(
         isinstance(route.action, Forward | Shut) or (route.origin.ref and route.origin.ref.kind == "Ingress")
         for route in fallback.routes
     )
 
 
-def _passthrough(host: Host, target: Target) -> list[Json]:
-    if host.passthrough is None:
+def _passthrough(host: ServedHost, port: int, target: Target) -> list[Json]:
+    if host.relay is None:
         return []
-    destination = upstreams.upstream(host.passthrough, target).destination()
+    destination = upstreams.upstream(host.relay.backend, target).destination()
     return [
         {
-            "match": [{"sniHosts": [host.name], "port": target.https_port}],
+            "match": [{"sniHosts": [host.name], "port": port}],
             "route": [{"destination": destination}],
         }
     ]
 
 
 def _host_patches(table: RouteTable) -> Iterator[Json]:
-    host, target = table.host, table.target
-    for port, secure in ((target.http_port, False), (target.https_port, True)):
+    host, listeners = table.host, table.gateway.listeners
+    for port, secure in ((listeners.http.port, False), (listeners.https.port, True)):
         yield patches.merge_virtual_host(
             f"{host.name}:{port}", wrapping.virtual_host(host, table.rate_limits, secure)
         )
@@ -93,9 +94,9 @@ def _host_patches(table: RouteTable) -> Iterator[Json]:
         yield patches.limit_chain_depth(host.name, authority.max_depth)
 
 
-def _copies(host: Host, gateway: Gateway, target: Target) -> Iterator[Credential]:
+def _copies(host: ServedHost, settings: GatewaySettings, target: Target) -> Iterator[Credential]:
     used = (
-        servers.credential(host, gateway),
+        servers.credential(host, settings),
         *(upstreams.credential(backend.tls) for backend in host.backends()),
     )
     return (secret for secret in used if secret and target.copies_secrets and secret.needs_copy(target))

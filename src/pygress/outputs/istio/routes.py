@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 
 from msgspec import structs
 
-from pygress.model.gateway import Gateway
 from pygress.model.guards import ClientCheck
-from pygress.model.routes import Forward, Host, Redirect, Route
+from pygress.model.routes import Forward, Redirect, Route
 from pygress.model.text import Source, Variable
 from pygress.outputs.istio import forwarding, lifting, matches, names, patches, servers, wrapping
 from pygress.outputs.istio.objects import Json, present
+from pygress.outputs.istio.served import IstioGateway, ServedHost
 from pygress.outputs.istio.standing import may_serve_unpatched
 from pygress.outputs.istio.target import Target
 from pygress.outputs.istio.upstreams import upstream
@@ -29,8 +29,8 @@ _WHOLE_URI = (Variable(Source.REQUEST_URI), Variable(Source.TRIMMED_REQUEST_URI)
 
 @dataclass
 class RouteTable:
-    host: Host
-    gateway: Gateway
+    host: ServedHost
+    gateway: IstioGateway
     wildcard_gateways: list[str]
     target: Target
     routes: list[Json] = field(default_factory=list)
@@ -43,14 +43,14 @@ class RouteTable:
             self._add(piece, native)
 
     def _add(self, route: Route, native: list[Json] | None) -> None:
-        patch, rate_limits = wrapping.wrap(route, self.gateway, self.target)
+        patch, rate_limits = wrapping.wrap(route, self.gateway.settings, self.target)
         self.rate_limits += rate_limits
         if native is not None:
             del patch["match"]
         waits = native is None or not may_serve_unpatched(route)
         body = self._lift(route, patch, waits)
         if waits:
-            wrapping.require_filters(patch, route.policy(ClientCheck), self.gateway)
+            wrapping.require_filters(patch, route.policy(ClientCheck), self.gateway.settings)
             body |= _FAULT if "route" in body else {}
         name = self._name(route, waits)
         alternatives = native or [matches.wider(route.matches[0])]
@@ -69,7 +69,9 @@ class RouteTable:
             body = lifting.lift_forward(patch, targets)
             headers = lifting.lift_headers(patch)
             return body | {
-                "headers": forwarding.with_client_details(headers, route, action, self.gateway.forwarding)
+                "headers": forwarding.with_client_details(
+                    headers, route, action, self.gateway.settings.forwarding
+                )
             }
         if waits:
             return dict(SHUT)  # Istio allows no fault here, so the patch brings the answer
@@ -83,13 +85,14 @@ class RouteTable:
         if route.policy(ClientCheck):
             server = servers.tls_gateway_name(self.host.name, self.target)
             alternatives = [
-                match | {"gateways": [server], "port": self.target.https_port} for match in alternatives
+                match | {"gateways": [server], "port": self.gateway.listeners.https.port}
+                for match in alternatives
             ]
         self.routes.append({"name": name, "match": alternatives, **body})
 
     def _refuse_elsewhere(self, alternatives: list[Json]) -> None:
         """Only the host's own HTTPS server has asked the client for a certificate."""
-        places: list[Json] = [{"port": self.target.http_port}]
+        places: list[Json] = [{"port": self.gateway.listeners.http.port}]
         places += [{"gateways": self.wildcard_gateways}] if self.wildcard_gateways else []
         elsewhere = [match | place for match in alternatives for place in places]
         self.routes.append({"name": "pygress.misdirected", "match": elsewhere, **_MISDIRECTED})

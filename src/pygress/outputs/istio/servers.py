@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from pygress.model.gateway import Gateway
-from pygress.model.routes import ANY_HOST, Host
-from pygress.model.tls import TlsVersion
+from pygress.model.routes import ANY_HOST
+from pygress.model.settings import GatewaySettings
+from pygress.model.tls import TlsParameters, TlsVersion
 from pygress.outputs.istio import names
 from pygress.outputs.istio.credentials import Credential
 from pygress.outputs.istio.objects import GATEWAY, IstioObject, Json, present
+from pygress.outputs.istio.served import IstioGateway, ServedHost
 from pygress.outputs.istio.target import Target
 
 # The port's name on every HTTPS server but that of "*". EnvoyFilters find their route tables by it.
@@ -37,23 +38,25 @@ def wildcards_over(name: str) -> Iterator[str]:
         yield from (".".join(("*", *labels[start:])) for start in range(1, len(labels) + 1))
 
 
-def credential(host: Host, gateway: Gateway) -> Credential | None:
+def credential(host: ServedHost, settings: GatewaySettings) -> Credential | None:
     """The built-in self-signed certificate is in no Secret, so Istio cannot serve it."""
-    if host.passthrough or not (host.tls or host.name == ANY_HOST):
+    if host.relay or not (host.tls or host.name == ANY_HOST):
         return None
-    certificate = (host.tls and host.tls.certificate) or gateway.default_certificate
+    certificate = (host.tls and host.tls.certificate) or settings.default_certificate
     if certificate is None or not certificate.secret.namespace:
         return None
     return Credential(certificate, host.tls.client_authority if host.tls else None)
 
 
-def terminates_tls(host: Host, gateway: Gateway, target: Target) -> bool:
-    secret = credential(host, gateway)
+def terminates_tls(host: ServedHost, settings: GatewaySettings, target: Target) -> bool:
+    secret = credential(host, settings)
     return secret is not None and secret.is_reachable(target)
 
 
-def gateways(host: Host, gateway: Gateway, target: Target) -> list[IstioObject]:
-    servers = {object_name(host.name, target): [server(host.name, target.http_port, "HTTP", "http")]}
+def gateways(host: ServedHost, gateway: IstioGateway, target: Target) -> list[IstioObject]:
+    servers = {
+        object_name(host.name, target): [server(host.name, gateway.listeners.http.port, "HTTP", "http")]
+    }
     if secure := _secure_server(host, gateway, target):
         servers.setdefault(tls_gateway_name(host.name, target), []).append(secure)
     return [gateway_object(name, listed, target) for name, listed in servers.items()]
@@ -67,21 +70,24 @@ def server(host: str, port: int, protocol: str, port_name: str, tls: Json | None
     return present(port={"number": port, "name": port_name, "protocol": protocol}, hosts=[host], tls=tls)
 
 
-def _secure_server(host: Host, gateway: Gateway, target: Target) -> Json | None:
-    if host.passthrough:
-        return server(host.name, target.https_port, "TLS", "tls", {"mode": "PASSTHROUGH"})
-    secret = credential(host, gateway)
+def _secure_server(host: ServedHost, gateway: IstioGateway, target: Target) -> Json | None:
+    if host.relay:
+        return server(host.name, gateway.listeners.https.port, "TLS", "tls", {"mode": "PASSTHROUGH"})
+    secret = credential(host, gateway.settings)
     if secret is None or not secret.is_reachable(target):
         return None
-    own, common = host.tls.parameters if host.tls else gateway.tls, gateway.tls
-    minimum, maximum = own.minimum or common.minimum, own.maximum or common.maximum
+    settled = (host.tls.parameters if host.tls else TlsParameters()).over(gateway.settings.tls)
     tls = present(
         mode="OPTIONAL_MUTUAL" if secret.authority else "SIMPLE",  # the route decides, and can answer
         credentialName=secret.name(target),
-        minProtocolVersion=minimum and _VERSIONS[minimum],
-        maxProtocolVersion=maximum and _VERSIONS[maximum],
-        cipherSuites=list(own.ciphers or common.ciphers),
+        minProtocolVersion=settled.minimum and _VERSIONS[settled.minimum],
+        maxProtocolVersion=settled.maximum and _VERSIONS[settled.maximum],
+        cipherSuites=list(settled.ciphers),
     )
     return server(
-        host.name, target.https_port, "HTTPS", "https" if host.name == ANY_HOST else NAMED_HTTPS, tls
+        host.name,
+        gateway.listeners.https.port,
+        "HTTPS",
+        "https" if host.name == ANY_HOST else NAMED_HTTPS,
+        tls,
     )

@@ -1,16 +1,19 @@
 """What belongs to no host: the listeners' filters, relayed ports, and the gateway's own settings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec import structs
 
 from pygress.diagnostics import Code, Diagnostic, Effect
-from pygress.model.gateway import Gateway, PortForward
+from pygress.model.backends import Backend
+from pygress.model.gateway import Listener, ListenerProtocol
 from pygress.model.routes import ANY_HOST
+from pygress.model.settings import GatewaySettings
 from pygress.outputs.envoy.profile import COMPANION_CLUSTER
 from pygress.outputs.istio import filters, names, patches, servers
 from pygress.outputs.istio.objects import VIRTUAL_SERVICE, IstioObject, Json
 from pygress.outputs.istio.rendered import Rendered
+from pygress.outputs.istio.served import IstioGateway
 from pygress.outputs.istio.target import Target
 from pygress.outputs.istio.upstreams import upstream
 
@@ -19,7 +22,6 @@ from pygress.outputs.istio.upstreams import upstream
 SETTINGS: dict[str, str | None] = {
     "default_certificate": None,
     "tls": None,
-    "ports": None,
     "runs_plugins": None,
     "forwarding": "gatewayTopology, which also decides whose address the lists and limits see",
     "clients": "an EnvoyFilter on the connection manager",
@@ -31,22 +33,26 @@ SETTINGS: dict[str, str | None] = {
 }
 
 
-def render(gateway: Gateway, target: Target) -> Rendered:
-    relayed = [forward for forward in gateway.ports if not _obstacle(forward, target)]
-    common = patches.envoy_filter(names.label("filters", target.selector), list(_patches(target)), target)
-    objects = (common, *(obj for forward in relayed for obj in _relay(forward, target)))
-    return Rendered(
-        objects, tuple(_differences(gateway, target)), frozenset(each.backend for each in relayed)
+def render(gateway: IstioGateway, listeners: Iterable[Listener], target: Target) -> Rendered:
+    """Of `listeners`, which are those of our own proxies, the relayed ports are carried over."""
+    relays = {listener: listener.relay.backend for listener in listeners if listener.relay}
+    served = {listener: backend for listener, backend in relays.items() if not _obstacle(listener, gateway)}
+    shared_patches = list(_patches(gateway, target))
+    common = patches.envoy_filter(names.label("filters", target.selector), shared_patches, target)
+    objects = (
+        common,
+        *(obj for listener in served for obj in _relay(listener.port, served[listener], target)),
     )
+    return Rendered(objects, tuple(_differences(gateway, relays)), frozenset(served.values()))
 
 
-def _patches(target: Target) -> Iterator[Json]:
+def _patches(gateway: IstioGateway, target: Target) -> Iterator[Json]:
     yield from map(patches.add_http_filter, filters.http_filters())
     yield from map(patches.add_extension, filters.scripts())
     yield patches.merge_route(filters.ODD_PATHS, filters.cleaner_route())
     # Browsers reuse a connection for every name on its certificate. Istio answers 404; on 421 they reconnect.
     misdirected = {"match": {"prefix": "/"}, "direct_response": {"status": 421}}
-    yield patches.remove_virtual_host(servers.NAMED_HTTPS, f"blackhole:{target.https_port}")
+    yield patches.remove_virtual_host(servers.NAMED_HTTPS, f"blackhole:{gateway.listeners.https.port}")
     yield patches.add_virtual_host(
         servers.NAMED_HTTPS, {"name": "pygress-misdirected", "domains": ["*"], "routes": [misdirected]}
     )
@@ -58,29 +64,31 @@ def _patches(target: Target) -> Iterator[Json]:
         )
 
 
-def _relay(forward: PortForward, target: Target) -> tuple[IstioObject, IstioObject]:
-    name = names.label(f"port-{forward.port}", "tcp", target.selector)
-    route = {"route": [{"destination": upstream(forward.backend, target).destination()}]}
+def _relay(port: int, backend: Backend, target: Target) -> tuple[IstioObject, IstioObject]:
+    name = names.label(f"port-{port}", "tcp", target.selector)
+    route = {"route": [{"destination": upstream(backend, target).destination()}]}
     spec = {"hosts": [ANY_HOST], "gateways": [name], "exportTo": ["."], "tcp": [route]}
-    server = servers.server(ANY_HOST, forward.port, "TCP", "tcp")
+    server = servers.server(ANY_HOST, port, "TCP", "tcp")
     return servers.gateway_object(name, [server], target), IstioObject(VIRTUAL_SERVICE, name, spec)
 
 
-def _obstacle(forward: PortForward, target: Target) -> str:
-    if forward.udp:
+def _obstacle(listener: Listener, gateway: IstioGateway) -> str:
+    if listener.protocol is ListenerProtocol.UDP:
         return "Istio does not relay UDP"
-    if forward.expects_proxy_protocol:
+    if listener.expects_proxy_protocol:
         return "Istio takes the PROXY protocol on all of a gateway's ports or on none"
-    return "it is the Istio gateway's own" if forward.port in (target.http_port, target.https_port) else ""
+    return (
+        "it is the Istio gateway's own" if any(listener.port == own.port for own in gateway.listeners) else ""
+    )
 
 
-def _differences(gateway: Gateway, target: Target) -> Iterator[Diagnostic]:
-    for forward in gateway.ports:
-        if obstacle := _obstacle(forward, target):
-            place, message = ("data", str(forward.port)), f"port {forward.port}: {obstacle}"
-            yield Diagnostic(Code.ISTIO_UNSUPPORTED, forward.origin, place, message, Effect.NOT_SERVED)
-    plain = structs.asdict(Gateway())
-    for name, value in structs.asdict(gateway).items():
+def _differences(gateway: IstioGateway, relays: Iterable[Listener]) -> Iterator[Diagnostic]:
+    for listener in relays:
+        if obstacle := _obstacle(listener, gateway):
+            place, message = ("data", str(listener.port)), f"port {listener.port}: {obstacle}"
+            yield Diagnostic(Code.ISTIO_UNSUPPORTED, listener.origin, place, message, Effect.NOT_SERVED)
+    plain = structs.asdict(GatewaySettings())
+    for name, value in structs.asdict(gateway.settings).items():
         if value != plain[name] and (instead := SETTINGS.get(name, "Istio's own means")):
             message = (
                 f"the gateway-wide setting for {name.replace('_', ' ')} does not reach Istio; use {instead}"

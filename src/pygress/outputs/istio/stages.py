@@ -1,108 +1,117 @@
-"""From the engine's tables to Istio's objects. A change marks what it touches, and `steps` renders that."""
+"""The stages from the model to Istio's objects. Only the gateway of Ingresses is given to Istio."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any
 
-from pygress.diagnostics import Diagnostic, Effect
+from pygress.diagnostics import Effect
 from pygress.engine.faults import fault
-from pygress.engine.memo import Index, Reader, Stage, Table, Untracked
-from pygress.frontends.ingress.stages import Engine, in_order
+from pygress.engine.memo import Reader, Stage
+from pygress.engine.model import Model
+from pygress.engine.stages import Runner, StageGroup
+from pygress.engine.views import Changes, Index, Merge, Subset
 from pygress.model.backends import Backend, FixedAddress, RegistryAddress
-from pygress.model.gateway import Gateway
+from pygress.model.gateway import (
+    INGRESS_GATEWAY,
+    INGRESS_TABLE,
+    Gateway,
+    HostKey,
+    ListenerProtocol,
+    ServerKey,
+    WebListeners,
+    ingress_host,
+)
 from pygress.model.plugins import Plugin, Scope
 from pygress.model.routes import Host
+from pygress.model.settings import GatewaySettings
 from pygress.outputs.istio import hosts, plugins, servers, shared, upstreams
 from pygress.outputs.istio.adapting import Surroundings
 from pygress.outputs.istio.credentials import Credential
 from pygress.outputs.istio.objects import IstioObject, Kind
 from pygress.outputs.istio.rendered import Rendered
-from pygress.outputs.istio.target import Target
+from pygress.outputs.istio.served import IstioGateway, ServedHost
+from pygress.outputs.istio.target import ISTIO_LISTENERS, Target
 
 ObjectKey = tuple[Kind, str]
 
 
-class IstioOutput:
-    """Not attached to the engine, so that it costs nothing while no istiod is listening."""
+class IstioOutput(StageGroup):
+    """It has a runner of its own, so that it costs nothing while no istiod is listening."""
 
-    def __init__(self, engine: Engine, target: Target, *, redacted: bool = False) -> None:
+    def __init__(
+        self,
+        model: Model,
+        target: Target,
+        listeners: WebListeners = ISTIO_LISTENERS,
+        *,
+        redacted: bool = False,
+    ) -> None:
         """`redacted` says that the objects are to be printed without their secrets."""
-        self._engine = engine
-        self._target = target
-        self._changes: dict[ObjectKey, IstioObject | None] = {}
-        self.parts: Table[Hashable, Rendered] = Table()
-        self._tls_wildcards = Stage(engine.hosts, self._is_tls_wildcard)
-        self._unmet_plugins = Index(engine.plugins, lambda _ref, plugin: _unmet_scopes(plugin, redacted))
-        modules = Stage(engine.plugins, lambda _ref, plugin, _reader: plugins.render(plugin, target))
-        hosted = Stage(engine.hosts, self._render_host, self._recover_host)
-        common = Stage(engine.gateways, self._render_gateway)
-        backends = Index(self.parts, lambda _key, part: ((backend, True) for backend in part.backends))
+        super().__init__()
+        self._model, self._target, self._listeners = model, target, listeners
+        self.runner = Runner([self])
+        self._parts: Merge[Hashable, Rendered] = Merge()
+        self._unmet_plugins = self.add(Index(model.plugins, lambda _, one: _unmet_scopes(one, redacted)))
+        own_hosts = self.add(Subset(model.hosts, lambda key: key[:2] == (INGRESS_GATEWAY, INGRESS_TABLE)))
+        self._tls_wildcards = self.add(Stage(own_hosts, self._is_tls_wildcard))
+        self._collect(Stage(own_hosts, self._render_host, self._recover_host))
+        self._collect(Stage(self.add(Subset(model.gateways, INGRESS_GATEWAY.__eq__)), self._render_gateway))
+        self._collect(Stage(model.plugins, lambda _ref, plugin, _reader: plugins.render(plugin, target)))
+        backends = Index(self._parts, lambda _key, part: ((backend, True) for backend in part.backends))
         by_service = Index(backends, lambda backend, _: [(upstreams.upstream(backend, target).host, True)])
-        services = Stage(by_service, self._render_service)
-        self._copies = Index(self.parts, lambda _key, part: ((copy, True) for copy in part.copies))
-        self._stages: tuple[Stage[Any, Any], ...] = (self._tls_wildcards, hosted, common, modules, services)
-        self._collect("host", hosted)
-        self._collect("gateway", common)
-        self._collect("plugin", modules)
-        self._collect("service", services)
-        self.parts.watch(self._note_changes)
-
-    def steps(self) -> Iterator[None]:
-        for stage in self._stages:
-            yield from stage.refresh()
-
-    def settle(self) -> None:
-        for _ in self.steps():
-            pass
-
-    def take(self) -> dict[ObjectKey, IstioObject | None]:
-        """What changed since the last call; None is a deletion."""
-        changes, self._changes = self._changes, {}
-        return changes
+        self._collect(Stage(by_service, self._render_service))
+        self._copies = Index(self._parts, lambda _key, part: ((copy, True) for copy in part.copies))
+        self._objects: Merge[ObjectKey, IstioObject] = Merge()
+        self._objects.include(self._parts, lambda _, part: (((o.kind, o.name), o) for o in part.objects))
+        self.changes = Changes(self._objects)
+        self.report(self._parts)
 
     def objects(self) -> list[IstioObject]:
-        found = (obj for part in self.parts.values.values() for obj in part.objects)
-        return sorted(found, key=lambda obj: (obj.kind, obj.name))
+        return [self._objects.values[key] for key in sorted(self._objects.values)]
 
     def copies(self) -> Iterable[Credential]:
         return self._copies.values.keys()
 
-    def diagnostics(self) -> list[Diagnostic]:
-        return in_order(found for part in self.parts.values.values() for found in part.diagnostics)
+    def _collect(self, stage: Stage[Any, Rendered]) -> None:
+        self._parts.include(self.add(stage), lambda key, part: [((stage, key), part)])
 
-    def _collect(self, topic: str, stage: Stage[Any, Rendered]) -> None:
-        stage.watch(lambda key, _old, new: self.parts.put((topic, key), new))
+    def _gateway(self, reader: Reader) -> IstioGateway:
+        settings = reader.get(self._model.settings, INGRESS_GATEWAY) or GatewaySettings()
+        return IstioGateway(settings, self._listeners)
 
-    def _note_changes(self, _key: Hashable, old: Rendered | None, new: Rendered | None) -> None:
-        before, after = ({(o.kind, o.name): o for o in part.objects} if part else {} for part in (old, new))
-        self._changes |= dict.fromkeys(before.keys() - after.keys())
-        self._changes |= {key: obj for key, obj in after.items() if before.get(key) != obj}
+    def _served(self, host: Host, reader: Reader) -> ServedHost:
+        gateway = reader.get(self._model.gateways, INGRESS_GATEWAY)
+        keys = (
+            ServerKey(INGRESS_GATEWAY, listener.port, host.name)
+            for listener in (gateway.listeners if gateway else ())
+            if listener.protocol is ListenerProtocol.TLS and listener.table == INGRESS_TABLE
+        )
+        return ServedHost.of(host, next((reader.get(self._model.servers, key) for key in keys), None))
 
-    def _gateway(self, reader: Reader) -> Gateway:
-        return reader.get(self._engine.gateways, None) or Gateway()
-
-    def _is_tls_wildcard(self, name: str, host: Host, reader: Reader) -> bool | None:
+    def _is_tls_wildcard(self, _: HostKey, host: Host, reader: Reader) -> bool | None:
         """A stage of its own, so that editing a wildcard's routes does not render the hosts below it."""
-        if not name.startswith("*"):
+        if not host.name.startswith("*"):
             return None
-        return servers.terminates_tls(host, self._gateway(reader), self._target) or None
+        settings = self._gateway(reader).settings
+        return servers.terminates_tls(self._served(host, reader), settings, self._target) or None
 
-    def _render_host(self, name: str, host: Host, reader: Reader) -> Rendered | None:
+    def _render_host(self, _: HostKey, host: Host, reader: Reader) -> Rendered | None:
         unmet = reader.get(self._unmet_plugins, None) or {}
         scopes = tuple((ref, scope) for ref in sorted(unmet) for scope in unmet[ref])
-        around = Surroundings(self._gateway(reader), self._wildcards_over(name, reader), scopes)
-        return hosts.render(host, around, self._target)
+        around = Surroundings(self._gateway(reader), self._wildcards_over(host.name, reader), scopes)
+        return hosts.render(self._served(host, reader), around, self._target)
 
-    def _recover_host(self, name: str, _host: Host, error: Exception) -> Rendered | None:
-        found = fault(None, f"rendering {name} for Istio", error, Effect.HOST_DENIED)
-        return hosts.render_shut(name, found, self._wildcards_over(name, Untracked()), self._target)
+    def _recover_host(self, _: HostKey, host: Host, error: Exception, reader: Reader) -> Rendered | None:
+        failure = fault(None, f"rendering {host.name} for Istio", error, Effect.HOST_DENIED)
+        plain = IstioGateway(GatewaySettings(), self._listeners)
+        around = Surroundings(plain, self._wildcards_over(host.name, reader))
+        return hosts.render_shut(host.name, failure, around, self._target)
 
     def _wildcards_over(self, name: str, reader: Reader) -> tuple[str, ...]:
-        return tuple(
-            other for other in servers.wildcards_over(name) if reader.get(self._tls_wildcards, other)
-        )
+        wildcards = servers.wildcards_over(name)
+        return tuple(other for other in wildcards if reader.get(self._tls_wildcards, ingress_host(other)))
 
-    def _render_gateway(self, _key: None, gateway: Gateway, _reader: Reader) -> Rendered:
-        return shared.render(gateway, self._target)
+    def _render_gateway(self, _: str, gateway: Gateway, reader: Reader) -> Rendered:
+        return shared.render(self._gateway(reader), gateway.listeners, self._target)
 
     def _render_service(self, host: str, backends: Mapping[Backend, bool], reader: Reader) -> Rendered:
         objects = [upstreams.destination_rule(host, backends, self._target)]
@@ -110,7 +119,7 @@ class IstioOutput:
             if isinstance(address, FixedAddress):
                 objects.append(upstreams.service_entry(address, address.endpoints, self._target))
             elif isinstance(address, RegistryAddress):
-                endpoints = reader.get(self._engine.endpoints, address) or ()
+                endpoints = reader.get(self._model.endpoints, address) or ()
                 objects.append(upstreams.service_entry(address, endpoints, self._target))
         return Rendered(tuple(filter(None, objects)))
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 from msgspec import structs
 
 from pygress.model.backends import is_ip
-from pygress.model.gateway import Gateway
 from pygress.model.guards import BodyLimit, ClientCheck
 from pygress.model.policies import RequestBuffering, Retry
-from pygress.model.routes import ANY_HOST, Forward, Host, Route
+from pygress.model.routes import ANY_HOST, Forward, Route
+from pygress.model.settings import GatewaySettings
 from pygress.outputs.envoy import scopes
 from pygress.outputs.envoy.clusters import cluster_name
 from pygress.outputs.envoy.policies.limits import host_rate_limits
@@ -20,6 +20,7 @@ from pygress.outputs.istio import filters
 from pygress.outputs.istio.envoy_json import as_json, http_type
 from pygress.outputs.istio.objects import Json, present
 from pygress.outputs.istio.patches import FAULT_FILTER
+from pygress.outputs.istio.served import ServedHost
 from pygress.outputs.istio.target import Target
 from pygress.outputs.istio.upstreams import upstream
 from pygress.proto.envoy import Fields
@@ -38,7 +39,7 @@ class Wrapped(NamedTuple):
     rate_limits: list[RateLimit]  # whose buckets belong to the virtual host
 
 
-def wrap(route: Route, gateway: Gateway, target: Target) -> Wrapped:
+def wrap(route: Route, gateway: GatewaySettings, target: Target) -> Wrapped:
     """The result has the first of the route's matches. Retries and client checks are left to others."""
     rest = tuple(policy for policy in route.policies if not isinstance(policy, Retry | ClientCheck))
     draft = draft_route(structs.replace(route, matches=route.matches[:1], policies=rest), lambda: gateway)
@@ -54,7 +55,7 @@ def wrap(route: Route, gateway: Gateway, target: Target) -> Wrapped:
     return Wrapped(found, draft.rate_limits)
 
 
-def require_filters(patch: Json, check: ClientCheck | None, gateway: Gateway) -> None:
+def require_filters(patch: Json, check: ClientCheck | None, gateway: GatewaySettings) -> None:
     """Replaces the route's fault, if it has one, with one that spares the requests that `GATE` has marked."""
     unmarked = {
         "name": filters.MARK_HEADER,
@@ -77,7 +78,7 @@ def require_filters(patch: Json, check: ClientCheck | None, gateway: Gateway) ->
         configs[filters.SUBJECT] = {"@type": http_type("rbac.v3.RBACPerRoute"), "rbac": {"rules": rules}}
 
 
-def virtual_host(host: Host, rate_limits: Iterable[RateLimit], secure: bool) -> Json:
+def virtual_host(host: ServedHost, rate_limits: Iterable[RateLimit], secure: bool) -> Json:
     fields: Fields = {
         _CONFIGS: host_rate_limits(rate_limits),
         "request_headers_to_remove": [filters.MARK_HEADER, scopes.HEADER, SUBJECT_HEADER],

@@ -3,7 +3,7 @@
 from pygress.frontends.annotations import kinds
 from pygress.frontends.annotations.declaration import Option
 from pygress.frontends.annotations.values import Values
-from pygress.model.gateway import Compression
+from pygress.model.settings import Compression
 
 _TEXT_TYPES = (
     *("text/css", "text/javascript", "text/plain", "text/x-component", "image/svg+xml", "image/x-icon"),

@@ -7,7 +7,7 @@ from msgspec import structs
 from pygress.frontends.annotations import kinds
 from pygress.frontends.annotations.declaration import Kind, Option
 from pygress.frontends.annotations.values import Values
-from pygress.model.gateway import BackendConnections, ClientConnections
+from pygress.model.settings import BackendConnections, ClientConnections
 from pygress.model.tls import TlsParameters
 
 _MOST_HEADER_KIBIBYTES = 8192  # Envoy's own limit

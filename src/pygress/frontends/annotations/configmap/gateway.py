@@ -2,18 +2,17 @@
 
 from pygress.diagnostics import Code, Diagnostic, Effect
 from pygress.frontends.annotations.configmap import compression, connections, proxies, telemetry
-from pygress.frontends.annotations.configmap.ports import port_forwards
 from pygress.frontends.annotations.configmap.reader import read_controller
 from pygress.frontends.resolve.certificates import read_certificate
 from pygress.frontends.resolve.lookup import Lookup
-from pygress.model.gateway import Gateway
+from pygress.model.settings import GatewaySettings
 from pygress.model.tls import Certificate
 from pygress.objects.core import Secret
 
 
-def read_gateway(lookup: Lookup, found: list[Diagnostic]) -> Gateway:
+def read_settings(lookup: Lookup, found: list[Diagnostic]) -> GatewaySettings:
     values = read_controller(lookup).own
-    gateway = Gateway(
+    settings = GatewaySettings(
         default_certificate=_default_certificate(lookup, found),
         tls=connections.tls(values),
         forwarding=proxies.build(values),
@@ -21,12 +20,11 @@ def read_gateway(lookup: Lookup, found: list[Diagnostic]) -> Gateway:
         upstreams=connections.backends(values),
         compression=compression.build(values),
         tracing=telemetry.tracing(values),
-        ports=port_forwards(lookup, found),
         generates_request_id=values.get(telemetry.REQUEST_ID, True),
         access_log=not values.get(telemetry.NO_ACCESS_LOG),
     )
     found += values.diagnostics
-    return gateway
+    return settings
 
 
 def _default_certificate(lookup: Lookup, found: list[Diagnostic]) -> Certificate | None:

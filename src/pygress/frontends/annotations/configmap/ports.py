@@ -7,7 +7,7 @@ from pygress.diagnostics import Code, Diagnostic, Effect, Ref, quoted
 from pygress.frontends.resolve.lookup import Lookup
 from pygress.frontends.resolve.services import ServiceName, resolve
 from pygress.model.backends import Backend, Protocol
-from pygress.model.gateway import PortForward
+from pygress.model.gateway import Listener, ListenerProtocol, Relay
 from pygress.objects.core import ConfigMap
 from pygress.objects.fields import is_number
 
@@ -18,7 +18,7 @@ _TARGET = re.compile(
 )
 
 
-def port_forwards(lookup: Lookup, found: list[Diagnostic]) -> tuple[PortForward, ...]:
+def relay_listeners(lookup: Lookup, found: list[Diagnostic]) -> tuple[Listener, ...]:
     options = lookup.options
     return (
         *_forwards(options.tcp_services, False, lookup, found),
@@ -26,14 +26,14 @@ def port_forwards(lookup: Lookup, found: list[Diagnostic]) -> tuple[PortForward,
     )
 
 
-def _forwards(ref: Ref | None, udp: bool, lookup: Lookup, found: list[Diagnostic]) -> Iterator[PortForward]:
+def _forwards(ref: Ref | None, udp: bool, lookup: Lookup, found: list[Diagnostic]) -> Iterator[Listener]:
     if ref is None:
         return
     if (config_map := lookup.find(ConfigMap, ref.namespace, ref.name)) is None:
         message = "a flag names it, but it does not exist"
         found.append(Diagnostic(Code.MISSING_RESOURCE, ref, (), message, Effect.IGNORED))
         return
-    taken = set() if udp else {lookup.options.http_port, lookup.options.https_port}
+    taken = set() if udp else {listener.port for listener in lookup.listeners}
     for key, text in sorted(config_map.data.items()):
         try:
             if (port := _port(key)) in taken:
@@ -47,7 +47,16 @@ def _forwards(ref: Ref | None, udp: bool, lookup: Lookup, found: list[Diagnostic
         name = ServiceName(target["namespace"], target["service"], wanted, ref, ("data", key), udp)
         address = resolve(name, lookup, found, Effect.NO_BACKEND)
         backend = Backend(address, Protocol.RAW, sends_proxy_protocol=bool(target["sends"]))
-        yield PortForward(ref, port, backend, udp, bool(target["expects"]))
+        protocol = ListenerProtocol.UDP if udp else ListenerProtocol.TCP
+        yield Listener(
+            f"{protocol}-{port}",
+            port,
+            port,
+            protocol,
+            relay=Relay(backend),
+            expects_proxy_protocol=bool(target["expects"]),
+            origin=ref,
+        )
 
 
 def _port(text: str) -> int:

@@ -4,7 +4,7 @@ from pygress.diagnostics import Code, Effect
 from pygress.frontends.annotations import kinds
 from pygress.frontends.annotations.declaration import Option
 from pygress.frontends.annotations.values import Values
-from pygress.model.gateway import Forwarding
+from pygress.model.settings import Forwarding
 
 _EVERYONE = ("0.0.0.0/0", "::/0")
 

@@ -6,7 +6,7 @@ from pygress.frontends.annotations.declaration import Kind, Option
 from pygress.frontends.annotations.values import Values
 from pygress.frontends.resolve.urls import address_of
 from pygress.model.backends import Backend, Protocol, is_ip
-from pygress.model.gateway import Tracing
+from pygress.model.settings import Tracing
 
 
 def _host(text: str) -> str:

@@ -1,28 +1,37 @@
 """The plugins' filter chains for one kind of Envoy, without what that has failed to start."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
-from pygress.diagnostics import Code, Diagnostic, Effect
-from pygress.engine.memo import Index, Reader, Stage, Table
-from pygress.frontends.ingress.stages import Engine
+from pygress.diagnostics import Code, Diagnostic, Effect, Ref
+from pygress.engine.memo import Reader, Stage, Table
+from pygress.engine.model import Model
+from pygress.engine.views import Index
 from pygress.model.plugins import Plugin
 from pygress.outputs.envoy import filters
 from pygress.outputs.envoy.plugins import chain_resource, instance_name
+from pygress.outputs.envoy.stages.selection import Selection
+from pygress.outputs.xds_output import XdsOutput
 from pygress.xds import Resource
+
+
+class _RefusedInstance(NamedTuple):
+    diagnostics: tuple[Diagnostic, ...]
 
 
 class PluginChains:
     """Envoy rejects a whole chain over one plugin. Sent again without it, the others work."""
 
-    def __init__(self, engine: Engine) -> None:
-        self._findings = engine.findings
+    def __init__(self, output: XdsOutput, model: Model, own: Selection) -> None:
+        self._own = own
         self._refused: Table[str, bool] = Table()
-        self._instances = Index(engine.plugins, _instances_of)
-        self._instances.watch(self._forget_unused)
-        self._members = Index(
-            engine.plugins, lambda _, plugin: ((name, plugin) for name in filters.PLUGIN_CHAINS)
+        self._instances = output.add(Index(model.plugins, _instances_of))
+        self._instances.watch(lambda name, _old, new: None if new else self._refused.put(name, None))
+        output.report(output.add(Stage(self._refused, self._explain)))
+        members = output.add(
+            Index(model.plugins, lambda _, plugin: ((name, plugin) for name in filters.PLUGIN_CHAINS))
         )
-        self.resources = Stage(self._members, self._render)
+        output.publish(output.add(Stage(members, self._render)))
 
     def note_rejection(self, message: str) -> bool:
         """Whether it is news about a plugin, which the next run of the engine then acts on."""
@@ -31,27 +40,17 @@ class PluginChains:
         ]
         for name in news:
             self._refused.put(name, True)
-            self._findings.put((self, name), tuple(self._instances.values[name].values()))
         return bool(news)
 
-    def close(self) -> None:
-        for name in tuple(self._refused.values):
-            self._forget_unused(name, None, None)
-        self._instances.close()
-        self._members.close()
+    def _explain(self, name: str, _: bool, reader: Reader) -> _RefusedInstance:
+        return _RefusedInstance(tuple((reader.get(self._instances, name) or {}).values()))
 
-    def _forget_unused(self, name: str, _old: object, new: object) -> None:
-        if new is None:
-            self._refused.put(name, None)
-        self._findings.put(
-            (self, name),
-            tuple(self._instances.values[name].values()) if name in self._refused.values else None,
-        )
-
-    def _render(self, name: str, _: object, reader: Reader) -> Resource:
-        plugins = sorted(self._members.values[name].values(), key=lambda plugin: plugin.rank)
-        refused = {instance for instance in self._instances.values if reader.get(self._refused, instance)}
-        return chain_resource(name, plugins, refused)
+    def _render(self, name: str, members: Mapping[Ref, Plugin], reader: Reader) -> Resource | None:
+        if not self._own.settings(reader).runs_plugins:
+            return None
+        plugins = sorted(members.values(), key=lambda plugin: plugin.rank)
+        instances = (instance for plugin in plugins for instance, _ in _instances_of(None, plugin))
+        return chain_resource(name, plugins, {each for each in instances if reader.get(self._refused, each)})
 
 
 def _instances_of(_: object, plugin: Plugin) -> Iterator[tuple[str, Diagnostic]]:

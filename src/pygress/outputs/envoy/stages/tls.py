@@ -1,65 +1,91 @@
-"""The stages from hosts and backends to secrets, filter chains and the HTTPS listener."""
+"""The stages from servers and backends to secrets, filter chains and TLS listeners."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
-from pygress.engine.memo import Index, Reader, Stage, Table, singleton
-from pygress.frontends.ingress.stages import Engine
-from pygress.model.gateway import Gateway
-from pygress.model.routes import Host
+from pygress.engine.memo import Reader, Stage
+from pygress.engine.views import Index
+from pygress.model.backends import Backend
+from pygress.model.gateway import Listener, ListenerKey, ListenerProtocol, Server, ServerKey
+from pygress.model.settings import GatewaySettings
 from pygress.model.tls import Authority, Certificate
 from pygress.outputs.envoy import chains, clusters, listeners, tls
 from pygress.outputs.envoy.profile import Profile
-from pygress.xds import Resource
+from pygress.outputs.envoy.stages.selection import Selection
+from pygress.outputs.xds_output import XdsOutput
+from pygress.xds import SECRET, Resource
+
+Material = Certificate | Authority
+
+
+class ChainKey(NamedTuple):
+    port: int
+    name: str
 
 
 class TlsStages:
-    """`managers` and `listener` follow from `chains`, so refresh them after it."""
+    def __init__(self, output: XdsOutput, own: Selection, profile: Profile) -> None:
+        self._own, self._profile = own, profile
+        # By the name of their secret, and then by the key of what uses them.
+        self.materials: Index[str, Any, Material] = Index(
+            own.servers, lambda _, server: chains.secrets_of(server, profile)
+        )
+        self.materials.include(own.whole_settings, _default_secret)
+        one_backend_each = output.add(Stage(own.backends, _backend_with_secrets))
+        self.materials.include(one_backend_each, lambda _, backend: clusters.secrets_of(backend))
+        output.publish(output.add(Stage(self.materials, _render_secret)))
 
-    def __init__(self, engine: Engine, profile: Profile, gateway: Callable[[Reader], Gateway]) -> None:
-        self._engine, self._profile, self._gateway = engine, profile, gateway
-        self._chain_hosts = Index(engine.hosts, self._chain_entry)
-        self.chains = Stage(self._chain_hosts, self._render_chain)
-        self._shared = Index(self.chains, lambda _, c: [(c.manager.name, c.manager)] if c.manager else [])
-        self.managers = Stage(self._shared, lambda _, users, __: next(iter(users.values())))
-        self.listener = Stage(singleton(), self._render_https)
-        self.chains.watch(lambda *_: self.listener.invalidate(None))
-        self._chain_hosts.watch(lambda *_: self.listener.invalidate(None))
+        servers_by_chain = Index(own.servers, self._chain_entry)
+        rendered = output.add(Stage(servers_by_chain, self._render_chain))
+        self._chains = Index(rendered, lambda key, chain: [(key.port, chain)])
+        self._chain_names = Index(own.servers, self._name_entry)
+        managers = Index(rendered, lambda _, c: [(c.manager.name, c.manager)] if c.manager else [])
+        output.publish(output.add(Stage(managers, lambda _, users, __: next(iter(users.values())))))
+        output.publish(output.add(Stage(own.listeners, self._render_listener)))
 
-        self._host_secrets = Index(engine.hosts, lambda _, host: chains.secrets_of(host, profile))
-        self._backend_secrets = Index(engine.backends, lambda backend, _: clusters.secrets_of(backend))
-        self._secret_names: Table[str, bool] = Table()
-        for index in (self._host_secrets, self._backend_secrets):
-            index.watch(self._note_secret)
-        self.secrets = Stage(self._secret_names, self._render_secret)
+    def _chain_entry(self, key: ServerKey, server: Server) -> Iterator[tuple[ChainKey, chains.Chain]]:
+        chain = chains.chain_of(server, self._profile)
+        yield ChainKey(key.port, chains.chain_name(chain)), chain
 
-    def close(self) -> None:
-        for index in (self._chain_hosts, self._host_secrets, self._backend_secrets):
-            index.close()
-
-    def _chain_entry(self, _: str, host: Host) -> Iterator[tuple[str, chains.Chain]]:
-        if chain := chains.chain_of(host, self._profile):
-            yield chains.chain_name(chain), chain
+    def _name_entry(self, key: ServerKey, server: Server) -> Iterator[tuple[int, str]]:
+        return ((port, name) for (port, name), _ in self._chain_entry(key, server))
 
     def _render_chain(
-        self, name: str, hosts: Mapping[str, chains.Chain], reader: Reader
-    ) -> chains.RenderedChain:
-        return chains.render_chain(name, next(iter(hosts.values())), self._gateway(reader), self._profile)
-
-    def _render_https(self, _: None, __: bool, reader: Reader) -> Resource | None:
-        if not (reader.get(self._engine.gateways, None) or Gateway()).default_certificate:
+        self, key: ChainKey, servers: Mapping[ServerKey, chains.Chain], reader: Reader
+    ) -> chains.RenderedChain | None:
+        listener = reader.get(self._own.listeners, ListenerKey(self._own.gateway, key.port))
+        if listener is None or listener.protocol is not ListenerProtocol.TLS:
             return None
-        return listeners.https_listener(
-            self.chains.values, self._chain_hosts.values, self._gateway(reader), self._profile
+        chain = next(iter(servers.values()))
+        return chains.render_chain(key.name, chain, listener, self._own.settings(reader), self._profile)
+
+    def _render_listener(self, key: ListenerKey, listener: Listener, reader: Reader) -> Resource | None:
+        if listener.protocol is not ListenerProtocol.TLS or not (
+            rendered := reader.get(self._chains, key.port)
+        ):
+            return None
+        names = reader.get(self._chain_names, key.port) or {}
+        resource = listeners.tls_listener(
+            listener,
+            {chain.name: body for chain, body in rendered.items()},
+            {server.hostname: chain for server, chain in names.items()},
+            self._own.settings(reader),
+            self._profile,
         )
+        needs_default = (SECRET, tls.DEFAULT_SECRET) in resource.references
+        return None if needs_default and not reader.get(self.materials, tls.DEFAULT_SECRET) else resource
 
-    def materials(self, name: str) -> Iterator[Certificate | Authority]:
-        for index in (self._host_secrets, self._backend_secrets):
-            yield from index.values.get(name, {}).values()
 
-    def _note_secret(self, name: str, _old: object, _new: object) -> None:
-        self._secret_names.put(name, next(self.materials(name), None) is not None or None)
+def _default_secret(_: str, settings: GatewaySettings) -> Iterator[tuple[str, Material]]:
+    """It has a fixed name, so that rotating it changes no chain."""
+    if settings.default_certificate:
+        yield tls.DEFAULT_SECRET, settings.default_certificate
 
-    def _render_secret(self, name: str, _: bool, reader: Reader) -> Resource:
-        reader.get(self._host_secrets, name)
-        reader.get(self._backend_secrets, name)
-        return tls.secret_resource(name, next(self.materials(name)))
+
+def _backend_with_secrets(_: str, users: Mapping[object, Backend], __: Reader) -> Backend | None:
+    backend = next(iter(users.values()))
+    return backend if backend.tls else None
+
+
+def _render_secret(name: str, users: Mapping[object, Material], _: Reader) -> Resource:
+    return tls.secret_resource(name, next(iter(users.values())))

@@ -1,0 +1,129 @@
+"""Tables that rearrange others. They follow each change at once, and compute nothing."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from functools import partial
+from typing import Any, Generic, Self, TypeVar
+
+from pygress.engine.memo import Table
+
+K = TypeVar("K", bound=Hashable)
+G = TypeVar("G", bound=Hashable)
+V = TypeVar("V")
+W = TypeVar("W")
+
+_Watcher = Callable[[Any, Any, Any], None]
+_Entries = Callable[[Any, Any], Iterable[tuple[Any, Any]]]
+
+
+class _View(Table[K, V]):
+    def __init__(self) -> None:
+        super().__init__()
+        self._followed: list[tuple[Table[Any, Any], _Watcher]] = []
+
+    def close(self) -> None:
+        while self._followed:
+            table, watcher = self._followed.pop()
+            table.unwatch(watcher)
+
+    def _follow(self, table: Table[Any, Any], watcher: _Watcher) -> None:
+        self.upstream[table] = None
+        self._followed.append((table, watcher))
+        table.watch(watcher)
+
+
+class Subset(_View[K, V]):
+    """The part of a table whose keys pass a test."""
+
+    def __init__(self, over: Table[K, V], wanted: Callable[[K], bool]) -> None:
+        super().__init__()
+        self._follow(over, lambda key, _old, new: self.put(key, new) if wanted(key) else None)
+
+
+class Index(_View[G, Mapping[K, W]]):
+    """Regroups tables: `entries(key, value)` yields (group, item) pairs, and a group maps keys to items.
+
+    Groups change in place, so a change costs its own entries and not the size of the group. Their order
+    depends on history: sort before the order can reach a result, and never keep a group in a result.
+    """
+
+    def __init__(self, over: Table[K, V], entries: Callable[[K, V], Iterable[tuple[G, W]]]) -> None:
+        super().__init__()
+        self.include(over, entries)
+
+    def include(self, over: Table[Any, V], entries: Callable[[Any, V], Iterable[tuple[G, W]]]) -> Self:
+        """Regroup one more table, which shares no key with the others."""
+        self._follow(over, partial(self._regroup, entries))
+        return self
+
+    def _regroup(self, entries: _Entries, key: K, old: object, new: object) -> None:
+        before = {} if old is None else dict(entries(key, old))
+        after = {} if new is None else dict(entries(key, new))
+        groups: dict[G, Any] = self.values
+        for group in before.keys() - after.keys():
+            members = groups[group]
+            del members[key]
+            if not members:
+                del groups[group]
+            self._announce(group, members, members or None)
+        for group, item in after.items():
+            if group not in before or before[group] != item:
+                existing = groups.get(group)
+                groups.setdefault(group, {})[key] = item
+                self._announce(group, existing, groups[group])
+
+
+class Merge(_View[K, V]):
+    """Collects the entries that other tables offer. Of several for one key, that of the least rank stands.
+
+    Offers of one rank may share a key only with equal values, or for a moment while the key changes hands.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        # Left out where a key has just one offer, of rank 0, as nearly all have.
+        self._offers: dict[K, list[tuple[int, V]]] = {}
+
+    def include(
+        self, over: Table[G, W], entries: Callable[[G, W], Iterable[tuple[K, V | None]]], rank: int = 0
+    ) -> Self:
+        self._follow(over, partial(self._exchange, entries, rank))
+        return self
+
+    def _exchange(self, entries: _Entries, rank: int, source: object, old: object, new: object) -> None:
+        before = {} if old is None else dict(entries(source, old))
+        after = {} if new is None else dict(entries(source, new))
+        for key, value in after.items():
+            if (previous := before.pop(key, None)) != value:
+                self._replace(key, rank, previous, value)
+        for key, previous in before.items():
+            if previous is not None:
+                self._replace(key, rank, previous, None)
+
+    def _replace(self, key: K, rank: int, old: V | None, new: V | None) -> None:
+        offers = self._offers.pop(key, None) or ([(0, self.values[key])] if key in self.values else [])
+        if old is not None:
+            offers.remove((rank, old))
+        if new is not None:
+            offers.append((rank, new))
+        if len(offers) > 1 or (offers and offers[0][0]):
+            offers.sort(key=lambda offer: offer[0])
+            self._offers[key] = offers
+        self.put(key, offers[0][1] if offers else None)
+
+
+class Changes(Generic[K, V]):
+    """What has changed in a table since it was last asked."""
+
+    def __init__(self, table: Table[K, V]) -> None:
+        self._table = table
+        self._existed: dict[K, bool] = {}
+        table.watch(self._note)
+
+    def take(self) -> dict[K, V | None]:
+        """None is a removal. A key that came and went in between is left out."""
+        changed, self._existed = self._existed, {}
+        values = self._table.values
+        return {key: values.get(key) for key, existed in changed.items() if existed or key in values}
+
+    def _note(self, key: K, old: V | None, _new: V | None) -> None:
+        self._existed.setdefault(key, old is not None)

@@ -1,0 +1,39 @@
+"""Where a request enters a gateway: its listener, its server and its host."""
+
+from collections.abc import Iterator
+
+from pygress.diagnostics import quoted
+from pygress.engine.model import Model
+from pygress.explain.request import Seen
+from pygress.model.gateway import HostKey, Listener, ListenerProtocol, Server, ServerKey
+from pygress.model.routes import ANY_HOST, Host
+
+
+def listener_for(model: Model, gateway: str, request: Seen) -> Listener:
+    """The one on the URL's port, or else the first for its scheme: a balancer may change the port."""
+    if (known := model.gateways.values.get(gateway)) is None:
+        raise ValueError(f"there is no gateway {quoted(gateway)}")
+    protocol = ListenerProtocol.TLS if request.scheme == "https" else ListenerProtocol.HTTP
+    listeners = [listener for listener in known.listeners if listener.protocol is protocol]
+    if not listeners:
+        raise ValueError(f"the gateway has no listener for {request.scheme}")
+    written = request.headers[":authority"].rpartition(":")[2]
+    port = int(written) if written.isdecimal() else 443 if protocol is ListenerProtocol.TLS else 80
+    return min(listeners, key=lambda one: (one.public_port != port, one.port != port, one.table))
+
+
+def server_for(model: Model, gateway: str, listener: Listener, name: str) -> Server | None:
+    keys = (ServerKey(gateway, listener.port, candidate) for candidate in _names_covering(name))
+    return next(filter(None, map(model.servers.values.get, keys)), None)
+
+
+def host_for(model: Model, gateway: str, listener: Listener, name: str) -> Host | None:
+    keys = (HostKey(gateway, listener.table, candidate) for candidate in _names_covering(name))
+    return next(filter(None, map(model.hosts.values.get, keys)), None)
+
+
+def _names_covering(name: str) -> Iterator[str]:
+    labels = name.split(".")
+    yield name
+    yield from (".".join(["*", *labels[depth:]]) for depth in range(1, len(labels)))
+    yield ANY_HOST

@@ -1,0 +1,1 @@
+"""What holds for the routes of every front end."""
