@@ -7,7 +7,7 @@ from typing import Any
 from pygress.frontends.annotations.catalog import FAMILIES
 from pygress.frontends.annotations.declaration import Verdict
 from pygress.frontends.annotations.family import Family
-from pygress.outputs.istio.standing import ANSWERS, Standing
+from pygress.outputs.istio.support import ANSWERS, Support
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "istio.md"
 MARKER = "<!-- scripts/istio_table.py writes the rest. -->\n"
@@ -18,12 +18,12 @@ def rows(family: Family[Any]) -> Iterator[tuple[str, ...]]:
         return ", ".join(f"`{option.name}`" for option in family.options if option.verdict in verdicts)
 
     answers = [ANSWERS[kind] for kind in family.produces]
-    standings = [standing for standing in Standing if any(answer.standing is standing for answer in answers)]
+    levels = [level for level in Support if any(answer.level is level for answer in answers)]
     notes = " ".join(dict.fromkeys(answer.note for answer in answers if answer.note))
     if working := names(Verdict.SAME, Verdict.DIFFERS):
-        yield family.title, working, ", ".join(standings) or "as what they translate to", notes
+        yield family.title, working, ", ".join(levels) or "as what they translate to", notes
     if lacking := names(Verdict.UNSUPPORTED):
-        yield family.title, lacking, Standing.UNSUPPORTED, "As without Istio."
+        yield family.title, lacking, Support.UNSUPPORTED, "As without Istio."
     if needless := names(Verdict.NEEDLESS):
         yield family.title, needless, "needless", "As without Istio."
 

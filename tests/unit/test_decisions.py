@@ -5,7 +5,7 @@ import re
 import pytest
 from msgspec import defstruct
 
-from pygress.explain import Request
+from pygress.explain import RequestSpec
 from pygress.explain.request import Seen
 from pygress.model.backends import Backend, Balancer, ServiceAddress
 from pygress.model.matching import EVERYTHING
@@ -45,7 +45,7 @@ def test_istio_repeats_the_methods_that_nginx_does(method):
 
 @pytest.mark.parametrize("query", ["LANG=de", "lang&lang=de", "Lang=de&lang=fr"])
 def test_explain_reads_arguments_and_cookies_as_nginx_does(query):
-    seen = Seen(Request(f"http://a.test/?{query}", headers={"cookie": query.replace("&", "; ")}))
+    seen = Seen(RequestSpec(f"http://a.test/?{query}", headers={"cookie": query.replace("&", "; ")}))
     assert seen.expand((Variable(Source.ARGUMENT, "lang"), Variable(Source.COOKIE, "lang"))) == "dede"
 
 

@@ -9,9 +9,10 @@ import pytest
 from pygress import model
 from pygress.admin.plain import plain, tagged
 from pygress.diagnostics import Ref
-from pygress.explain import Request
+from pygress.explain import RequestSpec
 from pygress.explain.guards import checks
 from pygress.explain.request import Seen
+from pygress.explain.verdict import Explanation, _outcome
 from pygress.model import guards, policies, rpc
 from pygress.model.backends import Backend, Endpoint, ServiceAddress
 from pygress.model.headers import HeaderEdit, HeaderEdits, Operation
@@ -23,7 +24,7 @@ from pygress.model.text import Sensitive
 from pygress.model.tls import Authority
 from pygress.outputs.envoy.policies.limits import body_rule
 from pygress.outputs.envoy.routes import draft_route, envoy_routes
-from pygress.outputs.istio import standing
+from pygress.outputs.istio import support
 
 for module in pkgutil.walk_packages(model.__path__, "pygress.model."):
     importlib.import_module(module.name)
@@ -72,7 +73,7 @@ def for_envoy(shown):
 
 
 def checked(shown):
-    return [check.description for check in checks(shown, Seen(Request("https://a.test/")))]
+    return [check.description for check in checks(shown, Seen(RequestSpec("https://a.test/")))]
 
 
 @pytest.mark.parametrize("kind", kinds(), ids=lambda kind: kind.__name__)
@@ -83,10 +84,10 @@ def test_both_outputs_and_explain_answer_for_every_policy(kind):
     # Captures show only where another policy uses a group.
     assert (for_envoy(route(policy)) != for_envoy(route())) == (kind is not policies.Captures)
 
-    answer = standing.ANSWERS[kind]
-    assert answer.note or answer.standing is not standing.Standing.UNSUPPORTED
+    answer = support.ANSWERS[kind]
+    assert answer.note or answer.level is not support.Support.UNSUPPORTED
     if policy.is_guard:
-        assert not standing.may_serve_unpatched(route(policy))
+        assert not support.may_serve_unpatched(route(policy))
         assert checked(route(policy)) == [policy.describe()]
 
     assert policy.describe()
@@ -116,3 +117,11 @@ def test_a_share_cannot_ask_for_an_answer_that_envoy_would_not_give(answers):
 def test_an_address_list_cannot_hide_among_checks_that_must_all_pass():
     with pytest.raises(ValueError, match="policy of its own"):
         guards.Authentication((guards.IpAccess(()), PASSWORDS))
+
+
+def test_explain_shows_each_shares_answer_and_host():
+    shares = (Destination(WEB, 3, host_rewrite="inner"), Destination(Respond(500)))
+    shared = Route(Origin(None), (EVERYTHING,), Forward(shares))
+    told = _outcome(Explanation("a.test", "/"), shared, Seen(RequestSpec("http://a.test/")))
+    assert [(share.percent, share.status) for share in told.shares] == [(75, None), (25, 500)]
+    assert told.forwarded_host == "inner"

@@ -124,7 +124,7 @@ class Api:
 
         try:
             asked = msgspec.json.decode(await request.read(), type=Question)
-            question = explain.Request(asked.url, asked.method, asked.headers, asked.client)
+            question = explain.RequestSpec(asked.url, asked.method, asked.headers, asked.client)
             explanation = explain.explain(self._state.model, question)
         except ValueError as error:
             raise AdminApiError(400, str(error)) from None

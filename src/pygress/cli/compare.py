@@ -133,7 +133,7 @@ def _ingresses(engine: Engine) -> list[Ingress]:
 
 
 def _owner(engine: Engine, probe: Probe) -> Ref | None:
-    request = explain.Request(probe.url, probe.method, dict(probe.headers))
+    request = explain.RequestSpec(probe.url, probe.method, dict(probe.headers))
     route = explain.explain(engine.model, request).route
     return route.origin.ref if route else None
 

@@ -33,7 +33,7 @@ def command(
     for problem in loaded.store.problems():
         click.echo(snapshot.located(problem, loaded.locate(problem)), err=True)
     try:
-        explanation = explain.explain(loaded.engine.model, explain.Request(url, method, headers, client))
+        explanation = explain.explain(loaded.engine.model, explain.RequestSpec(url, method, headers, client))
     except ValueError as error:
         raise click.UsageError(str(error)) from None
 

@@ -23,7 +23,7 @@ _VERBS = {
 _URL = re.compile(r"(?:(https?)://|(?![a-z]+://))([^/?#\s]+)([^#\s]*)(?:#.*)?", re.IGNORECASE)
 
 
-class Request(Struct, frozen=True):
+class RequestSpec(Struct, frozen=True):
     url: str
     method: str = "GET"
     headers: Mapping[str, str] = {}
@@ -33,17 +33,17 @@ class Request(Struct, frozen=True):
 class Seen:
     """Raises ValueError for a request that cannot be sent."""
 
-    def __init__(self, request: Request) -> None:
-        if not (found := _URL.fullmatch(request.url)):
+    def __init__(self, request: RequestSpec) -> None:
+        if not (matched := _URL.fullmatch(request.url)):
             raise ValueError("the URL must look like http://host/path")
         self.client = ipaddress.ip_address(request.client)
-        self.scheme = (found[1] or "http").lower()
-        self.target: str = found[3] if found[3].startswith("/") else f"/{found[3]}"
+        self.scheme = (matched[1] or "http").lower()
+        self.target: str = matched[3] if matched[3].startswith("/") else f"/{matched[3]}"
         sent_path, _, query = self.target.partition("?")
         self.query: str = query
         self.path = cleaned(sent_path)
         headers = {name.lower(): value for name, value in request.headers.items() if "_" not in name}
-        authority = headers.pop("host", found[2])
+        authority = headers.pop("host", matched[2])
         self.headers = headers | {":authority": authority, ":scheme": self.scheme, SCHEME: self.scheme}
         self.headers |= {
             METHOD: request.method.upper(),

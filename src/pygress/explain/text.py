@@ -17,27 +17,33 @@ def as_text(explanation: Explanation, locate: Locate = lambda origin: "") -> str
     return "\n".join(line if line.isprintable() else ascii(line)[1:-1] for line in lines)
 
 
-def _lines(found: Explanation, locate: Locate) -> Iterator[tuple[str, str]]:
-    if found.host:
-        yield "Host", "* (no other host fits)" if found.host == "*" else found.host
-    if found.path:
-        yield "Path", found.path
-    if found.route:
-        yield "Route", _matches(found.route)
-        yield "From", _origin(found.route.origin, locate)
-    for rival in found.rivals:
+def _lines(explanation: Explanation, locate: Locate) -> Iterator[tuple[str, str]]:
+    if explanation.host:
+        yield "Host", "* (no other host fits)" if explanation.host == "*" else explanation.host
+    if explanation.path:
+        yield "Path", explanation.path
+    if explanation.route:
+        yield "Route", _matches(explanation.route)
+        yield "From", _origin(explanation.route.origin, locate)
+    for rival in explanation.rivals:
         yield "Lost", f"{_matches(rival.route)}, from {_origin(rival.route.origin, locate)}: {rival.reason}"
-    for check in found.checks:
+    for check in explanation.checks:
         yield "Guard", f"{check.description}: {_OUTCOMES[check.passes]}"
-    for share in found.shares:
-        yield "Backend", share.backend + (f" ({share.percent:.4g}%)" if len(found.shares) > 1 else "")
-    if found.call:
-        yield "Sent as", found.call
-    if found.forwarded_path:
-        yield "Sent as", f"{found.forwarded_path}, with Host {found.forwarded_host}"
-    detail = f" to {found.location}" if found.location else f": {found.reason}" if found.reason else ""
-    if found.status or detail:
-        yield "Answer", f"{found.status or 'none'}{detail}"
+    for share in explanation.shares:
+        yield "Backend", share.backend + (f" ({share.percent:.4g}%)" if len(explanation.shares) > 1 else "")
+    if explanation.call:
+        yield "Sent as", explanation.call
+    if explanation.forwarded_path:
+        yield "Sent as", f"{explanation.forwarded_path}, with Host {explanation.forwarded_host}"
+    detail = (
+        f" to {explanation.location}"
+        if explanation.location
+        else f": {explanation.reason}"
+        if explanation.reason
+        else ""
+    )
+    if explanation.status or detail:
+        yield "Answer", f"{explanation.status or 'none'}{detail}"
 
 
 def _matches(route: Route) -> str:

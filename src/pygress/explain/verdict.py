@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 from pygress.engine.model import Model
 from pygress.explain.entry import host_for, listener_for, server_for
 from pygress.explain.guards import Check, checks
-from pygress.explain.request import OTHER_PATH, Request, Seen
+from pygress.explain.request import OTHER_PATH, RequestSpec, Seen
 from pygress.model import regex
 from pygress.model.gateway import INGRESS_GATEWAY
 from pygress.model.paths import PATH_PARTS, as_argument
@@ -46,7 +46,7 @@ class Explanation(Struct, frozen=True):
     call: str = ""  # what the request becomes, where the backend does not get HTTP as it was
 
 
-def explain(model: Model, request: Request, gateway: str = INGRESS_GATEWAY) -> Explanation:
+def explain(model: Model, request: RequestSpec, gateway: str = INGRESS_GATEWAY) -> Explanation:
     """The client address is the one that the gateway believes. Raises ValueError for a malformed request."""
     seen = Seen(request)
     listener = listener_for(model, gateway, seen)
@@ -61,12 +61,12 @@ def explain(model: Model, request: Request, gateway: str = INGRESS_GATEWAY) -> E
     routes = host.routes if host else ()
     mismatches = [_nearest_miss(route, seen) for route in routes]
     winner = mismatches.index("") if "" in mismatches else len(routes)
-    found = Explanation(
+    explanation = Explanation(
         host.name if host else None, seen.path, rivals=_rivals(routes, mismatches, winner, seen.path)
     )
     if winner == len(routes):
-        return structs.replace(found, status=404, reason="no route fits")
-    return _outcome(structs.replace(found, route=routes[winner]), routes[winner], seen)
+        return structs.replace(explanation, status=404, reason="no route fits")
+    return _outcome(structs.replace(explanation, route=routes[winner]), routes[winner], seen)
 
 
 def _nearest_miss(route: Route, seen: Seen) -> str:
@@ -91,34 +91,36 @@ def _rivals(routes: tuple[Route, ...], mismatches: list[str], winner: int, path:
     )
 
 
-def _outcome(found: Explanation, route: Route, seen: Seen) -> Explanation:
+def _outcome(explanation: Explanation, route: Route, seen: Seen) -> Explanation:
     made = []
     for check in checks(route, seen):
         made.append(check)
         if check.passes is False:
-            return structs.replace(found, checks=tuple(made), status=check.status, reason=check.description)
-    found = structs.replace(found, checks=tuple(made))
+            return structs.replace(
+                explanation, checks=tuple(made), status=check.status, reason=check.description
+            )
+    explanation = structs.replace(explanation, checks=tuple(made))
     captures, action = route.policy(Captures), route.action
     groups = (regex.captured(captures.pattern, seen.path or "") or ()) if captures else ()
     if isinstance(action, Forward):
         total = sum(destination.weight for destination in action.destinations)
         shares = tuple(_share(destination, total) for destination in action.destinations)
         if (answer := action.answer()) and not action.backends():
-            return structs.replace(found, status=answer.status)
+            return structs.replace(explanation, status=answer.status)
         if call := route.policy(DubboCall) or route.policy(GrpcTranscoding):
-            return structs.replace(found, shares=shares, call=call.describe())
+            return structs.replace(explanation, shares=shares, call=call.describe())
         rewrite = route.policy(HostRewrite)
         host = seen.expand(rewrite.host, groups) if rewrite else seen.headers[":authority"]
         host = " or ".join(dict.fromkeys(d.host_rewrite or host for d in action.destinations if d.backend))
         return structs.replace(
-            found, shares=shares, forwarded_host=host, forwarded_path=_path(route, seen, groups)
+            explanation, shares=shares, forwarded_host=host, forwarded_path=_path(route, seen, groups)
         )
     if isinstance(action, Redirect):
         location = _with_query(seen.expand(action.location, groups), seen.query if action.keep_query else "")
-        return structs.replace(found, status=action.status, location=location)
+        return structs.replace(explanation, status=action.status, location=location)
     if isinstance(action, Respond):
-        return structs.replace(found, status=action.status)
-    return structs.replace(found, status=503, reason=f"the route is shut: {action.reason}")
+        return structs.replace(explanation, status=action.status)
+    return structs.replace(explanation, status=503, reason=f"the route is shut: {action.reason}")
 
 
 def _share(destination: Destination, total: int) -> Share:

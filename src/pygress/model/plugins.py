@@ -8,7 +8,7 @@ from pygress.diagnostics import Field, Ref
 from pygress.model.text import Sensitive
 
 
-class Phase(StrEnum):
+class PluginPhase(StrEnum):
     """In the order in which they run. Only the first comes before the routes' own authentication."""
 
     AUTHN = "AUTHN"
@@ -36,7 +36,7 @@ class Module(Struct, frozen=True):
     code: Sensitive  # no secret, but too large to show
 
 
-class Source(Struct, frozen=True):
+class ModuleSource(Struct, frozen=True):
     """Where the module comes from, for a proxy whose own agent fetches it."""
 
     url: str = ""
@@ -53,9 +53,9 @@ class Plugin(Struct, frozen=True):
 
     ref: Ref
     rules: tuple[Rule, ...]
-    source: Source = Source()
+    source: ModuleSource = ModuleSource()
     module: Module | None = None  # None until it is fetched, and if it is unfit
-    phase: Phase = Phase.LAST
+    phase: PluginPhase = PluginPhase.LAST
     priority: int = 0  # within a phase, the highest runs first
     fails_open: bool = False
     root_id: str = ""  # picks one of several plugins in a module
@@ -63,4 +63,4 @@ class Plugin(Struct, frozen=True):
 
     @property
     def rank(self) -> tuple[int, int, Ref]:
-        return list(Phase).index(self.phase), -self.priority, self.ref
+        return list(PluginPhase).index(self.phase), -self.priority, self.ref

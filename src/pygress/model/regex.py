@@ -54,8 +54,8 @@ def group_count(pattern: str) -> int:
 
 def captured(pattern: str, text: str) -> tuple[str, ...] | None:
     """The groups of a match of the whole text, or None without one."""
-    found = _compiled(pattern).fullmatch(text)
-    return None if found is None else tuple(group or "" for group in found.groups())
+    matched = _compiled(pattern).fullmatch(text)
+    return None if matched is None else tuple(group or "" for group in matched.groups())
 
 
 def literal(text: str) -> str:

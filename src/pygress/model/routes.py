@@ -94,6 +94,7 @@ class Route(Struct, frozen=True):
     matches: tuple[Match, ...]
     action: Action
     policies: tuple[Policy, ...] = ()
+    acme_regex: bool = False  # its path is a regex that was written for ACME's challenges alone
 
     def policy(self, kind: type[P]) -> P | None:
         return next((policy for policy in self.policies if isinstance(policy, kind)), None)

@@ -43,7 +43,7 @@ def translated(case, authority, folder):
 def explained(loaded, exchange):
     length = {} if exchange.body is None or exchange.chunked else {"content-length": str(exchange.body)}
     url = f"{exchange.scheme}://{exchange.host}{exchange.target}"
-    request = explain.Request(url, exchange.method, exchange.headers | length, exchange.client)
+    request = explain.RequestSpec(url, exchange.method, exchange.headers | length, exchange.client)
     return explain.explain(loaded.engine.model, request)
 
 

@@ -35,7 +35,7 @@ def break_function(monkeypatch, module, name, when):
 
 
 def status(engine, url):
-    return explain.explain(engine.model, explain.Request(url)).status or "forwarded"
+    return explain.explain(engine.model, explain.RequestSpec(url)).status or "forwarded"
 
 
 def faults(engine):
@@ -63,7 +63,7 @@ def test_in_one_ingress(monkeypatch):
     assert_recovers(monkeypatch, engine, output)
 
 
-@pytest.mark.parametrize("function", ["build_site", "build_host"])
+@pytest.mark.parametrize("function", ["merge_host", "build_host"])
 def test_in_one_host(function, monkeypatch):
     break_function(monkeypatch, engine_module, function, lambda name, *_: name == "bad.test")
     engine, output = build(cluster())

@@ -15,10 +15,12 @@ from pygress.app.settings import IstioSettings
 from pygress.cli import main
 from pygress.diagnostics import Effect, Ref
 from pygress.engine.stages import listed
-from pygress.model.routes import Action
+from pygress.frontends.ingress import destinations
+from pygress.model.backends import Backend, ServiceAddress
+from pygress.model.routes import Action, Destination, Respond
 from pygress.model.settings import GatewaySettings
 from pygress.objects.higress import DiscoveredService, Instance, discovered_ref
-from pygress.outputs.istio import filters, names, shared, standing, wrapping
+from pygress.outputs.istio import filters, names, shared, support, wrapping
 from pygress.outputs.istio.stages import IstioOutput
 from pygress.outputs.istio.target import Target
 from tests.support.authority import Authority
@@ -79,8 +81,8 @@ def certificate(tmp_path):
 
 @pytest.mark.parametrize("kind", typing.get_args(Action), ids=lambda k: k.__name__)
 def test_every_action_has_an_answer(kind):
-    answer = standing.ANSWERS[kind]
-    assert answer.note or answer.standing is not standing.Standing.UNSUPPORTED
+    answer = support.ANSWERS[kind]
+    assert answer.note or answer.level is not support.Support.UNSUPPORTED
 
 
 def test_every_gateway_wide_setting_has_an_answer():
@@ -149,7 +151,7 @@ def test_a_guarded_route_is_shut_without_its_patch_and_an_older_patch_misses_it(
 
 def test_a_policy_without_an_answer_shuts_its_route(monkeypatch):
     monkeypatch.setattr(
-        standing, "ANSWERS", {k: v for k, v in standing.ANSWERS.items() if k.__name__ != "Cors"}
+        support, "ANSWERS", {k: v for k, v in support.ANSWERS.items() if k.__name__ != "Cors"}
     )
     result = Result(ingress("web", "a.test", "web", annotations={"enable-cors": "true"}))
     assert {route["directResponse"]["status"] for route in result.routes("a.test")} == {503}
@@ -433,3 +435,54 @@ def test_a_guarding_plugin_with_a_bad_source_shuts_its_routes(source):
 def test_a_plugins_source_is_spelt_as_istio_wants_it():
     (spec,) = Result(plugin(url="registry.test:5000/check:1", sha256="A" * 64)).specs("WasmPlugin")
     assert (spec["url"], spec["sha256"]) == ("oci://registry.test:5000/check:1", "a" * 64)
+
+
+def test_a_hosts_minimum_version_is_never_above_its_maximum(certificate):
+    settings = {
+        "apiVersion": "v1",
+        "kind": "ConfigMap",
+        "metadata": {"name": "settings"},
+        "data": {"ssl-protocols": "TLSv1.2"},
+    }
+    web = ingress("web", "a.test", "web", secret="tls", annotations={"tls-min-protocol-version": "TLSv1.3"})
+    objects = (settings, certificate("tls", "a.test", "default"), web)
+    result = Result(
+        *objects, target=Target(copies_secrets=True), config_map=Ref("ConfigMap", "default", "settings")
+    )
+    tls = result.servers("HTTPS")[0]["tls"]
+    assert (tls["minProtocolVersion"], tls["maxProtocolVersion"]) == ("TLSV1_3", "TLSV1_3")
+
+
+def with_shares(monkeypatch, second):
+    first = Destination(Backend(ServiceAddress("default", "web", 80)), 3, host_rewrite="inner")
+    monkeypatch.setattr(destinations, "destinations_of", lambda *_: (first, Destination(second)))
+    return Result(ingress("web", "a.test", "web"))
+
+
+def test_a_share_that_answers_by_itself_shuts_its_route(monkeypatch):
+    result = with_shares(monkeypatch, Respond(500))
+    assert {route["directResponse"]["status"] for route in result.routes("a.test")} == {503}
+    assert result.findings() == [("istio-unsupported", Effect.ROUTE_DENIED)]
+
+
+def test_a_share_with_its_own_host_waits_for_the_patch_that_sets_it(monkeypatch):
+    result = with_shares(monkeypatch, Backend(ServiceAddress("default", "other", 80)))
+    assert all("fault" in route for route in result.routes("a.test") if "route" in route)
+    assert "host_rewrite_literal: inner" in result.text
+
+
+@pytest.mark.parametrize(
+    ("path", "exempt"),
+    [
+        ("/.well-known/acme-challenge/.+", True),
+        ("/.well-known/acme-challenge/t|/admin", False),
+        ("/a.+", False),
+    ],
+)
+def test_only_a_pattern_for_challenges_alone_skips_the_client_check(path, exempt, tmp_path):
+    pem = Authority(tmp_path).issue("ca", "ca.test")[0].read_text()
+    secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "ca"}, "stringData": {"ca.crt": pem}}
+    web = ingress("web", "a.test", "web", annotations={"auth-tls-secret": "ca", "use-regex": "true"})
+    web["spec"]["rules"][0]["http"]["paths"][0] |= {"path": path, "pathType": "ImplementationSpecific"}
+    served = next(route for route in Result(secret, web).routes("a.test") if "route" in route)
+    assert ("gateways" not in served["match"][0]) == exempt  # a checked route is bound to its own server

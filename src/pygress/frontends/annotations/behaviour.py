@@ -52,7 +52,7 @@ class Behaviour(Struct, frozen=True):
     external_auth: external_auth.ExternalAuth
     client_certificates: client_certificates.ClientCertificates | None
     host_tls: server_tls.HostTls
-    limits: limits.Limits
+    limits: limits.TrafficLimits
     upstream: upstream.Upstream
     balancing: balancing.Balancing
     fallback: fallback.Fallback

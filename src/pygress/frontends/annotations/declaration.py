@@ -48,5 +48,5 @@ class Option(Generic[T]):
     private: bool = False  # the value may hold a credential, so messages never quote it
 
     @property
-    def standing(self) -> Verdict:
+    def overall_verdict(self) -> Verdict:
         return Verdict.DIFFERS if self.note and self.verdict is Verdict.SAME else self.verdict

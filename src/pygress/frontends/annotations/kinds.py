@@ -182,16 +182,16 @@ def _boolean(text: str) -> bool:
 
 
 def _size(text: str) -> int:
-    found = _SIZE.fullmatch(text.lower())
-    if not found or int(found[1]) * _UNITS[found[2]] >= 2**63:
+    matched = _SIZE.fullmatch(text.lower())
+    if not matched or int(matched[1]) * _UNITS[matched[2]] >= 2**63:
         raise ValueError("is not a size such as 512k or 8m")
-    return int(found[1]) * _UNITS[found[2]]
+    return int(matched[1]) * _UNITS[matched[2]]
 
 
 def _object_name(text: str) -> tuple[str | None, str]:
-    if not (found := _OBJECT.fullmatch(text)):
+    if not (matched := _OBJECT.fullmatch(text)):
         raise ValueError("is not a name or namespace/name")
-    return found[1], found[2]
+    return matched[1], matched[2]
 
 
 def _ciphers(text: str) -> tuple[str, ...]:

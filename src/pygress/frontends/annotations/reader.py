@@ -26,7 +26,7 @@ _SWITCHED_OFF = ("false", "f", "0")
 Entries = dict[Option[Any], list[Written]]
 
 
-def written_on(ingress: Ingress, lookup: Lookup, found: list[Diagnostic]) -> Entries:
+def written_on(ingress: Ingress, lookup: Lookup, diagnostics: list[Diagnostic]) -> Entries:
     """Where a name is written under several prefixes, the nginx one comes first."""
     prefixes = (lookup.options.annotations_prefix.rstrip("/") or NGINX_PREFIX, NGINX_PREFIX, HIGRESS_PREFIX)
     ours = []
@@ -37,10 +37,10 @@ def written_on(ingress: Ingress, lookup: Lookup, found: list[Diagnostic]) -> Ent
             ours.append((prefixes.index(prefix), entry))
         elif _is_guard(name) and looks_like_guard(name):
             message = f"{quoted(key, 160)} has a prefix that pygress does not read (see --annotations-prefix)"
-            found.append(entry.finding(Code.UNKNOWN_ANNOTATION, message, Effect.NOT_ENFORCED))
+            diagnostics.append(entry.finding(Code.UNKNOWN_ANNOTATION, message, Effect.NOT_ENFORCED))
     entries: Entries = {}
     for _, entry in sorted(ours):
-        _add(entries, entry, found)
+        _add(entries, entry, diagnostics)
     return entries
 
 
@@ -48,7 +48,7 @@ def read_values(
     own: Entries, defaults: Mapping[Option[Any], list[Written]], dialect: Dialect, lookup: Lookup
 ) -> Values:
     values = Values({**defaults, **own}, dialect, lookup)
-    values.diagnostics += standing_of(own)
+    values.diagnostics += verdict_diagnostics(own)
     return values
 
 
@@ -61,29 +61,31 @@ def _is_guard(name: str) -> bool:
     return declared is not None and declared[0].guards(declared[1])
 
 
-def _add(entries: Entries, entry: Written, found: list[Diagnostic]) -> None:
+def _add(entries: Entries, entry: Written, diagnostics: list[Diagnostic]) -> None:
     if (declared := declaration_of(entry.name)) is None:
-        found.append(_unknown(entry))
+        diagnostics.append(_unknown(entry))
         return
     family, option = declared
     entry = entry._replace(on_error=family.effect_of(option))
     if not entry.text and option.name.endswith("-"):
-        found.append(entry.finding(Code.BAD_VALUE, f"{quoted(entry.name)} has no value to compare with"))
+        diagnostics.append(
+            entry.finding(Code.BAD_VALUE, f"{quoted(entry.name)} has no value to compare with")
+        )
     elif not entry.text:
         effect = Effect.NOT_ENFORCED if family.guards(option) else Effect.NONE
-        found.append(entry.finding(Code.INACTIVE_ANNOTATION, f"{entry.name} is empty", effect))
+        diagnostics.append(entry.finding(Code.INACTIVE_ANNOTATION, f"{entry.name} is empty", effect))
     elif len(entry.text) > MAX_VALUE_BYTES:
         message = f"{entry.name} is longer than {MAX_VALUE_BYTES} bytes"
-        found.append(entry.finding(Code.BAD_VALUE, message))
+        diagnostics.append(entry.finding(Code.BAD_VALUE, message))
     else:
         rivals = (e for e in entries.get(option, ()) if e.name == entry.name or not option.name.endswith("-"))
         if (first := next(rivals, None)) and first.text != entry.text:
             message = f"{entry.field[-1]} disagrees with {first.field[-1]}"
-            found.append(entry.finding(Code.INACTIVE_ANNOTATION, message, Effect.SUPERSEDED))
+            diagnostics.append(entry.finding(Code.INACTIVE_ANNOTATION, message, Effect.SUPERSEDED))
         entries.setdefault(option, []).append(entry)
 
 
-def standing_of(entries: Entries) -> Iterator[Diagnostic]:
+def verdict_diagnostics(entries: Entries) -> Iterator[Diagnostic]:
     for option, (entry, *_) in entries.items():
         if option.verdict is Verdict.NEEDLESS:
             yield entry.finding(

@@ -52,7 +52,9 @@ def _totals() -> Iterator[str]:
     yield "|---" * (len(Verdict) + 2) + "|"
     for label, documented in (("In its manual", True), ("Read, but not in its manual", False)):
         counts = Counter(
-            option.standing for name, option in nginx_names() if (name not in UNDOCUMENTED) == documented
+            option.overall_verdict
+            for name, option in nginx_names()
+            if (name not in UNDOCUMENTED) == documented
         )
         yield f"| {label} | {counts.total()} | {' | '.join(str(counts[verdict]) for verdict in Verdict)} |"
     yield ""
@@ -66,7 +68,9 @@ def _section(family: Family[Any]) -> Iterator[str]:
     for option in family.options:
         names = ", ".join(f"`{name}{'NAME' * name.endswith('-')}`" for name in (option.name, *option.aliases))
         verdict = (
-            "Higress" if option.higress_only and option.standing is Verdict.SAME else option.standing.value
+            "Higress"
+            if option.higress_only and option.overall_verdict is Verdict.SAME
+            else option.overall_verdict.value
         )
         value = option.kind.description if option.doc else ""
         note = f": {option.note}" if option.note else ""

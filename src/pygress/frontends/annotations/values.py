@@ -106,14 +106,14 @@ class Values:
         if not may_read(entry.ref, ref, self.lookup):
             problem = f"names {ref}, in a namespace that is not shared (--shared-namespace)"
             self.report(option, Code.FOREIGN_REFERENCE, problem)
-        elif (found := self.lookup.find(kind, ref.namespace, ref.name)) is None:
+        elif (named := self.lookup.find(kind, ref.namespace, ref.name)) is None:
             message = f"{entry.name} names {ref}, which does not exist"
             self.diagnostics.append(
                 Diagnostic(missing, entry.ref, entry.field, message, entry.on_error, about=ref)
             )
         else:
             try:
-                return read(found)
+                return read(named)
             except ValueError as error:
                 self.report(option, bad, f"names {ref}, which {error}")
         return None

@@ -35,11 +35,13 @@ _COMPRESSED_TYPES = (
 )
 
 
-def with_higress_config(gateway: GatewaySettings, lookup: Lookup, found: list[Diagnostic]) -> GatewaySettings:
-    if (document := _document(lookup, found)) is None:
+def with_higress_config(
+    gateway: GatewaySettings, lookup: Lookup, diagnostics: list[Diagnostic]
+) -> GatewaySettings:
+    if (document := _document(lookup, diagnostics)) is None:
         return gateway
     ref, sections = document
-    reader = _Sections(ref, lookup, found)
+    reader = _Sections(ref, lookup, diagnostics)
     readers: dict[str, Callable[[Fields, GatewaySettings], GatewaySettings]] = {
         "gzip": reader.gzip,
         "tracing": reader.tracing,
@@ -72,7 +74,7 @@ def with_route_timeout(defaults: Defaults, lookup: Lookup) -> Defaults:
     return defaults
 
 
-def _document(lookup: Lookup, found: list[Diagnostic]) -> tuple[Ref, Fields] | None:
+def _document(lookup: Lookup, diagnostics: list[Diagnostic]) -> tuple[Ref, Fields] | None:
     home = lookup.options.controller_namespace
     maps = [
         item for item in lookup.all_of(ConfigMap) if home in (None, item.ref.namespace) and _KEY in item.data
@@ -80,7 +82,7 @@ def _document(lookup: Lookup, found: list[Diagnostic]) -> tuple[Ref, Fields] | N
     if not maps:
         return None
     ref, text = maps[0].ref, maps[0].data[_KEY]
-    found += (
+    diagnostics += (
         Diagnostic(
             Code.DUPLICATE_OBJECT, other.ref, (), f"{ref} has the gateway's settings", Effect.SUPERSEDED
         )
@@ -95,20 +97,20 @@ def _document(lookup: Lookup, found: list[Diagnostic]) -> tuple[Ref, Fields] | N
     except (yaml.YAMLError, ValueError, RecursionError) as error:  # its text may quote a token
         mark = getattr(error, "problem_mark", None)
         problem = f"{_KEY} is not valid YAML{f' at its line {mark.line + 1}' if mark else ''}"
-    found.append(Diagnostic(Code.BAD_VALUE, ref, _FIELD, problem, Effect.IGNORED))
+    diagnostics.append(Diagnostic(Code.BAD_VALUE, ref, _FIELD, problem, Effect.IGNORED))
     return None
 
 
 class _Sections:
     """Each section's method raises `Malformed`."""
 
-    def __init__(self, ref: Ref, lookup: Lookup, found: list[Diagnostic]) -> None:
+    def __init__(self, ref: Ref, lookup: Lookup, diagnostics: list[Diagnostic]) -> None:
         self._ref = ref
         self._lookup = lookup
-        self._found = found
+        self._diagnostics = diagnostics
 
     def report(self, code: Code, field: Field, message: str) -> None:
-        self._found.append(Diagnostic(code, self._ref, ("data", *field), message, Effect.IGNORED))
+        self._diagnostics.append(Diagnostic(code, self._ref, ("data", *field), message, Effect.IGNORED))
 
     def expect(self, section: Fields, *keys: str) -> None:
         for field, message in section.strangers(*keys):

@@ -20,7 +20,7 @@ from pygress.model.routes import Destination, Forward, Origin, Route
 _MAX_WEIGHT_SUM = 2**32 - 1
 
 
-class _Side(Struct, frozen=True):
+class _ActiveCanary(Struct, frozen=True):
     entry: Entry
     rules: Canary
     destinations: tuple[Destination, ...]
@@ -33,7 +33,7 @@ def split(route: Route, primary: Entry, canaries: list[Entry], context: HostCont
     nginx = not primary.ingress.dialect.weighs_all_canaries
     for extra in canaries[1:] if nginx else ():
         message = f"{canaries[0].ingress.ref} is already the canary of this path"
-        context.found.append(extra.finding(Code.PATH_CONFLICT, message, Effect.SUPERSEDED))
+        context.diagnostics.append(extra.finding(Code.PATH_CONFLICT, message, Effect.SUPERSEDED))
     sides = [
         side for entry in (canaries[:1] if nginx else canaries) if (side := _side(entry, primary, context))
     ]
@@ -58,32 +58,32 @@ def split(route: Route, primary: Entry, canaries: list[Entry], context: HostCont
     return [*routes, structs.replace(route, action=Forward(_weighed(own, weighted)))]
 
 
-def _side(entry: Entry, primary: Entry, context: HostContext) -> _Side | None:
+def _side(entry: Entry, primary: Entry, context: HostContext) -> _ActiveCanary | None:
     behaviour, main = entry.ingress.behaviour, primary.ingress.behaviour
     _report_lost_guards(entry, primary, context)
     balancing = main.balancing if main.balancing.affinity else behaviour.balancing
     nginx = primary.ingress.dialect.nginx_semantics
     try:
-        found = destinations_of(
+        destinations = destinations_of(
             entry, main.upstream if nginx else behaviour.upstream, balancing.balancer, context
         )
     except NoBackend:
         return None
     if not nginx:
-        found = tuple(
-            structs.replace(destination, headers=behaviour.backend_headers) for destination in found
+        destinations = tuple(
+            structs.replace(destination, headers=behaviour.backend_headers) for destination in destinations
         )
-    usable = available(found, context)
+    usable = available(destinations, context)
     if entry.ingress.shut or not (usable and behaviour.canary):
         return None
-    return _Side(entry, behaviour.canary, usable)
+    return _ActiveCanary(entry, behaviour.canary, usable)
 
 
 def _report_lost_guards(entry: Entry, primary: Entry, context: HostContext) -> None:
     enforced = primary.ingress.behaviour.guards()
     if any(guard not in enforced for guard in entry.ingress.behaviour.guards()):
         message = f"this canary has a guard of its own, but only those of {primary.ingress.ref} apply to it"
-        context.found.append(entry.finding(Code.INACTIVE_ANNOTATION, message, Effect.NOT_ENFORCED))
+        context.diagnostics.append(entry.finding(Code.INACTIVE_ANNOTATION, message, Effect.NOT_ENFORCED))
 
 
 def _conditions(rules: Canary, nginx: bool) -> Iterator[tuple[Condition, bool]]:
@@ -115,18 +115,18 @@ def _cookie(name: str, value: str) -> Condition:
     return Condition(Subject.HEADER, "cookie", Comparison.REGEX, pattern)
 
 
-def _to(side: _Side, route: Route) -> Route:
+def _to(side: _ActiveCanary, route: Route) -> Route:
     origin = Origin(side.entry.ingress.ref, side.entry.field, "canary")
     return _with_hashing(structs.replace(route, origin=origin, action=Forward(side.destinations)), side)
 
 
-def _with_hashing(route: Route, side: _Side, unless_set: bool = False) -> Route:
+def _with_hashing(route: Route, side: _ActiveCanary, unless_set: bool = False) -> Route:
     hashing = side.entry.ingress.behaviour.balancing.hashing
     keeps_own = route.policy(Affinity) or (unless_set and route.policy(Hashing))
     return route.with_policy(hashing) if hashing and not keeps_own else route
 
 
-def _returning_clients(route: Route, sides: list[_Side], affinity: Affinity) -> Iterator[Route]:
+def _returning_clients(route: Route, sides: list[_ActiveCanary], affinity: Affinity) -> Iterator[Route]:
     for number, target in enumerate([route, *(_to(side, route) for side in sides)]):
         yield target.narrowed(_cookie(f"{affinity.cookie}-canary", str(number)))
 
@@ -144,7 +144,7 @@ def _marked(
     )
 
 
-def _weighed(own: tuple[Destination, ...], sides: list[_Side]) -> tuple[Destination, ...]:
+def _weighed(own: tuple[Destination, ...], sides: list[_ActiveCanary]) -> tuple[Destination, ...]:
     """The oldest canary fixes the total. If the shares exceed it, they divide all the traffic among them."""
     rest = max(sides[0].rules.total - sum(side.rules.weight for side in sides), 0)
     groups = [(rest, own), *((side.rules.weight, side.destinations) for side in sides)]

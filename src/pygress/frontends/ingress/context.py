@@ -15,4 +15,4 @@ class HostContext:
     has_tls: bool
     defaults: Defaults
     lookup: Lookup
-    found: list[Diagnostic]
+    diagnostics: list[Diagnostic]

@@ -3,7 +3,7 @@
 from msgspec import structs
 
 from pygress.diagnostics import Code, Diagnostic, Effect, Field, quoted
-from pygress.frontends.annotations.families.destination import Destinations, Target
+from pygress.frontends.annotations.families.destination import Destinations, WeightedService
 from pygress.frontends.annotations.families.upstream import Upstream
 from pygress.frontends.ingress.context import HostContext
 from pygress.frontends.ingress.entries import Entry
@@ -29,7 +29,7 @@ def destinations_of(
     if isinstance(backend, ServiceBackend):
         name = ServiceName(ingress.ref.namespace, backend.name, backend.port, ingress.ref, field)
         address = services.resolve(
-            name, context.lookup, context.found, Effect.NO_BACKEND, upstream.uses_cluster_ip
+            name, context.lookup, context.diagnostics, Effect.NO_BACKEND, upstream.uses_cluster_ip
         )
         return (Destination(_connected(Backend(address), upstream, balancer)),)
     if isinstance(backend, ResourceBackend) and (listed := ingress.behaviour.destinations):
@@ -63,7 +63,7 @@ def available(destinations: tuple[Destination, ...], context: HostContext) -> tu
 
 
 def service_backend(name: ServiceName, context: HostContext) -> Backend:
-    return Backend(services.resolve(name, context.lookup, context.found, Effect.NO_BACKEND))
+    return Backend(services.resolve(name, context.lookup, context.diagnostics, Effect.NO_BACKEND))
 
 
 def gateway_default_backend(context: HostContext) -> Backend | None:
@@ -81,7 +81,7 @@ def _connected(backend: Backend, upstream: Upstream, balancer: Balancer) -> Back
     )
 
 
-def _target(target: Target, listed: Destinations, entry: Entry, context: HostContext) -> Backend:
+def _target(target: WeightedService, listed: Destinations, entry: Entry, context: HostContext) -> Backend:
     ref = entry.ingress.ref
     if service := service_named_by(target.host):
         backend = service_backend(ServiceName(*service, target.port, ref, listed.field), context)
@@ -90,7 +90,7 @@ def _target(target: Target, listed: Destinations, entry: Entry, context: HostCon
     else:
         message = f"no registry has the service {quoted(target.host, 200)}"
         about = discovered_ref(target.host)
-        context.found.append(
+        context.diagnostics.append(
             Diagnostic(Code.MISSING_SERVICE, ref, listed.field, message, Effect.NO_BACKEND, about=about)
         )
         backend = Backend(RegistryAddress(target.host, target.port or 80))
@@ -108,5 +108,7 @@ def _reported(entry: Entry, field: Field, context: HostContext) -> NoBackend:
         if isinstance(backend, BrokenBackend)
         else "a resource backend needs higress.io/destination"
     )
-    context.found.append(Diagnostic(Code.BAD_BACKEND, entry.ingress.ref, field, problem, Effect.PATH_DENIED))
+    context.diagnostics.append(
+        Diagnostic(Code.BAD_BACKEND, entry.ingress.ref, field, problem, Effect.PATH_DENIED)
+    )
     return NoBackend(problem)

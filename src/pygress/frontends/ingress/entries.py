@@ -40,7 +40,7 @@ class Entry(Struct, frozen=True):
         return Diagnostic(code, self.ingress.ref, (*self.field, member), message, effect)
 
 
-class Placed(Struct, frozen=True):
+class PathRule(Struct, frozen=True):
     entry: Entry
     match: Match
     problem: str = ""
@@ -60,7 +60,7 @@ def by_age(ingresses: Iterable[ParsedIngress]) -> list[ParsedIngress]:
     return ordered
 
 
-def entries_of(ingress: ParsedIngress, host: str, found: list[Diagnostic]) -> Iterator[Entry]:
+def entries_of(ingress: ParsedIngress, host: str, diagnostics: list[Diagnostic]) -> Iterator[Entry]:
     for number, rule in enumerate(ingress.source.rules):
         for index, item in enumerate(rule.paths if ingress.rule_hosts[number] == host else ()):
             field = ("spec", "rules", number, "http", "paths", index)
@@ -72,11 +72,11 @@ def entries_of(ingress: ParsedIngress, host: str, found: list[Diagnostic]) -> It
                 message = (
                     f"pathType {quoted(item.path_type)} is read as {'Exact' if entry.exact else 'Prefix'}"
                 )
-                found.append(entry.finding(Code.BAD_PATH, message, Effect.SERVED, "pathType"))
+                diagnostics.append(entry.finding(Code.BAD_PATH, message, Effect.SERVED, "pathType"))
             yield entry
 
 
-def settle_conflicts(entries: Iterable[Entry], host: str, found: list[Diagnostic]) -> list[Entry]:
+def settle_conflicts(entries: Iterable[Entry], host: str, diagnostics: list[Diagnostic]) -> list[Entry]:
     kept: dict[object, Entry] = {}
     for entry in sorted(entries, key=lambda entry: entry.ingress.gives_way):
         winner = kept.setdefault(entry.key, entry)
@@ -84,7 +84,7 @@ def settle_conflicts(entries: Iterable[Entry], host: str, found: list[Diagnostic
             same_age = winner.ingress is not entry.ingress and _age(winner.ingress) == _age(entry.ingress)
             why = "wins by name, as neither is known to be older" if same_age else "came first"
             message = f"{quoted(host + entry.path, 200)} is also in {winner.ingress.ref}, which {why}"
-            found.append(entry.finding(Code.PATH_CONFLICT, message, Effect.SUPERSEDED))
+            diagnostics.append(entry.finding(Code.PATH_CONFLICT, message, Effect.SUPERSEDED))
     return list(kept.values())
 
 
@@ -97,18 +97,18 @@ def wants_regex(ingress: ParsedIngress, path: str) -> bool:
     return bool(target) and ("$" in target or patterns.has_regex_syntax(path))
 
 
-def place(entries: list[Entry], dialect: Dialect, found: list[Diagnostic]) -> list[Placed]:
+def in_match_order(entries: list[Entry], dialect: Dialect, diagnostics: list[Diagnostic]) -> list[PathRule]:
     """In the order of matching."""
     causes = [entry for entry in entries if wants_regex(entry.ingress, entry.path)]
     takes_host = dialect.regex_takes_host and bool(causes)
-    placed = [_placed(entry, takes_host, found) for entry in entries]
+    path_rules = [_path_rule(entry, takes_host, diagnostics) for entry in entries]
     if takes_host:
-        placed.sort(key=lambda item: item.entry.path, reverse=True)
-        placed.sort(key=lambda item: (-len(item.entry.path), not item.entry.exact, _narrowness(item)))
-        found += _regex_traps(placed, causes[0])
+        path_rules.sort(key=lambda item: item.entry.path, reverse=True)
+        path_rules.sort(key=lambda item: (-len(item.entry.path), not item.entry.exact, _narrowness(item)))
+        diagnostics += _regex_traps(path_rules, causes[0])
     else:
-        placed.sort(key=lambda item: (_rank(item), -len(item.entry.key[0]), _narrowness(item)))
-    return placed
+        path_rules.sort(key=lambda item: (_rank(item), -len(item.entry.key[0]), _narrowness(item)))
+    return path_rules
 
 
 @lru_cache(maxsize=1024)
@@ -120,7 +120,7 @@ def _age(ingress: ParsedIngress) -> float:
     return math.inf if ingress.source.created is None else ingress.source.created
 
 
-def _placed(entry: Entry, takes_host: bool, found: list[Diagnostic]) -> Placed:
+def _path_rule(entry: Entry, takes_host: bool, diagnostics: list[Diagnostic]) -> PathRule:
     matching = entry.ingress.behaviour.matching
     is_regex = takes_host or wants_regex(entry.ingress, entry.path)
     ignore_case = takes_host or matching.ignore_case or (is_regex and entry.ingress.dialect is NGINX)
@@ -131,30 +131,30 @@ def _placed(entry: Entry, takes_host: bool, found: list[Diagnostic]) -> Placed:
                 entry.path, ignore_case=ignore_case, whole=matching.whole_regex
             ).match()
         else:
-            match = Match(_plain_path(entry, ignore_case, found))
+            match = Match(_plain_path(entry, ignore_case, diagnostics))
     except ValueError as error:
         problem = f"the path {quoted(entry.path)} {error}"
-        found.append(
+        diagnostics.append(
             entry.finding(Code.BAD_REGEX if is_regex else Code.BAD_PATH, problem, Effect.PATH_DENIED)
         )
         text = entry.path[: kinds.MAX_LINE]
         covering = patterns.covering_match(text if is_regex else "/" + text.removeprefix("/"), ignore_case)
-        return Placed(entry, covering.narrowed(*matching.conditions), problem)
-    return Placed(entry, match.narrowed(*matching.conditions) if matching.conditions else match)
+        return PathRule(entry, covering.narrowed(*matching.conditions), problem)
+    return PathRule(entry, match.narrowed(*matching.conditions) if matching.conditions else match)
 
 
-def _plain_path(entry: Entry, ignore_case: bool, found: list[Diagnostic]) -> PathMatch:
+def _plain_path(entry: Entry, ignore_case: bool, diagnostics: list[Diagnostic]) -> PathMatch:
     if not entry.path.startswith("/"):
         raise ValueError("does not start with a slash")
     if any(character in entry.path for character in "*([|^"):
         message = (
             f"the path {quoted(entry.path)} looks like a regex, but is matched as plain text; set use-regex"
         )
-        found.append(entry.finding(Code.BAD_PATH, message, Effect.SERVED))
+        diagnostics.append(entry.finding(Code.BAD_PATH, message, Effect.SERVED))
     path = entry.key[0]
     if _as_requested(entry.path) != rule_path(entry.path):
         message = f"the path {quoted(entry.path)} is read as {quoted(path)}, as a request's would be"
-        found.append(entry.finding(Code.BAD_PATH, message, Effect.SERVED))
+        diagnostics.append(entry.finding(Code.BAD_PATH, message, Effect.SERVED))
     if entry.exact:
         return PathMatch(PathKind.EXACT, path, ignore_case)
     if path == "/":
@@ -162,24 +162,26 @@ def _plain_path(entry: Entry, ignore_case: bool, found: list[Diagnostic]) -> Pat
     return PathMatch(PathKind.PREFIX if path.endswith("/") else PathKind.SEGMENTS, path, ignore_case)
 
 
-def _rank(placed: Placed) -> int:
-    if placed.match.path == ANY_PATH and (placed.entry.ingress.gives_way or not placed.match.conditions):
+def _rank(path_rule: PathRule) -> int:
+    if path_rule.match.path == ANY_PATH and (
+        path_rule.entry.ingress.gives_way or not path_rule.match.conditions
+    ):
         return 3
-    if placed.pattern:
+    if path_rule.pattern:
         return 2
-    return 0 if placed.match.path.kind is PathKind.EXACT else 1
+    return 0 if path_rule.match.path.kind is PathKind.EXACT else 1
 
 
-def _narrowness(placed: Placed) -> tuple[bool, float, int, int]:
-    conditions = placed.entry.ingress.behaviour.matching.conditions
+def _narrowness(path_rule: PathRule) -> tuple[bool, float, int, int]:
+    conditions = path_rule.entry.ingress.behaviour.matching.conditions
     methods = next((len(condition.value) for condition in conditions if condition.name == METHOD), math.inf)
     headers = sum(condition.subject is Subject.HEADER for condition in conditions)
-    return placed.entry.ingress.gives_way, methods, -headers, headers - len(conditions)
+    return path_rule.entry.ingress.gives_way, methods, -headers, headers - len(conditions)
 
 
-def _regex_traps(placed: list[Placed], cause: Entry) -> Iterator[Diagnostic]:
+def _regex_traps(path_rules: list[PathRule], cause: Entry) -> Iterator[Diagnostic]:
     warned = set()
-    for item in placed:
+    for item in path_rules:
         entry = item.entry
         innocent = entry.path != "/" and not wants_regex(entry.ingress, entry.path)
         if innocent and entry.ingress is not cause.ingress and entry.ingress.ref not in warned:
@@ -189,16 +191,16 @@ def _regex_traps(placed: list[Placed], cause: Entry) -> Iterator[Diagnostic]:
                 f"so {quoted(entry.path)} also takes longer names and any case"
             )
             yield entry.finding(Code.REGEX_SPREADS, message, Effect.SERVED)
-    if len(placed) ** 2 <= _MOST_COMPARISONS:
-        yield from _shadowed(placed)
+    if len(path_rules) ** 2 <= _MOST_COMPARISONS:
+        yield from _shadowed(path_rules)
 
 
-def _shadowed(placed: list[Placed]) -> Iterator[Diagnostic]:
-    for index, later in enumerate(placed):
+def _shadowed(path_rules: list[PathRule]) -> Iterator[Diagnostic]:
+    for index, later in enumerate(path_rules):
         path = later.entry.path
         if path == "/" or patterns.has_regex_syntax(path.replace(".", "")):
             continue
-        for earlier in placed[:index]:
+        for earlier in path_rules[:index]:
             rival = earlier.entry
             competes = earlier.pattern and not earlier.match.conditions and rival.path != path
             if competes and regex.captured(earlier.pattern or "", rule_path(path)) is not None:

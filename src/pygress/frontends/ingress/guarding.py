@@ -54,7 +54,7 @@ def _service(call: AuthCall, context: HostContext) -> AuthService:
     except ValueError:
         at = call.written
         message = f"{at.name} uses $host, so on {context.host} a client could choose the auth service"
-        context.found.append(at.finding(Code.BAD_VALUE, message, Effect.PATH_DENIED))
+        context.diagnostics.append(at.finding(Code.BAD_VALUE, message, Effect.PATH_DENIED))
         raise Unguardable(message) from None
     idle = float(call.idle_timeout) if call.idle_timeout else None
     return AuthService(

@@ -1,4 +1,4 @@
-"""The third stage: a domain, from its own site or the one that it is another name of."""
+"""The third stage: a domain, from its own merged host or the one that it is another name of."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from pygress.diagnostics import Diagnostic
-from pygress.frontends.ingress.site import Site, checked
+from pygress.frontends.ingress.merging import MergedHost, checked
 from pygress.frontends.resolve import variables
 from pygress.frontends.resolve.certificates import covers
 from pygress.model import regex
@@ -19,7 +19,7 @@ from pygress.model.routes import ANY_HOST, Host, Origin, Redirect, Respond, Rout
 from pygress.model.text import Source, Variable
 from pygress.model.tls import ServerTls
 
-Sites = Callable[[str], Site | None]
+MergedHosts = Callable[[str], MergedHost | None]
 
 
 class Claim(IntEnum):
@@ -27,7 +27,7 @@ class Claim(IntEnum):
 
     OWN = 0
     ALIAS = 1
-    TWIN = 2
+    WWW_REDIRECT = 2
 
 
 class BuiltHost(NamedTuple):
@@ -36,52 +36,52 @@ class BuiltHost(NamedTuple):
     diagnostics: tuple[Diagnostic, ...] = ()
 
 
-def names_of(name: str, site: Site) -> Iterator[tuple[str, Claim]]:
-    """Where a site names a domain twice, the last stands."""
-    if site.claimed:
-        yield from [(site.twin, Claim.TWIN)] if site.twin else []
-        yield from ((alias, Claim.ALIAS) for alias in site.aliases)
+def names_of(name: str, merged: MergedHost) -> Iterator[tuple[str, Claim]]:
+    """Where a merged host names a domain twice, the last stands."""
+    if merged.claimed:
+        yield from [(merged.www_counterpart, Claim.WWW_REDIRECT)] if merged.www_counterpart else []
+        yield from ((alias, Claim.ALIAS) for alias in merged.aliases)
         yield name, Claim.OWN
 
 
 def build_host(
-    name: str, claims: Mapping[str, Claim], sites: Sites, redirect_status: Callable[[], int]
+    name: str, claims: Mapping[str, Claim], merged_hosts: MergedHosts, redirect_status: Callable[[], int]
 ) -> BuiltHost:
-    """`claims` says how each site names this domain."""
-    rivals = [(claim, site, owner) for owner, claim in claims.items() if (site := sites(owner))]
-    claim, site, owner = min(rivals, key=lambda rival: (rival[0], rival[1].age or math.inf, rival[2]))
-    if claim is Claim.TWIN:
+    """`claims` says how each merged host names this domain."""
+    rivals = [(claim, merged, owner) for owner, claim in claims.items() if (merged := merged_hosts(owner))]
+    claim, merged, owner = min(rivals, key=lambda rival: (rival[0], rival[1].age or math.inf, rival[2]))
+    if claim is Claim.WWW_REDIRECT:
         location = (variables.SCHEME, f"://{owner}", Variable(Source.TRIMMED_REQUEST_URI))
         route = Route(
             Origin(None, role=f"redirect to {owner}"), (EVERYTHING,), Redirect(redirect_status(), location)
         )
-        tls = _tls_for(name, ServerTls(site.tls.certificate if site.tls else None))
-        return BuiltHost(Host(name, (route,), site.hsts), Server(name, tls) if tls else None)
-    routes = _with_fallbacks(owner, site, sites)
+        tls = _tls_for(name, ServerTls(merged.tls.certificate if merged.tls else None))
+        return BuiltHost(Host(name, (route,), merged.hsts), Server(name, tls) if tls else None)
+    routes = _with_fallbacks(owner, merged, merged_hosts)
     if name.startswith("*."):
-        routes = _deeper_names(name, sites) + routes
-    if claim is Claim.OWN and site.passthrough:
-        return BuiltHost(Host(name, routes), Server(name, relay=site.passthrough))
-    tls = _tls_for(name, site.tls) if claim is Claim.ALIAS else site.tls
-    return BuiltHost(Host(name, routes, site.hsts), Server(name, tls) if tls else None)
+        routes = _deeper_names(name, merged_hosts) + routes
+    if claim is Claim.OWN and merged.passthrough:
+        return BuiltHost(Host(name, routes), Server(name, relay=merged.passthrough))
+    tls = _tls_for(name, merged.tls) if claim is Claim.ALIAS else merged.tls
+    return BuiltHost(Host(name, routes, merged.hsts), Server(name, tls) if tls else None)
 
 
-def _with_fallbacks(name: str, site: Site, sites: Sites) -> tuple[Route, ...]:
-    own = site.routes + site.last_resort
-    if name == ANY_HOST or not site.dialect.falls_back_to_wildcard or _is_complete(site.routes):
+def _with_fallbacks(name: str, merged: MergedHost, merged_hosts: MergedHosts) -> tuple[Route, ...]:
+    own = merged.routes + merged.last_resort
+    if name == ANY_HOST or not merged.dialect.falls_back_to_wildcard or _is_complete(merged.routes):
         return own
-    wildcard = None if name.startswith("*") else sites(f"*.{name.partition('.')[2]}")
-    borrowed = _borrowed(wildcard.routes, site) if wildcard else ()
-    for other in (site, wildcard, sites(ANY_HOST)):
+    wildcard = None if name.startswith("*") else merged_hosts(f"*.{name.partition('.')[2]}")
+    borrowed = _borrowed(wildcard.routes, merged) if wildcard else ()
+    for other in (merged, wildcard, merged_hosts(ANY_HOST)):
         if other and (last := other.last_resort):
-            return site.routes + borrowed + (last if other is site else _borrowed(last, site))
-    return site.routes + borrowed
+            return merged.routes + borrowed + (last if other is merged else _borrowed(last, merged))
+    return merged.routes + borrowed
 
 
-def _borrowed(routes: tuple[Route, ...], site: Site) -> tuple[Route, ...]:
+def _borrowed(routes: tuple[Route, ...], merged: MergedHost) -> tuple[Route, ...]:
     """They come under this host's client check, unless they bring their own."""
     return tuple(
-        route if route.policy(ClientCheck) else checked((route,), site.client_certificates)[0]
+        route if route.policy(ClientCheck) else checked((route,), merged.client_certificates)[0]
         for route in routes
     )
 
@@ -90,10 +90,10 @@ def _is_complete(routes: tuple[Route, ...]) -> bool:
     return bool(routes) and EVERYTHING in routes[-1].matches
 
 
-def _deeper_names(wildcard: str, sites: Sites) -> tuple[Route, ...]:
+def _deeper_names(wildcard: str, merged_hosts: MergedHosts) -> tuple[Route, ...]:
     one_label = rf"(?i)[^.]+{regex.literal(wildcard[1:])}\.?(?::[0-9]*)?"
     deeper = Condition(Subject.HEADER, ":authority", Comparison.REGEX, one_label, negate=True)
-    default = sites(ANY_HOST)
+    default = merged_hosts(ANY_HOST)
     routes = default.routes + default.last_resort if default else ()
     if not _is_complete(routes):
         routes += (Route(Origin(None, role="a wildcard covers one label"), (EVERYTHING,), Respond(404)),)

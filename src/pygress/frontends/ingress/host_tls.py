@@ -22,7 +22,7 @@ def oldest_setting(
     for ingress, value in having[1:]:
         if value != having[0][1]:
             message = f"{having[0][0].ref} has already set the {what} of {context.host}"
-            context.found.append(
+            context.diagnostics.append(
                 Diagnostic(
                     Code.HOST_CONFLICT, ingress.ref, ("metadata", "annotations"), message, Effect.SUPERSEDED
                 )
@@ -37,7 +37,7 @@ def host_certificate(ingresses: list[ParsedIngress], context: HostContext) -> Ce
     for ingress, index, certificate in offers[1:]:
         if certificate.chain != offers[0][2].chain:
             message = f"{offers[0][0].ref} has already given {context.host} a certificate"
-            context.found.append(
+            context.diagnostics.append(
                 Diagnostic(
                     Code.HOST_CONFLICT, ingress.ref, ("spec", "tls", index), message, Effect.SUPERSEDED
                 )
@@ -54,15 +54,15 @@ def _offers(ingress: ParsedIngress, context: HostContext) -> Iterator[tuple[int,
         if entry.secret_name
     ]
     for unlisted, index, name in sorted(entries):
-        found = [] if unlisted else context.found
-        certificate = _read(ingress, index, name, context, found)
+        diagnostics = [] if unlisted else context.diagnostics
+        certificate = _read(ingress, index, name, context, diagnostics)
         if certificate is None:
             continue
         if covers(certificate.names, host) or not (unlisted or context.dialect.checks_certificate_name):
             yield index, certificate
         else:
             message = f"the certificate in {certificate.secret} is not for {host}"
-            found.append(
+            diagnostics.append(
                 Diagnostic(
                     Code.BAD_CERTIFICATE,
                     ingress.ref,
@@ -74,16 +74,16 @@ def _offers(ingress: ParsedIngress, context: HostContext) -> Iterator[tuple[int,
 
 
 def _read(
-    ingress: ParsedIngress, index: int, name: str, context: HostContext, found: list[Diagnostic]
+    ingress: ParsedIngress, index: int, name: str, context: HostContext, diagnostics: list[Diagnostic]
 ) -> Certificate | None:
     field, effect = ("spec", "tls", index, "secretName"), Effect.DEFAULT_CERTIFICATE
     ref = Ref("Secret", ingress.ref.namespace, name)
     if (secret := context.lookup.find(Secret, ref.namespace, name)) is None:
         message = f"Secret {quoted(ref.qualified_name, 320)} does not exist"
-        found.append(Diagnostic(Code.MISSING_SECRET, ingress.ref, field, message, effect, about=ref))
+        diagnostics.append(Diagnostic(Code.MISSING_SECRET, ingress.ref, field, message, effect, about=ref))
         return None
     try:
         return read_certificate(secret)
     except ValueError as error:
-        found.append(Diagnostic(Code.BAD_CERTIFICATE, ingress.ref, field, f"{ref} {error}", effect))
+        diagnostics.append(Diagnostic(Code.BAD_CERTIFICATE, ingress.ref, field, f"{ref} {error}", effect))
         return None

@@ -8,7 +8,7 @@ from msgspec import structs
 from pygress.diagnostics import Ref
 from pygress.frontends.annotations.behaviour import Behaviour
 from pygress.frontends.ingress.context import HostContext
-from pygress.frontends.ingress.entries import Entry, Placed, entries_of
+from pygress.frontends.ingress.entries import Entry, PathRule, entries_of
 from pygress.frontends.ingress.host_tls import oldest_setting
 from pygress.frontends.ingress.ingress import ParsedIngress, shut_reason
 from pygress.frontends.ingress.path_routes import path_routes
@@ -36,9 +36,9 @@ def host_wide_routes(primaries: list[ParsedIngress], context: HostContext) -> It
         yield Route(Origin(owner.ref, role="app-root"), (Match(PathMatch(PathKind.EXACT, "/")),), redirect)
 
 
-def bare_path_redirects(placed: list[Placed]) -> Iterator[Route]:
-    paths = {item.match.path.value for item in placed}
-    for item in placed:
+def bare_path_redirects(path_rules: list[PathRule]) -> Iterator[Route]:
+    paths = {item.match.path.value for item in path_rules}
+    for item in path_rules:
         bare = item.match.path.value.removesuffix("/")
         if item.entry.ingress.dialect.redirects_bare_path and not item.pattern and bare and bare not in paths:
             paths.add(bare)
@@ -48,7 +48,7 @@ def bare_path_redirects(placed: list[Placed]) -> Iterator[Route]:
             yield Route(origin, (match,), Redirect(301, location, keep_query=True))
 
 
-def takes_everything(item: Placed) -> bool:
+def takes_everything(item: PathRule) -> bool:
     narrow = item.match.conditions or item.entry.ingress.behaviour.matching.whole_regex
     return item.entry.path == "/" and not narrow and item.match.path.kind is not PathKind.EXACT
 
@@ -63,7 +63,7 @@ def last_resort(primaries: list[ParsedIngress], plain: Behaviour, context: HostC
     if owner is None:
         return []
     entry = Entry(owner, ("spec", "defaultBackend"), "/", False, owner.source.default_backend)
-    routes = filter(_matters, path_routes(Placed(entry, EVERYTHING), [], context, role="default backend"))
+    routes = filter(_matters, path_routes(PathRule(entry, EVERYTHING), [], context, role="default backend"))
     is_written = owner.source.rules or entry.backend
     return [route if is_written else structs.replace(route, origin=_OWN_DEFAULT) for route in routes]
 

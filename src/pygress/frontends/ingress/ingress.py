@@ -46,7 +46,11 @@ def dialect_of(ingress: Ingress, lookup: Lookup) -> Dialect | None:
     """None for an Ingress of another controller."""
     options, name = lookup.options, ingress.class_name
     if name == NO_CLASS:
-        defaults = (found.ref.name for found in lookup.all_of(IngressClass) if found.is_default)
+        defaults = (
+            ingress_class.ref.name
+            for ingress_class in lookup.all_of(IngressClass)
+            if ingress_class.is_default
+        )
         name = next((default for default in defaults if _is_served(default, lookup)), NO_CLASS)
     return dialect_for(name, options.classes.get(name)) if _is_served(name, lookup) else None
 
@@ -55,12 +59,12 @@ def parse_ingress(
     ingress: Ingress, dialect: Dialect, defaults: Defaults, plain: Behaviour, lookup: Lookup
 ) -> ParsedIngress:
     """`plain` is the behaviour without annotations, which most Ingresses can share."""
-    found = [_unknown_field(ingress, *unknown) for unknown in ingress.unknown_fields]
-    own = written_on(ingress, lookup, found)
+    diagnostics = [_unknown_field(ingress, *unknown) for unknown in ingress.unknown_fields]
+    own = written_on(ingress, lookup, diagnostics)
     behaviour = read_behaviour(own, dialect, defaults, lookup) if own else plain
-    rule_hosts = _rule_hosts(ingress, found)
+    rule_hosts = _rule_hosts(ingress, diagnostics)
     if not (ingress.rules or ingress.default_backend):
-        found.append(
+        diagnostics.append(
             Diagnostic(
                 Code.BAD_OBJECT,
                 ingress.ref,
@@ -69,15 +73,15 @@ def parse_ingress(
                 Effect.NOT_SERVED,
             )
         )
-    found += behaviour.diagnostics
+    diagnostics += behaviour.diagnostics
     return ParsedIngress(
         ingress,
         dialect,
         behaviour,
         rule_hosts,
-        tuple(found),
-        shut_reason((*found, *defaults.diagnostics)),
-        any(diagnostic.effect is Effect.HOST_DENIED for diagnostic in found),
+        tuple(diagnostics),
+        shut_reason((*diagnostics, *defaults.diagnostics)),
+        any(diagnostic.effect is Effect.HOST_DENIED for diagnostic in diagnostics),
     )
 
 
@@ -106,11 +110,11 @@ def _is_served(class_name: str, lookup: Lookup) -> bool:
     if class_name in lookup.options.classes:
         return True
     controller = lookup.options.controller_class
-    found = lookup.find(IngressClass, "", class_name) if controller else None
-    return found is not None and found.controller == controller
+    ingress_class = lookup.find(IngressClass, "", class_name) if controller else None
+    return ingress_class is not None and ingress_class.controller == controller
 
 
-def _rule_hosts(ingress: Ingress, found: list[Diagnostic]) -> tuple[str | None, ...]:
+def _rule_hosts(ingress: Ingress, diagnostics: list[Diagnostic]) -> tuple[str | None, ...]:
     hosts: list[str | None] = []
     for index, rule in enumerate(ingress.rules):
         try:
@@ -118,7 +122,7 @@ def _rule_hosts(ingress: Ingress, found: list[Diagnostic]) -> tuple[str | None, 
             hosts.append(rule.host if host == rule.host else host)  # one string, not two, for each host
         except ValueError as error:
             field, message = ("spec", "rules", index, "host"), f"{quoted(rule.host)} {error}"
-            found.append(Diagnostic(Code.BAD_HOST, ingress.ref, field, message, Effect.NOT_SERVED))
+            diagnostics.append(Diagnostic(Code.BAD_HOST, ingress.ref, field, message, Effect.NOT_SERVED))
             hosts.append(None)
     return tuple(hosts)
 

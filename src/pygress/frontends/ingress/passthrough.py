@@ -21,7 +21,7 @@ def passthrough_of(
     problem = _obstacle(root, entries, context.host) if root else "needs a rule for the path /"
     if problem or root is None:
         effect = Effect.HOST_DENIED if root else Effect.NOT_ENFORCED
-        context.found.append(asked.finding(Code.BAD_VALUE, f"{asked.name} {problem}", effect))
+        context.diagnostics.append(asked.finding(Code.BAD_VALUE, f"{asked.name} {problem}", effect))
         return None
     behaviour = root.ingress.behaviour
     try:

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 from msgspec import structs
 
+from pygress.frontends.annotations.configmap.defaults import ACME_PATH
 from pygress.frontends.ingress import canary, destinations, rpc
 from pygress.frontends.ingress.context import HostContext
-from pygress.frontends.ingress.entries import Entry, Placed
+from pygress.frontends.ingress.entries import Entry, PathRule
 from pygress.frontends.ingress.guarding import Unguardable, guards_of
 from pygress.frontends.ingress.rewriting import rewritten, with_headers
 from pygress.frontends.ingress.route_facts import with_facts
@@ -28,23 +29,25 @@ from pygress.objects.ingress import ServiceBackend
 _ON_REDIRECTS = (BodyLimit, Captures, Cors, Telemetry)
 
 
-def path_routes(placed: Placed, canaries: list[Entry], context: HostContext, role: str = "") -> list[Route]:
-    entry = placed.entry
+def path_routes(
+    path_rule: PathRule, canaries: list[Entry], context: HostContext, role: str = ""
+) -> list[Route]:
+    entry = path_rule.entry
     origin = Origin(entry.ingress.ref, entry.field, role)
     try:
-        if reason := entry.ingress.shut or placed.problem:
-            return [Route(origin, (placed.match,), Shut(reason))]
-        route = Route(origin, (placed.match,), _action(entry, context), _policies(entry, context))
+        if reason := entry.ingress.shut or path_rule.problem:
+            return [Route(origin, (path_rule.match,), Shut(reason))]
+        route = Route(origin, (path_rule.match,), _action(entry, context), _policies(entry, context))
     except (destinations.NoBackend, Unguardable) as problem:
-        return [Route(origin, (placed.match,), Shut(str(problem)))]
+        return [Route(origin, (path_rule.match,), Shut(str(problem)))]
     snippets = entry.ingress.behaviour.snippets
     route = with_auth_headers(route, snippets.auth_headers) if snippets.auth_headers else route
     routes = []
     for variant, goes_on in (
-        path_variants(route, snippets.path, placed.pattern) if snippets.path else [(route, True)]
+        path_variants(route, snippets.path, path_rule.pattern) if snippets.path else [(route, True)]
     ):
         if goes_on and not role:
-            variant = rewritten(variant, placed)
+            variant = rewritten(variant, path_rule)
         if isinstance(variant.action, Redirect):
             routes.append(as_redirect(variant, variant.action))
         else:
@@ -52,7 +55,12 @@ def path_routes(placed: Placed, canaries: list[Entry], context: HostContext, rol
             routes += [] if answered else _to_https(variant, entry, context)
             routes += _served(variant, entry, canaries, context)
     facts = facts_of(entry)
-    return rpc.bridged([with_facts(route, facts) for route in routes], entry, context)
+    routes = rpc.bridged([with_facts(route, facts) for route in routes], entry, context)
+    if (
+        path_rule.pattern and entry.path.startswith(ACME_PATH) and "|" not in entry.path
+    ):  # `|` adds other paths
+        return [structs.replace(route, acme_regex=True) for route in routes]
+    return routes
 
 
 def as_redirect(route: Route, redirect: Redirect) -> Route:

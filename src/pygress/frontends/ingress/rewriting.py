@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from msgspec import structs
 
-from pygress.frontends.ingress.entries import Placed
+from pygress.frontends.ingress.entries import PathRule
 from pygress.frontends.resolve.variables import joined, parse_text, partitioned
 from pygress.model import regex
 from pygress.model.headers import HeaderEdit, HeaderEdits, Operation
@@ -18,25 +18,25 @@ from pygress.model.text import Source, Text, Variable
 _FIRST_GROUP = Variable(Source.CAPTURE, "1")
 
 
-def rewritten(route: Route, placed: Placed) -> Route:
+def rewritten(route: Route, path_rule: PathRule) -> Route:
     """The path's groups are also for the route's other texts: a redirect, a header, the auth URL."""
-    if placed.pattern and regex.group_count(placed.pattern) and not route.policy(Captures):
-        route = route.with_policy(Captures(placed.pattern))
+    if path_rule.pattern and regex.group_count(path_rule.pattern) and not route.policy(Captures):
+        route = route.with_policy(Captures(path_rule.pattern))
     if isinstance(route.action, Redirect):
         return route
-    entry = placed.entry
+    entry = path_rule.entry
     rewrites = entry.ingress.behaviour.rewrites
     target = rewrites.target
-    if rewrites.prefix and not placed.pattern:
-        route = _prefix_swapped(route, placed, rewrites.prefix)
+    if rewrites.prefix and not path_rule.pattern:
+        route = _prefix_swapped(route, path_rule, rewrites.prefix)
     elif rewrites.prefix:
         route = route.with_policy(PathRewrite((rule_path(rewrites.prefix),)))
     elif target in ("", entry.path):
         return route
-    elif placed.pattern or is_url(target) or "?" in target or "$" in target:
-        route = with_target(route, parse_text(target), placed.pattern, is_url(target))
+    elif path_rule.pattern or is_url(target) or "?" in target or "$" in target:
+        route = with_target(route, parse_text(target), path_rule.pattern, is_url(target))
     else:
-        route = _prefix_swapped(route, placed, target)
+        route = _prefix_swapped(route, path_rule, target)
     if rewrites.forwarded_prefix:
         header = HeaderEdit(Operation.SET, "x-forwarded-prefix", rewrites.forwarded_prefix)
         route = with_headers(route, HeaderEdits(request=(header,)))
@@ -75,8 +75,8 @@ def _escaped(text: Text) -> Text:
     return tuple(quote(part, safe=string.punctuation) if isinstance(part, str) else part for part in text)
 
 
-def _prefix_swapped(route: Route, placed: Placed, prefix: str) -> Route:
-    new, old = rule_path("/" + prefix.removeprefix("/")), placed.match.path
+def _prefix_swapped(route: Route, path_rule: PathRule, prefix: str) -> Route:
+    new, old = rule_path("/" + prefix.removeprefix("/")), path_rule.match.path
     if old.kind is PathKind.EXACT:
         return route.with_policy(PathRewrite((new,)))
     stem = "(?i)" * old.ignore_case + regex.literal(old.value.rstrip("/"))

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import structs
 
 from pygress.diagnostics import Code, Diagnostic, Effect, Ref
-from pygress.frontends.higress.http2rpc.dubbo import DubboService
+from pygress.frontends.annotations.http2rpc.dubbo import DubboService
 from pygress.frontends.ingress import destinations
 from pygress.frontends.ingress.context import HostContext
 from pygress.frontends.ingress.entries import Entry
@@ -41,7 +41,7 @@ def bridged(routes: list[Route], entry: Entry, context: HostContext) -> list[Rou
         return routes
 
     def report(problem: str, effect: Effect) -> None:
-        context.found.append(Diagnostic(Code.DIFFERS, entry.ingress.ref, rpc.field, problem, effect))
+        context.diagnostics.append(Diagnostic(Code.DIFFERS, entry.ingress.ref, rpc.field, problem, effect))
 
     result: list[Route] = []
     unfit = _NOT_FOR_DUBBO if isinstance(rpc.service, DubboService) else _NOT_FOR_GRPC

@@ -64,7 +64,7 @@ def _settled(
         return ingress
     waived = ingress.ref.qualified_name in context.lookup.options.snippet_waivers
     effect = Effect.SUPERSEDED if not shuts else Effect.NOT_ENFORCED if waived else Effect.ROUTE_DENIED
-    context.found.append(Diagnostic(code, ingress.ref, _ANNOTATIONS, message, effect))
+    context.diagnostics.append(Diagnostic(code, ingress.ref, _ANNOTATIONS, message, effect))
     if effect is Effect.ROUTE_DENIED:
         return structs.replace(ingress, shut=message)
     dropped = structs.replace(own, path=None) if code is Code.UNSUPPORTED_SNIPPET else own

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from pygress.frontends.annotations.snippets.compiled import Location, Snippet
 from pygress.frontends.annotations.snippets.script import Branch, Rewrite
-from pygress.frontends.annotations.snippets.settings import Settings
+from pygress.frontends.annotations.snippets.settings import SnippetSettings
 from pygress.frontends.ingress.rewriting import with_headers, with_target
 from pygress.model import regex
 from pygress.model.guards import Authentication, AuthService, BodyLimit, IpAccess
@@ -83,7 +83,7 @@ def _taken(route: Route, branch: Branch, own_pattern: str | None) -> Route:
     return route
 
 
-def _configured(route: Route, settings: Settings) -> Route:
+def _configured(route: Route, settings: SnippetSettings) -> Route:
     response = tuple(settings.response)
     if settings.content_type and isinstance(route.action, Respond):
         response = (HeaderEdit(Operation.SET, "content-type", (settings.content_type,)), *response)

@@ -11,7 +11,7 @@ from pygress.engine.stages import StageGroup, in_order
 from pygress.engine.views import Index
 from pygress.frontends.ingress.host import BuiltHost, Claim, build_host, names_of
 from pygress.frontends.ingress.ingress import ParsedIngress, dialect_of, failed_ingress, parse_ingress
-from pygress.frontends.ingress.site import Site, build_site, shut_site
+from pygress.frontends.ingress.merging import MergedHost, merge_host, shut_host
 from pygress.frontends.policies.defaults import DefaultsStage
 from pygress.frontends.resolve.dialects import NGINX
 from pygress.frontends.resolve.stages import Resolver
@@ -32,7 +32,7 @@ class IngressFrontEnd(StageGroup):
             parsed, lambda _, ingress: ((host, ingress) for host in ingress.hosts())
         )
         self._claims.include(singleton(), lambda _, __: [(ANY_HOST, None)])  # it exists with no Ingress too
-        self._sites = self.add(Stage(self._claims, self._build_site, self._site_failed))
+        self._sites = self.add(Stage(self._claims, self._build_merged_host, self._site_failed))
         hosts = self.add(Stage(Index(self._sites, names_of), self._build_host, self._host_failed))
         self.report(parsed)
         self.report(self._sites)
@@ -49,7 +49,7 @@ class IngressFrontEnd(StageGroup):
         diagnostics = list(parsed.diagnostics)
         for host in parsed.hosts():
             claims = {**self._claims.values.get(host, {}), ingress.ref: parsed}
-            diagnostics += self._build_site(host, claims, reader).diagnostics
+            diagnostics += self._build_merged_host(host, claims, reader).diagnostics
         return in_order(diagnostic for diagnostic in diagnostics if diagnostic.ref == ingress.ref)
 
     def _parse(self, _: Ref, ingress: Ingress, reader: Reader) -> ParsedIngress | None:
@@ -63,15 +63,15 @@ class IngressFrontEnd(StageGroup):
         plain = self._defaults.current(reader).plain[NGINX.name]
         return failed_ingress(ingress, NGINX, plain, fault(ref, "reading it", error, Effect.ROUTE_DENIED))
 
-    def _build_site(self, name: str, claims: _Claims, reader: Reader) -> Site:
+    def _build_merged_host(self, name: str, claims: _Claims, reader: Reader) -> MergedHost:
         defaults, plain, _ = self._defaults.current(reader)
         ingresses = filter(None, claims.values())
-        return build_site(name, ingresses, plain[NGINX.name], defaults, self._resolver.lookup(reader))
+        return merge_host(name, ingresses, plain[NGINX.name], defaults, self._resolver.lookup(reader))
 
-    def _site_failed(self, name: str, claims: _Claims, error: Exception, _: Reader) -> Site:
+    def _site_failed(self, name: str, claims: _Claims, error: Exception, _: Reader) -> MergedHost:
         refs: list[Ref | None] = [*sorted(filter(None, claims))] or [None]
         faults = tuple(fault(ref, f"building {name}", error, Effect.HOST_DENIED) for ref in refs)
-        return shut_site(NGINX, faults[0].message, faults)
+        return shut_host(NGINX, faults[0].message, faults)
 
     def _build_host(self, name: str, claims: Mapping[str, Claim], reader: Reader) -> BuiltHost:
         return build_host(
@@ -82,8 +82,8 @@ class IngressFrontEnd(StageGroup):
         )
 
     def _host_failed(self, name: str, _: object, error: Exception, reader: Reader) -> BuiltHost:
-        site = self._site_failed(name, reader.get(self._claims, name) or {}, error, reader)
-        return BuiltHost(Host(name, site.routes), None, site.diagnostics)
+        merged = self._site_failed(name, reader.get(self._claims, name) or {}, error, reader)
+        return BuiltHost(Host(name, merged.routes), None, merged.diagnostics)
 
     def _server_of(self, name: str, built: BuiltHost) -> Iterator[tuple[ServerKey, Server]]:
         if server := built.server or (Server(name, ServerTls()) if name == ANY_HOST else None):

@@ -102,7 +102,9 @@ def _is_usable(key: PrivateKeyTypes) -> bool:
 
 
 def _must_staple(leaf: x509.Certificate) -> bool:
-    features = (found.value for found in leaf.extensions if isinstance(found.value, x509.TLSFeature))
+    features = (
+        extension.value for extension in leaf.extensions if isinstance(extension.value, x509.TLSFeature)
+    )
     return any(x509.TLSFeatureType.status_request in feature for feature in features)
 
 

@@ -36,7 +36,7 @@ class ServiceName(Struct, frozen=True):
 
 
 def resolve(
-    name: ServiceName, lookup: Lookup, found: list[Diagnostic], effect: Effect, cluster_ip: bool = False
+    name: ServiceName, lookup: Lookup, diagnostics: list[Diagnostic], effect: Effect, cluster_ip: bool = False
 ) -> Address:
     """A Service that is missing still has an address, one without endpoints."""
     service = lookup.find(Service, name.namespace, name.name)
@@ -47,15 +47,17 @@ def resolve(
     ref = Ref("Service", name.namespace, name.name)
     if service is None:
         message = f"Service {quoted(ref.qualified_name, 320)} does not exist"
-        found.append(Diagnostic(Code.MISSING_SERVICE, name.named_by, name.field, message, effect, about=ref))
+        diagnostics.append(
+            Diagnostic(Code.MISSING_SERVICE, name.named_by, name.field, message, effect, about=ref)
+        )
     elif service.external_name and isinstance(address.port, int):
         if host := _dns_name(service.external_name):
             return FixedAddress(str(address), (Endpoint(host, (port and port.target_port) or address.port),))
         message = f"{ref} has an externalName that is not a host name"
-        found.append(Diagnostic(Code.BAD_BACKEND, name.named_by, name.field, message, effect))
+        diagnostics.append(Diagnostic(Code.BAD_BACKEND, name.named_by, name.field, message, effect))
     elif port is None:
         message = f"{ref} has no port {quoted(str(name.port))}" if name.port else f"{ref} has no ports"
-        found.append(Diagnostic(Code.MISSING_PORT, name.named_by, name.field, message, effect))
+        diagnostics.append(Diagnostic(Code.MISSING_PORT, name.named_by, name.field, message, effect))
     elif cluster_ip and is_ip(service.cluster_ip):
         return FixedAddress(str(address), (Endpoint(service.cluster_ip, port.port),))
     return address
@@ -85,7 +87,10 @@ def is_available(address: Address, lookup: Lookup) -> bool:
 
 def available_ports(sets: Iterable[EndpointSet]) -> frozenset[str]:
     return frozenset(
-        m.port_name for found in sets for m in found.members if m.readiness is not Readiness.NOT_READY
+        m.port_name
+        for endpoint_set in sets
+        for m in endpoint_set.members
+        if m.readiness is not Readiness.NOT_READY
     )
 
 
@@ -96,7 +101,12 @@ def service_endpoints(
     port = _port_of(address, lookup)
     if (local := _local_endpoints(address, port, lookup)) or port is None:
         return local
-    members = [m for found in sets for m in found.members if m.port_name == port.name and is_ip(m.address)]
+    members = [
+        m
+        for endpoint_set in sets
+        for m in endpoint_set.members
+        if m.port_name == port.name and is_ip(m.address)
+    ]
     for wanted in (Readiness.READY, Readiness.DRAINING):
         if endpoints := {Endpoint(m.address, m.port) for m in members if m.readiness is wanted}:
             return tuple(sorted(endpoints))

@@ -26,11 +26,11 @@ class Url(Struct, frozen=True):
         authority = constant(self.authority)
         if authority is None:
             raise ValueError("takes its host from the request")
-        found = _ORIGIN.fullmatch(authority.lower())
-        port = int(found[2]) if found and found[2] else 443 if self.secure else 80
-        if not found or not 0 < port < 65536 or (found[1][0] == "[" and not is_ip(found[1][1:-1])):
+        matched = _ORIGIN.fullmatch(authority.lower())
+        port = int(matched[2]) if matched and matched[2] else 443 if self.secure else 80
+        if not matched or not 0 < port < 65536 or (matched[1][0] == "[" and not is_ip(matched[1][1:-1])):
             raise ValueError("has no valid host and port")
-        return found[1].strip("[]"), port
+        return matched[1].strip("[]"), port
 
 
 def parse_url(text: Text) -> Url:
@@ -45,9 +45,9 @@ def parse_url(text: Text) -> Url:
         if isinstance(part, Variable) and part.source in _STARTS_PATH:
             authority, path = parts[:index], parts[index:]
             break
-        if isinstance(part, str) and (found := re.search("[/?]", part)):
-            authority = joined((*parts[:index], part[: found.start()]))
-            path = joined(("/" + part[found.start() :].removeprefix("/"), *parts[index + 1 :]))
+        if isinstance(part, str) and (matched := re.search("[/?]", part)):
+            authority = joined((*parts[:index], part[: matched.start()]))
+            path = joined(("/" + part[matched.start() :].removeprefix("/"), *parts[index + 1 :]))
             break
     return Url(scheme.lower() == "https", authority, path or ("/",))
 
@@ -71,5 +71,5 @@ def address_of(host: str, port: int, lookup: Lookup) -> Address:
 
 
 def service_named_by(host: str) -> tuple[str, str] | None:
-    found = _IN_CLUSTER.fullmatch(host)
-    return (found[2], found[1]) if found else None
+    matched = _IN_CLUSTER.fullmatch(host)
+    return (matched[2], matched[1]) if matched else None

@@ -56,11 +56,11 @@ def parse_text(text: str, own: Mapping[str, Text] | None = None) -> Text:
     """`own` holds variables that the caller defines. Raises ValueError for an unknown one."""
     parts: list[str | Variable] = []
     position = 0
-    for found in _REFERENCE.finditer(text):
-        name = found[1] or found[2] or found[3]
-        parts.append(text[position : found.start()])
+    for matched in _REFERENCE.finditer(text):
+        name = matched[1] or matched[2] or matched[3]
+        parts.append(text[position : matched.start()])
         parts.extend(own[name] if own and name in own else (_variable(name),))
-        position = found.end()
+        position = matched.end()
     return joined((*parts, text[position:]))
 
 

@@ -9,7 +9,7 @@ import base64
 import hashlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from pygress.model.plugins import Module, Phase, Plugin, Rule, Scope
+from pygress.model.plugins import Module, Plugin, PluginPhase, Rule, Scope
 from pygress.model.text import Sensitive
 from pygress.outputs.envoy import filters
 from pygress.outputs.envoy.draft import METADATA
@@ -26,7 +26,7 @@ _SKIP, _SHUT = "skip", "shut"
 def chain_resource(name: str, plugins: Sequence[Plugin], refused: Collection[str]) -> Resource:
     """`plugins` are all of the gateway's, in order. `refused` are instances that Envoy cannot start."""
     is_early = name == filters.EARLY_PLUGINS
-    own = [plugin for plugin in plugins if (plugin.phase is Phase.AUTHN) == is_early]
+    own = [plugin for plugin in plugins if (plugin.phase is PluginPhase.AUTHN) == is_early]
     # The early chain also notes the headers for the late one, as authentication may change them.
     choices = [_choices(plugin, refused, plugin in own) for plugin in (plugins if is_early else own)]
     chain = [

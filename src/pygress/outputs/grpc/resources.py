@@ -39,7 +39,9 @@ def _cluster(name: str) -> Resource:
 
 
 def _assignment(name: str, endpoints: Sequence[Endpoint]) -> Resource:
-    members = [{"endpoint": {"address": socket_address(found.address, found.port)}} for found in endpoints]
+    members = [
+        {"endpoint": {"address": socket_address(endpoint.address, endpoint.port)}} for endpoint in endpoints
+    ]
     # gRPC skips a group that has no locality or no weight.
     group = {"locality": {"zone": "any"}, "load_balancing_weight": wrapped(1), "lb_endpoints": members}
     fields = {"cluster_name": name, "endpoints": [group]}

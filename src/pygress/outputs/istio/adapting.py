@@ -17,7 +17,7 @@ from pygress.model.tls import TlsParameters
 from pygress.outputs.istio import names, plugins, servers, upstreams
 from pygress.outputs.istio.credentials import Credential
 from pygress.outputs.istio.served import IstioGateway, ServedHost
-from pygress.outputs.istio.standing import Standing, answer_for, is_essential
+from pygress.outputs.istio.support import Support, answer_for, is_essential
 from pygress.outputs.istio.target import Target
 from pygress.outputs.istio.wrapping import MAX_MEASURED_BYTES
 
@@ -44,21 +44,23 @@ def adapt(
         return None, (
             Diagnostic(Code.ISTIO_UNSUPPORTED, owner, ("spec", "rules"), message, Effect.NOT_SERVED),
         )
-    found = []
+    diagnostics = []
     if host.relay and host.relay.access:
         message = f"Istio cannot check addresses on the passed-through connections of {host.name}"
-        found.append(Diagnostic(Code.ISTIO_UNSUPPORTED, owner, _ANNOTATIONS, message, Effect.NOT_SERVED))
+        diagnostics.append(
+            Diagnostic(Code.ISTIO_UNSUPPORTED, owner, _ANNOTATIONS, message, Effect.NOT_SERVED)
+        )
         host = structs.replace(host, relay=None)
     if problem := _certificate_problem(host, around, target):
-        found.append(Diagnostic(Code.ISTIO_SECRET, owner, ("spec", "tls"), *problem))
+        diagnostics.append(Diagnostic(Code.ISTIO_SECRET, owner, ("spec", "tls"), *problem))
     routes = []
     for route in host.routes:
         findings = [*_findings(route, target), *_plugin_findings(route, host, around)]
-        found += (
+        diagnostics += (
             Diagnostic(code, route.origin.ref, _ANNOTATIONS, text, effect) for code, text, effect in findings
         )
         routes.append(_adapted(route, host, findings))
-    return structs.replace(host, routes=tuple(routes)), tuple(dict.fromkeys(found))
+    return structs.replace(host, routes=tuple(routes)), tuple(dict.fromkeys(diagnostics))
 
 
 def _owner(host: ServedHost) -> Ref | None:
@@ -76,14 +78,14 @@ def _adapted(route: Route, host: ServedHost, findings: list[Finding]) -> Route:
         return Route(route.origin, route.matches, Respond(421))  # borrowed from a host with another authority
     if telemetry := route.policy(Telemetry):
         route = route.with_policy(structs.replace(telemetry, access_log=True, tracing=None))
-    kept = tuple(p for p in route.policies if answer_for(p).standing is not Standing.UNSUPPORTED)
+    kept = tuple(p for p in route.policies if answer_for(p).level is not Support.UNSUPPORTED)
     return structs.replace(route, policies=kept)
 
 
 def _findings(route: Route, target: Target) -> Iterator[Finding]:
     for part in (route.action, *route.policies):
         answer = answer_for(part)
-        if answer.standing is Standing.UNSUPPORTED:
+        if answer.level is Support.UNSUPPORTED:
             message = f"{type(part).__name__} is not supported under Istio. {answer.note}".removesuffix(".")
             yield (
                 Code.ISTIO_UNSUPPORTED,

@@ -7,9 +7,9 @@ from pygress.proto.envoy import Fields, encode, type_url
 
 def as_json(message: str, fields: Fields) -> Json:
     """`fields` are the Envoy renderer's, whose extensions are already packed."""
-    found = xds.to_dict(xds.Resource(type_url(message), "-", encode(message, fields)), redact=False)
-    del found["@type"]
-    return dict(_sorted(found))
+    document = xds.to_dict(xds.Resource(type_url(message), "-", encode(message, fields)), redact=False)
+    del document["@type"]
+    return dict(_sorted(document))
 
 
 def http_type(name: str) -> str:

@@ -13,7 +13,7 @@ _NETWORKING = "networking.istio.io"
 _EXTENSIONS = "extensions.istio.io"
 
 
-class Kind(NamedTuple):
+class IstioKind(NamedTuple):
     group: str
     name: str
     versions: tuple[str, ...]  # those that istiod may ask for; manifests use the first
@@ -22,19 +22,19 @@ class Kind(NamedTuple):
         return [f"{self.group}/{version}/{self.name}" for version in self.versions]
 
 
-GATEWAY = Kind(_NETWORKING, "Gateway", ("v1", "v1alpha3"))
-VIRTUAL_SERVICE = Kind(_NETWORKING, "VirtualService", ("v1", "v1alpha3"))
-DESTINATION_RULE = Kind(_NETWORKING, "DestinationRule", ("v1", "v1alpha3"))
-SERVICE_ENTRY = Kind(_NETWORKING, "ServiceEntry", ("v1", "v1alpha3"))
-ENVOY_FILTER = Kind(_NETWORKING, "EnvoyFilter", ("v1alpha3",))
-WASM_PLUGIN = Kind(_EXTENSIONS, "WasmPlugin", ("v1alpha1",))
-TRAFFIC_EXTENSION = Kind(_EXTENSIONS, "TrafficExtension", ("v1alpha1",))
+GATEWAY = IstioKind(_NETWORKING, "Gateway", ("v1", "v1alpha3"))
+VIRTUAL_SERVICE = IstioKind(_NETWORKING, "VirtualService", ("v1", "v1alpha3"))
+DESTINATION_RULE = IstioKind(_NETWORKING, "DestinationRule", ("v1", "v1alpha3"))
+SERVICE_ENTRY = IstioKind(_NETWORKING, "ServiceEntry", ("v1", "v1alpha3"))
+ENVOY_FILTER = IstioKind(_NETWORKING, "EnvoyFilter", ("v1alpha3",))
+WASM_PLUGIN = IstioKind(_EXTENSIONS, "WasmPlugin", ("v1alpha1",))
+TRAFFIC_EXTENSION = IstioKind(_EXTENSIONS, "TrafficExtension", ("v1alpha1",))
 
 
 class IstioObject(Struct, frozen=True):
     """All objects live in the gateway's namespace."""
 
-    kind: Kind
+    kind: IstioKind
     name: str
     spec: Json
     annotations: dict[str, str] = {}

@@ -8,7 +8,7 @@ import msgspec
 
 from pygress.diagnostics import Code, Diagnostic, Effect, Ref
 from pygress.model.backends import Address, ServiceAddress
-from pygress.model.plugins import Phase, Plugin, Rule, Scope
+from pygress.model.plugins import Plugin, PluginPhase, Rule, Scope
 from pygress.model.routes import Forward, Route
 from pygress.outputs.istio import names
 from pygress.outputs.istio.objects import TRAFFIC_EXTENSION, WASM_PLUGIN, IstioObject, Json, present
@@ -26,14 +26,14 @@ def render(plugin: Plugin, target: Target) -> Rendered:
     """As both kinds: istiod asks for a TrafficExtension from 1.30 on, and then ignores our WasmPlugin."""
     diagnostics = tuple(_differences(plugin, target))
     configuration = next(
-        (found for rule in plugin.rules if (found := _portable(plugin, rule)) is not None), None
+        (portable for rule in plugin.rules if (portable := _portable(plugin, rule)) is not None), None
     )
     if configuration is None:
         return Rendered(diagnostics=diagnostics)
     name = names.label(plugin.ref.qualified_name, target.selector)
     place = present(
         selector={"matchLabels": dict(target.selector)},
-        phase=plugin.phase is not Phase.LAST and plugin.phase.value,
+        phase=plugin.phase is not PluginPhase.LAST and plugin.phase.value,
         priority=plugin.priority,
     )
     module = _module(plugin, configuration, target)

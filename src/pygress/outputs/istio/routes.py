@@ -15,7 +15,7 @@ from pygress.model.text import Source, Variable
 from pygress.outputs.istio import forwarding, lifting, matches, names, patches, servers, wrapping
 from pygress.outputs.istio.objects import Json, present
 from pygress.outputs.istio.served import IstioGateway, ServedHost
-from pygress.outputs.istio.standing import may_serve_unpatched
+from pygress.outputs.istio.support import may_serve_unpatched
 from pygress.outputs.istio.target import Target
 from pygress.outputs.istio.upstreams import upstream
 
@@ -119,7 +119,7 @@ def _pieces(route: Route) -> Iterator[tuple[Route, list[Json] | None]]:
     """A patch reaches every match of a route, so a match that needs one gets a route of its own."""
     alternatives = [matches.native(match) for match in route.matches]
     if None not in alternatives:
-        yield route, [match for found in alternatives for match in found or ()]
+        yield route, [match for spellings in alternatives for match in spellings or ()]
         return
     for match, native in zip(route.matches, alternatives, strict=True):
         yield structs.replace(route, matches=(match,)), native

@@ -26,12 +26,12 @@ from pygress.model.settings import GatewaySettings
 from pygress.outputs.istio import hosts, plugins, servers, shared, upstreams
 from pygress.outputs.istio.adapting import Surroundings
 from pygress.outputs.istio.credentials import Credential
-from pygress.outputs.istio.objects import IstioObject, Kind
+from pygress.outputs.istio.objects import IstioKind, IstioObject
 from pygress.outputs.istio.rendered import Rendered
 from pygress.outputs.istio.served import IstioGateway, ServedHost
 from pygress.outputs.istio.target import ISTIO_LISTENERS, Target
 
-ObjectKey = tuple[Kind, str]
+ObjectKey = tuple[IstioKind, str]
 
 
 class IstioOutput(StageGroup):

@@ -44,15 +44,17 @@ def wrap(route: Route, gateway: GatewaySettings, target: Target) -> Wrapped:
     rest = tuple(policy for policy in route.policies if not isinstance(policy, Retry | ClientCheck))
     draft = draft_route(structs.replace(route, matches=route.matches[:1], policies=rest), lambda: gateway)
     (fields,) = envoy_routes(draft)
-    found = as_json(_MESSAGES + "Route", fields)
-    del found["name"]
-    for name, config in found.get(_CONFIGS, {}).items():
+    document = as_json(_MESSAGES + "Route", fields)
+    del document["name"]
+    for name, config in document.get(_CONFIGS, {}).items():
         if config["@type"].endswith(".FilterConfig"):
-            found[_CONFIGS][name] = filters.SWITCHED_ON
-    _rename_clusters(found, {cluster_name(each): upstream(each, target).cluster for each in route.backends()})
+            document[_CONFIGS][name] = filters.SWITCHED_ON
+    _rename_clusters(
+        document, {cluster_name(each): upstream(each, target).cluster for each in route.backends()}
+    )
     if isinstance(route.action, Forward) and (bodies := _body_configs(route)):
-        found.setdefault(_CONFIGS, {}).update(bodies)
-    return Wrapped(found, draft.rate_limits)
+        document.setdefault(_CONFIGS, {}).update(bodies)
+    return Wrapped(document, draft.rate_limits)
 
 
 def require_filters(patch: Json, check: ClientCheck | None, gateway: GatewaySettings) -> None:
@@ -89,11 +91,13 @@ def virtual_host(host: ServedHost, rate_limits: Iterable[RateLimit], secure: boo
         fields["response_headers_to_add"] = [
             header_value("strict-transport-security", plain_format(host.hsts))
         ]
-    found = as_json(_MESSAGES + "VirtualHost", fields)
+    document = as_json(_MESSAGES + "VirtualHost", fields)
     # The cleaner's route switches these on, whatever the final route is.
     idle = {"@type": http_type("buffer.v3.BufferPerRoute"), "disabled": True}
-    found.setdefault(_CONFIGS, {}).update(dict.fromkeys((filters.UNDECLARED_BODY, filters.WHOLE_BODY), idle))
-    return found
+    document.setdefault(_CONFIGS, {}).update(
+        dict.fromkeys((filters.UNDECLARED_BODY, filters.WHOLE_BODY), idle)
+    )
+    return document
 
 
 def _rename_clusters(value: Any, names: dict[str, str], keys: tuple[str, ...] = ("cluster",)) -> None:

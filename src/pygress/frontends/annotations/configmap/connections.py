@@ -14,9 +14,9 @@ _MOST_HEADER_KIBIBYTES = 8192  # Envoy's own limit
 
 
 def _header_kibibytes(text: str) -> int:
-    if not (found := re.fullmatch(r"([0-9]{1,4})\s+(\S+)", text)):
+    if not (matched := re.fullmatch(r"([0-9]{1,4})\s+(\S+)", text)):
         raise ValueError("is not a count and a size, such as '4 8k'")
-    kibibytes = int(found[1]) * kinds.SIZE.parse(found[2]) >> 10
+    kibibytes = int(matched[1]) * kinds.SIZE.parse(matched[2]) >> 10
     if not kibibytes:
         raise ValueError("leaves less than 1k for headers")
     return min(kibibytes, _MOST_HEADER_KIBIBYTES)

@@ -10,10 +10,10 @@ from pygress.model.tls import Certificate
 from pygress.objects.core import Secret
 
 
-def read_settings(lookup: Lookup, found: list[Diagnostic]) -> GatewaySettings:
+def read_settings(lookup: Lookup, diagnostics: list[Diagnostic]) -> GatewaySettings:
     values = read_controller(lookup).own
     settings = GatewaySettings(
-        default_certificate=_default_certificate(lookup, found),
+        default_certificate=_default_certificate(lookup, diagnostics),
         tls=connections.tls(values),
         forwarding=proxies.build(values),
         clients=connections.clients(values),
@@ -23,11 +23,11 @@ def read_settings(lookup: Lookup, found: list[Diagnostic]) -> GatewaySettings:
         generates_request_id=values.get(telemetry.REQUEST_ID, True),
         access_log=not values.get(telemetry.NO_ACCESS_LOG),
     )
-    found += values.diagnostics
+    diagnostics += values.diagnostics
     return settings
 
 
-def _default_certificate(lookup: Lookup, found: list[Diagnostic]) -> Certificate | None:
+def _default_certificate(lookup: Lookup, diagnostics: list[Diagnostic]) -> Certificate | None:
     if ref := lookup.options.default_certificate:
         secret = lookup.find(Secret, ref.namespace, ref.name)
         try:
@@ -36,5 +36,5 @@ def _default_certificate(lookup: Lookup, found: list[Diagnostic]) -> Certificate
             return read_certificate(secret)
         except ValueError as error:
             message = f"--default-ssl-certificate names it, but it {error}, so a self-signed one stands in"
-            found.append(Diagnostic(Code.BAD_CERTIFICATE, ref, (), message, Effect.DEFAULT_CERTIFICATE))
+            diagnostics.append(Diagnostic(Code.BAD_CERTIFICATE, ref, (), message, Effect.DEFAULT_CERTIFICATE))
     return lookup.options.fallback_certificate

@@ -18,20 +18,22 @@ _TARGET = re.compile(
 )
 
 
-def relay_listeners(lookup: Lookup, found: list[Diagnostic]) -> tuple[Listener, ...]:
+def relay_listeners(lookup: Lookup, diagnostics: list[Diagnostic]) -> tuple[Listener, ...]:
     options = lookup.options
     return (
-        *_forwards(options.tcp_services, False, lookup, found),
-        *_forwards(options.udp_services, True, lookup, found),
+        *_forwards(options.tcp_services, False, lookup, diagnostics),
+        *_forwards(options.udp_services, True, lookup, diagnostics),
     )
 
 
-def _forwards(ref: Ref | None, udp: bool, lookup: Lookup, found: list[Diagnostic]) -> Iterator[Listener]:
+def _forwards(
+    ref: Ref | None, udp: bool, lookup: Lookup, diagnostics: list[Diagnostic]
+) -> Iterator[Listener]:
     if ref is None:
         return
     if (config_map := lookup.find(ConfigMap, ref.namespace, ref.name)) is None:
         message = "a flag names it, but it does not exist"
-        found.append(Diagnostic(Code.MISSING_RESOURCE, ref, (), message, Effect.IGNORED))
+        diagnostics.append(Diagnostic(Code.MISSING_RESOURCE, ref, (), message, Effect.IGNORED))
         return
     taken = set() if udp else {listener.port for listener in lookup.listeners}
     for key, text in sorted(config_map.data.items()):
@@ -41,11 +43,11 @@ def _forwards(ref: Ref | None, udp: bool, lookup: Lookup, found: list[Diagnostic
             target = _target(text, udp)
             wanted = _port(target["port"]) if is_number(target["port"]) else target["port"]
         except ValueError as error:
-            found.append(Diagnostic(Code.BAD_VALUE, ref, ("data", key), str(error), Effect.NOT_SERVED))
+            diagnostics.append(Diagnostic(Code.BAD_VALUE, ref, ("data", key), str(error), Effect.NOT_SERVED))
             continue
         taken.add(port)
         name = ServiceName(target["namespace"], target["service"], wanted, ref, ("data", key), udp)
-        address = resolve(name, lookup, found, Effect.NO_BACKEND)
+        address = resolve(name, lookup, diagnostics, Effect.NO_BACKEND)
         backend = Backend(address, Protocol.RAW, sends_proxy_protocol=bool(target["sends"]))
         protocol = ListenerProtocol.UDP if udp else ListenerProtocol.TCP
         yield Listener(

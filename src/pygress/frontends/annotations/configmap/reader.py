@@ -11,7 +11,7 @@ from pygress.diagnostics import Code, Diagnostic, Effect, quoted
 from pygress.frontends.annotations.catalog import DECLARED
 from pygress.frontends.annotations.configmap.catalog import GLOBAL_AUTH, INHERITED, OWN
 from pygress.frontends.annotations.declaration import Option
-from pygress.frontends.annotations.reader import Entries, looks_like_guard, standing_of
+from pygress.frontends.annotations.reader import Entries, looks_like_guard, verdict_diagnostics
 from pygress.frontends.annotations.values import Values, Written
 from pygress.frontends.resolve.dialects import NGINX
 from pygress.frontends.resolve.lookup import Lookup
@@ -43,25 +43,29 @@ def read_controller(lookup: Lookup) -> ControllerValues:
     own: Entries = {}
     defaults: Entries = {}
     global_auth: Entries = {}
-    found: list[Diagnostic] = []
-    for entry in _entries(lookup, found):
+    diagnostics: list[Diagnostic] = []
+    for entry in _entries(lookup, diagnostics):
         if entry.name not in KNOWN:
-            found.append(_unknown(entry))
+            diagnostics.append(_unknown(entry))
             continue
         option, on_error = KNOWN[entry.name]
         entries = own if entry.name in OWN else global_auth if entry.name in GLOBAL_AUTH else defaults
         entries.setdefault(option, []).append(entry._replace(on_error=on_error))
     values = Values(own, NGINX, lookup)
-    values.diagnostics += [*found, *_standing(own | defaults | global_auth), *_disagreements(defaults)]
+    values.diagnostics += [
+        *diagnostics,
+        *_verdict_diagnostics(own | defaults | global_auth),
+        *_disagreements(defaults),
+    ]
     return ControllerValues(values, defaults, global_auth)
 
 
-def _entries(lookup: Lookup, found: list[Diagnostic]) -> list[Written]:
+def _entries(lookup: Lookup, diagnostics: list[Diagnostic]) -> list[Written]:
     if (ref := lookup.options.config_map) is None:
         return []
     if (config_map := lookup.find(ConfigMap, ref.namespace, ref.name)) is None:
         message = "--configmap names it, but it does not exist, so any global allow list or auth is missing"
-        found.append(Diagnostic(Code.MISSING_RESOURCE, ref, (), message, Effect.NOT_ENFORCED))
+        diagnostics.append(Diagnostic(Code.MISSING_RESOURCE, ref, (), message, Effect.NOT_ENFORCED))
         return []
     data = sorted(config_map.data.items())
     return [
@@ -69,10 +73,10 @@ def _entries(lookup: Lookup, found: list[Diagnostic]) -> list[Written]:
     ]
 
 
-def _standing(entries: Entries) -> Iterator[Diagnostic]:
-    for found in standing_of(entries):
-        is_unsupported = found.code is Code.UNSUPPORTED_ANNOTATION
-        yield structs.replace(found, code=Code.UNSUPPORTED_SETTING) if is_unsupported else found
+def _verdict_diagnostics(entries: Entries) -> Iterator[Diagnostic]:
+    for diagnostic in verdict_diagnostics(entries):
+        is_unsupported = diagnostic.code is Code.UNSUPPORTED_ANNOTATION
+        yield structs.replace(diagnostic, code=Code.UNSUPPORTED_SETTING) if is_unsupported else diagnostic
 
 
 def _disagreements(entries: Entries) -> Iterator[Diagnostic]:

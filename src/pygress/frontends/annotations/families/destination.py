@@ -14,7 +14,7 @@ _LINE = re.compile(
 )
 
 
-class Target(Struct, frozen=True):
+class WeightedService(Struct, frozen=True):
     weight: int
     scheme: str
     host: str
@@ -22,15 +22,17 @@ class Target(Struct, frozen=True):
     subset: str
 
 
-def _targets(text: str) -> tuple[Target, ...]:
+def _targets(text: str) -> tuple[WeightedService, ...]:
     targets = []
     for line in filter(None, map(str.strip, text.split("\n"))):
-        found = _LINE.fullmatch(line)
-        if not found or "%" in found[3] or not 0 < int(found[4] or 1) < 65536:
+        matched = _LINE.fullmatch(line)
+        if not matched or "%" in matched[3] or not 0 < int(matched[4] or 1) < 65536:
             raise ValueError(f"holds {quoted(line)}, which is not '[N%] host[:port]'")
-        port = int(found[4]) if found[4] else None
+        port = int(matched[4]) if matched[4] else None
         targets.append(
-            Target(int(found[1] or 100), (found[2] or "").lower(), found[3].lower(), port, found[5] or "")
+            WeightedService(
+                int(matched[1] or 100), (matched[2] or "").lower(), matched[3].lower(), port, matched[5] or ""
+            )
         )
     if not any(target.weight for target in targets):
         raise ValueError("gives no destination any weight")
@@ -47,7 +49,7 @@ DESTINATION = Option(
 
 
 class Destinations(Struct, frozen=True):
-    targets: tuple[Target, ...]
+    targets: tuple[WeightedService, ...]
     field: Field
 
 

@@ -66,7 +66,7 @@ ROUTE_BURST = Option(
 )
 
 
-class Limits(Struct, frozen=True):
+class TrafficLimits(Struct, frozen=True):
     """The buckets are named when the route is built."""
 
     per_client: ClientRateLimit | None
@@ -74,14 +74,14 @@ class Limits(Struct, frozen=True):
     bandwidth: Bandwidth | None
 
 
-def build(values: Values) -> Limits:
+def build(values: Values) -> TrafficLimits:
     per_client = _rates(values, {PER_SECOND: 1, PER_MINUTE: 60}, values.get(BURST, 5))
     shared = _rates(values, {ROUTE_PER_MINUTE: 60, ROUTE_PER_SECOND: 1}, values.get(ROUTE_BURST, 5))
     for option in (ROUTE_PER_MINUTE, ROUTE_PER_SECOND):
         if values.get(option) == 0:
             values.report(option, Code.BAD_VALUE, "must be above zero")
     bandwidth = values.get(BANDWIDTH)
-    return Limits(
+    return TrafficLimits(
         ClientRateLimit("", per_client, values.get(EXEMPT, ())) if per_client else None,
         SharedRateLimit("", shared[0]) if shared else None,
         Bandwidth(bandwidth) if bandwidth else None,

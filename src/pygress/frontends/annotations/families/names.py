@@ -20,7 +20,7 @@ WWW = Option(
 
 class Names(Struct, frozen=True):
     aliases: tuple[str, ...]
-    redirects_twin: bool
+    redirects_www: bool
 
 
 def build(values: Values) -> Names:

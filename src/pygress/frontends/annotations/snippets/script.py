@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from pygress.frontends.annotations import kinds
 from pygress.frontends.annotations.snippets.conditions import Test, negated, path_test, read_test
-from pygress.frontends.annotations.snippets.settings import READERS, Settings, read_settings
+from pygress.frontends.annotations.snippets.settings import READERS, SnippetSettings, read_settings
 from pygress.frontends.annotations.snippets.syntax import Directive, Untranslatable, walk
 from pygress.frontends.resolve.variables import parse_text
 from pygress.model.matching import Condition
@@ -38,7 +38,7 @@ class Rewrite(Struct, frozen=True):
 
 class Branch(Struct, frozen=True):
     conditions: tuple[Condition, ...]
-    settings: Settings
+    settings: SnippetSettings
     ending: Redirect | Respond | Rewrite | None
     skips_later_rules: bool  # such as the Ingress's own redirect or rewrite
     uses_groups: bool
@@ -89,9 +89,9 @@ def _initial_variables(directives: tuple[Directive, ...]) -> dict[str, Text]:
 
 
 def _auth_header(directive: Directive, value: str) -> Text:
-    if not (found := re.fullmatch(r"\$upstream_http_(\w+)", value, re.ASCII)):
+    if not (matched := re.fullmatch(r"\$upstream_http_(\w+)", value, re.ASCII)):
         raise directive.refusal("reads something other than an $upstream_http_ header")
-    return (Variable(Source.AUTH_HEADER, found[1].lower().replace("_", "-")),)
+    return (Variable(Source.AUTH_HEADER, matched[1].lower().replace("_", "-")),)
 
 
 def _run(directives: tuple[Directive, ...], start: _State, inside_if: bool) -> list[_State]:

@@ -30,7 +30,7 @@ _NEEDLESS = (
 
 
 @dataclass
-class Settings:
+class SnippetSettings:
     request: list[HeaderEdit] = field(default_factory=list)
     early_request: list[HeaderEdit] = field(default_factory=list)  # the auth service sees these too
     response: list[HeaderEdit] = field(default_factory=list)
@@ -57,8 +57,8 @@ class Settings:
         return IpAccess(None, tuple(denied)) if denied else None
 
 
-def read_settings(directives: Iterable[Directive], expand: Expand) -> Settings:
-    settings = Settings()
+def read_settings(directives: Iterable[Directive], expand: Expand) -> SnippetSettings:
+    settings = SnippetSettings()
     for directive in directives:
         try:
             if reader := READERS.get(directive.name):
@@ -83,7 +83,7 @@ def _set(name: str, value: Text, statuses: tuple[int, ...] = ()) -> HeaderEdit:
     return HeaderEdit(operation, kinds.editable_header(name), value, statuses)
 
 
-def _add_header(directive: Directive, expand: Expand, settings: Settings) -> None:
+def _add_header(directive: Directive, expand: Expand, settings: SnippetSettings) -> None:
     name, value, *flags = directive.expect(2, 3)
     if flags not in ([], ["always"]):
         raise ValueError("is not `always`")
@@ -95,7 +95,7 @@ def _add_header(directive: Directive, expand: Expand, settings: Settings) -> Non
         )
 
 
-def _more_headers(directive: Directive, expand: Expand, settings: Settings) -> None:
+def _more_headers(directive: Directive, expand: Expand, settings: SnippetSettings) -> None:
     arguments, is_input = list(directive.expect(1, 100)), "input" in directive.name
     statuses: tuple[int, ...] = ()
     while arguments[0] == "-s" and len(arguments) > 2 and not is_input:
@@ -110,7 +110,7 @@ def _more_headers(directive: Directive, expand: Expand, settings: Settings) -> N
             (settings.early_request if is_input else settings.response).append(edit)
 
 
-def _proxy_set_header(directive: Directive, expand: Expand, settings: Settings) -> None:
+def _proxy_set_header(directive: Directive, expand: Expand, settings: SnippetSettings) -> None:
     name, value = directive.expect(2)
     if name.lower() == "host":
         settings.host = expand(kinds.matching("host name", r"[\w.:${}\[\]-]+").parse(value))
@@ -118,11 +118,11 @@ def _proxy_set_header(directive: Directive, expand: Expand, settings: Settings) 
         settings.request.append(_set(name, expand(value)))
 
 
-def _proxy_hide_header(directive: Directive, expand: Expand, settings: Settings) -> None:
+def _proxy_hide_header(directive: Directive, expand: Expand, settings: SnippetSettings) -> None:
     settings.response.insert(0, _set(directive.expect(1)[0], ()))
 
 
-def _expires(directive: Directive, expand: Expand, settings: Settings) -> None:
+def _expires(directive: Directive, expand: Expand, settings: SnippetSettings) -> None:
     (time,) = directive.expect(1)
     if time == "off":
         return
@@ -141,24 +141,24 @@ def _expires(directive: Directive, expand: Expand, settings: Settings) -> None:
     )
 
 
-def _address_rule(directive: Directive, expand: Expand, settings: Settings) -> None:
+def _address_rule(directive: Directive, expand: Expand, settings: SnippetSettings) -> None:
     (text,) = directive.expect(1)
     settings.address_rules.append(
         (directive.name == "allow", text if text == "all" else kinds.address_range(text))
     )
 
 
-def _default_type(directive: Directive, expand: Expand, settings: Settings) -> None:
+def _default_type(directive: Directive, expand: Expand, settings: SnippetSettings) -> None:
     settings.content_type = kinds.line(directive.expect(1)[0])
 
 
-def _access_log(directive: Directive, expand: Expand, settings: Settings) -> None:
+def _access_log(directive: Directive, expand: Expand, settings: SnippetSettings) -> None:
     if directive.arguments != ("off",):
         raise ValueError("is not `off`")
     settings.logs = False
 
 
-READERS: dict[str, Callable[[Directive, Expand, Settings], None] | None] = {
+READERS: dict[str, Callable[[Directive, Expand, SnippetSettings], None] | None] = {
     "add_header": _add_header,
     "more_set_headers": _more_headers,
     "more_clear_headers": _more_headers,

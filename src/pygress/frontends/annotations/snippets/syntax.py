@@ -67,12 +67,14 @@ def walk(directives: tuple[Directive, ...]) -> Iterator[Directive]:
 def _tokens(text: str) -> Iterator[_Token]:
     position, line = 0, 1
     while position < len(text):
-        if not (found := _TOKEN.match(text, position)):
+        if not (matched := _TOKEN.match(text, position)):
             raise Untranslatable(line, "a quote or an escape is not finished")
-        if found.lastgroup != "gap":
-            word = _ESCAPE.sub(lambda escape: _ESCAPED.get(escape[1], escape[1]), found[found.lastgroup or 0])
-            yield _Token(word, found.lastgroup == "mark", line)
-        position, line = found.end(), line + found[0].count("\n")
+        if matched.lastgroup != "gap":
+            word = _ESCAPE.sub(
+                lambda escape: _ESCAPED.get(escape[1], escape[1]), matched[matched.lastgroup or 0]
+            )
+            yield _Token(word, matched.lastgroup == "mark", line)
+        position, line = matched.end(), line + matched[0].count("\n")
 
 
 def _block(

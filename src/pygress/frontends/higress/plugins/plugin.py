@@ -10,7 +10,7 @@ from pygress.frontends.higress.plugins import scopes
 from pygress.frontends.higress.plugins.binary import unfitness
 from pygress.frontends.higress.plugins.secrets import Filler, Unusable
 from pygress.frontends.resolve.lookup import Lookup
-from pygress.model.plugins import Module, Phase, Plugin, Rule, Scope, Source
+from pygress.model.plugins import Module, ModuleSource, Plugin, PluginPhase, Rule, Scope
 from pygress.model.text import Sensitive
 from pygress.objects.fields import Fields, Malformed
 from pygress.objects.higress import WasmModule, WasmPlugin
@@ -41,12 +41,12 @@ def parse_plugin(source: WasmPlugin, lookup: Lookup) -> ParsedPlugin:
             None, (Diagnostic(Code.BAD_PLUGIN, source.ref, field, message, Effect.NOT_ENFORCED),)
         )
     reader = _Reader(source, lookup)
-    return ParsedPlugin(reader.plugin(), tuple(reader.found))
+    return ParsedPlugin(reader.plugin(), tuple(reader.diagnostics))
 
 
 class _Reader:
     def __init__(self, source: WasmPlugin, lookup: Lookup) -> None:
-        self.found: list[Diagnostic] = []
+        self.diagnostics: list[Diagnostic] = []
         self._ref = source.ref
         self._spec = Fields(source.spec, ("spec",))
         self._lookup = lookup
@@ -79,8 +79,12 @@ class _Reader:
             raise Malformed(("spec", "priority"), "must be a whole number of 32 bits")
         return structs.replace(
             plugin,
-            source=Source(*map(spec.text, ("url", "sha256", "imagePullPolicy", "imagePullSecret"))),
-            phase=Phase(_choice(spec, "phase", Phase.LAST, Phase.AUTHN, Phase.AUTHZ, Phase.STATS)),
+            source=ModuleSource(*map(spec.text, ("url", "sha256", "imagePullPolicy", "imagePullSecret"))),
+            phase=PluginPhase(
+                _choice(
+                    spec, "phase", PluginPhase.LAST, PluginPhase.AUTHN, PluginPhase.AUTHZ, PluginPhase.STATS
+                )
+            ),
             priority=priority,
             root_id=spec.text("pluginName"),
             environment=tuple(dict(map(self._variable, spec.child("vmConfig").children("env"))).items()),
@@ -170,10 +174,12 @@ class _Reader:
 
     def _report_unusable(self, field: Field, error: Unusable) -> None:
         message = f"{'.'.join(map(str, field))} {error}"
-        self.found.append(Diagnostic(error.code, self._ref, field, message, self._failure, about=error.about))
+        self.diagnostics.append(
+            Diagnostic(error.code, self._ref, field, message, self._failure, about=error.about)
+        )
 
     def _report(self, code: Code, field: Field, message: str, effect: Effect) -> None:
-        self.found.append(Diagnostic(code, self._ref, field, message, effect))
+        self.diagnostics.append(Diagnostic(code, self._ref, field, message, effect))
 
 
 def _choice(fields: Fields, key: str, *names: str) -> str:

@@ -25,10 +25,10 @@ IN_PLUGIN_CONFIG = Keys("_match_route_", "_match_domain_", "_match_service_")
 def read_scope(rule: Fields, keys: Keys, namespace: str) -> tuple[Scope, str]:
     """With the key that does not count, if there is one. Raises `Malformed`."""
     ingresses = tuple(
-        found[0] if found[1] else f"{namespace}/{found[0]}"
-        for found in _members(rule, keys.ingress, _INGRESS, "[namespace/]name")
+        matched[0] if matched[1] else f"{namespace}/{matched[0]}"
+        for matched in _members(rule, keys.ingress, _INGRESS, "[namespace/]name")
     )
-    domains = tuple(found[0] for found in _members(rule, keys.domain, _DOMAIN, "a domain"))
+    domains = tuple(matched[0] for matched in _members(rule, keys.domain, _DOMAIN, "a domain"))
     services = tuple(map(_service, _members(rule, keys.service, _SERVICE, "host[:port]")))
     if not (ingresses or domains or services):
         raise Malformed(rule.path, f"names no {keys.ingress}, {keys.domain} or {keys.service}")
@@ -41,11 +41,13 @@ def _members(rule: Fields, key: str, pattern: re.Pattern[str], shape: str) -> li
     texts = (rule.text(key),) if isinstance(rule.raw.get(key), str) else rule.texts(key)
     members = []
     for index, text in enumerate(texts):
-        if not (found := pattern.fullmatch(text if pattern is _INGRESS else text.lower().removesuffix("."))):
+        if not (
+            matched := pattern.fullmatch(text if pattern is _INGRESS else text.lower().removesuffix("."))
+        ):
             raise Malformed((*rule.path, key, index), f"must be {shape}")
-        members.append(found)
+        members.append(matched)
     return members
 
 
-def _service(found: re.Match[str]) -> tuple[str, int | None]:
-    return "/".join(service_named_by(found[1]) or [found[1]]), int(found[2]) if found[2] else None
+def _service(matched: re.Match[str]) -> tuple[str, int | None]:
+    return "/".join(service_named_by(matched[1]) or [matched[1]]), int(matched[2]) if matched[2] else None

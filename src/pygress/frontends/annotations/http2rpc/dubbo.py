@@ -77,10 +77,10 @@ def _template(entry: Fields) -> tuple[list[str], dict[str, int]]:
         raise Malformed(field, "is longer than 400 bytes or 32 segments")
     segments, variables = text.split("/"), {}
     for index, segment in enumerate(segments):
-        if found := _VARIABLE.fullmatch(segment):
-            if found[1] in variables:
+        if matched := _VARIABLE.fullmatch(segment):
+            if matched[1] in variables:
                 raise Malformed(field, "names a variable twice")
-            segments[index], variables[found[1]] = found[2] or _ONE, index
+            segments[index], variables[matched[1]] = matched[2] or _ONE, index
         elif segment not in _PATTERNS:
             segments[index] = rule_path(segment)
             if re.search(r"[{}*?/]", segment + segments[index]):

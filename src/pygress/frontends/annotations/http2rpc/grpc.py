@@ -47,11 +47,11 @@ def _descriptor_set(source: Fields, owner: Ref, lookup: Lookup) -> bytes:
     if not may_read(owner, ref, lookup):
         problem = f"names {ref}, in a namespace that is not shared (--shared-namespace)"
         raise Unreachable(field, problem, Code.FOREIGN_REFERENCE)
-    if (found := lookup.find(ConfigMap, ref.namespace, ref.name)) is None:
+    if (config_map := lookup.find(ConfigMap, ref.namespace, ref.name)) is None:
         raise Unreachable(field, f"names {ref}, which does not exist", Code.MISSING_CONFIGMAP, ref)
-    keys = list(found.binary_data)
+    keys = list(config_map.binary_data)
     key = source.text("key") or (keys[0] if len(keys) == 1 else "")
     if key not in keys:
         problem = f"must be a key of the binaryData of {ref}, which has {quoted(', '.join(keys), 200)}"
         raise Malformed((*source.path, "key"), problem)
-    return found.binary_data[key]
+    return config_map.binary_data[key]

@@ -12,51 +12,51 @@ from pygress.model.routes import Forward, Host, Redirect, Respond, Route, Shut
 from pygress.model.tls import ServerTls
 
 
-class Standing(StrEnum):
+class Support(StrEnum):
     NATIVE = "Istio's own fields"
     WRAPPED = "EnvoyFilter"
     UNSUPPORTED = "unsupported"
 
 
 class Answer(NamedTuple):
-    standing: Standing
+    level: Support
     note: str = ""
     essential: bool = False  # though it is no guard, the route must never serve without it
 
 
-_NATIVE, _WRAPPED = Answer(Standing.NATIVE), Answer(Standing.WRAPPED)
-_UNKNOWN = Answer(Standing.UNSUPPORTED, "Istio has no way to do it.", essential=True)
+_NATIVE, _WRAPPED = Answer(Support.NATIVE), Answer(Support.WRAPPED)
+_UNKNOWN = Answer(Support.UNSUPPORTED, "Istio has no way to do it.", essential=True)
 
 ANSWERS: dict[type, Answer] = {
     Host: _NATIVE,
-    Condition: Answer(Standing.NATIVE, "An EnvoyFilter adds the conditions that Istio cannot spell."),
+    Condition: Answer(Support.NATIVE, "An EnvoyFilter adds the conditions that Istio cannot spell."),
     Forward: _NATIVE,
     Respond: _NATIVE,
     Shut: _NATIVE,
     Redirect: _WRAPPED,
-    Backend: Answer(Standing.NATIVE, "Ciphers, TLS versions and chain depth are the mesh's."),
-    RegistryAddress: Answer(Standing.NATIVE, "Each service becomes a ServiceEntry."),
+    Backend: Answer(Support.NATIVE, "Ciphers, TLS versions and chain depth are the mesh's."),
+    RegistryAddress: Answer(Support.NATIVE, "Each service becomes a ServiceEntry."),
     ServerTls: Answer(
-        Standing.NATIVE, "The server always picks the cipher. Passthrough with an address list is off."
+        Support.NATIVE, "The server always picks the cipher. Passthrough with an address list is off."
     ),
     guards.ClientCheck: Answer(
-        Standing.WRAPPED, "An invalid certificate fails the handshake, even with `optional_no_ca`."
+        Support.WRAPPED, "An invalid certificate fails the handshake, even with `optional_no_ca`."
     ),
     guards.IpAccess: _WRAPPED,
     guards.Authentication: Answer(
-        Standing.WRAPPED, "Passwords need `--istio-companion-socket`, or their routes are shut."
+        Support.WRAPPED, "Passwords need `--istio-companion-socket`, or their routes are shut."
     ),
     guards.BodyLimit: Answer(
-        Standing.WRAPPED,
+        Support.WRAPPED,
         "A body of undeclared length is buffered; gRPC's is not limited, nor one over a limit above 32 MiB.",
     ),
-    guards.ClientRateLimit: Answer(Standing.WRAPPED, "HTTP and HTTPS count separately."),
-    guards.SharedRateLimit: Answer(Standing.WRAPPED, "HTTP and HTTPS count separately."),
-    HeaderEdits: Answer(Standing.NATIVE, "Values with variables go by EnvoyFilter.", essential=True),
+    guards.ClientRateLimit: Answer(Support.WRAPPED, "HTTP and HTTPS count separately."),
+    guards.SharedRateLimit: Answer(Support.WRAPPED, "HTTP and HTTPS count separately."),
+    HeaderEdits: Answer(Support.NATIVE, "Values with variables go by EnvoyFilter.", essential=True),
     policies.Captures: _NATIVE,
-    policies.PathRewrite: Answer(Standing.NATIVE, "Values with variables go by EnvoyFilter.", essential=True),
-    policies.HostRewrite: Answer(Standing.NATIVE, "Values with variables go by EnvoyFilter.", essential=True),
-    policies.Timeouts: Answer(Standing.NATIVE, "The idle timeout goes by EnvoyFilter."),
+    policies.PathRewrite: Answer(Support.NATIVE, "Values with variables go by EnvoyFilter.", essential=True),
+    policies.HostRewrite: Answer(Support.NATIVE, "Values with variables go by EnvoyFilter.", essential=True),
+    policies.Timeouts: Answer(Support.NATIVE, "The idle timeout goes by EnvoyFilter."),
     policies.Retry: _NATIVE,
     policies.Cors: _WRAPPED,
     policies.Hashing: _WRAPPED,
@@ -68,11 +68,11 @@ ANSWERS: dict[type, Answer] = {
     policies.RequestBuffering: _WRAPPED,
     policies.Bandwidth: _WRAPPED,
     rpc.DubboCall: Answer(
-        Standing.WRAPPED, "Dubbo needs `--istio-companion-socket`, or its routes are shut.", essential=True
+        Support.WRAPPED, "Dubbo needs `--istio-companion-socket`, or its routes are shut.", essential=True
     ),
-    rpc.GrpcTranscoding: Answer(Standing.WRAPPED, essential=True),
+    rpc.GrpcTranscoding: Answer(Support.WRAPPED, essential=True),
     policies.Telemetry: Answer(
-        Standing.WRAPPED, "Switching logs or traces on or off is for Istio's Telemetry resource."
+        Support.WRAPPED, "Switching logs or traces on or off is for Istio's Telemetry resource."
     ),
 }
 

@@ -10,7 +10,7 @@ from pygress.frontends.annotations.configmap.defaults import ACME_PATH, Defaults
 from pygress.frontends.annotations.families.client_certificates import ClientCertificates
 from pygress.frontends.ingress import implicit
 from pygress.frontends.ingress.context import HostContext
-from pygress.frontends.ingress.entries import Entry, by_age, entries_of, place, settle_conflicts
+from pygress.frontends.ingress.entries import Entry, by_age, entries_of, in_match_order, settle_conflicts
 from pygress.frontends.ingress.host_tls import host_certificate, oldest_setting
 from pygress.frontends.ingress.ingress import ParsedIngress
 from pygress.frontends.ingress.passthrough import passthrough_of
@@ -21,12 +21,12 @@ from pygress.frontends.resolve.dialects import NGINX, Dialect
 from pygress.frontends.resolve.lookup import Lookup
 from pygress.model.gateway import Relay
 from pygress.model.headers import HeaderEdits
-from pygress.model.matching import EVERYTHING, PLAIN_HTTP
+from pygress.model.matching import EVERYTHING, PLAIN_HTTP, PathKind
 from pygress.model.routes import ANY_HOST, Origin, Redirect, Route, Shut
 from pygress.model.tls import ServerTls, TlsParameters
 
 
-class Site(Struct, frozen=True):
+class MergedHost(Struct, frozen=True):
     """A host before it borrows from others. Only canaries named it if it is not `claimed`."""
 
     dialect: Dialect
@@ -39,13 +39,13 @@ class Site(Struct, frozen=True):
     passthrough: Relay | None = None
     hsts: str = ""
     aliases: tuple[str, ...] = ()
-    twin: str = ""  # the name with or without `www.` that redirects here
+    www_counterpart: str = ""  # the name with or without `www.` that redirects here
     age: float | None = None
 
 
-def build_site(
+def merge_host(
     host: str, claims: Iterable[ParsedIngress], plain: Behaviour, defaults: Defaults, lookup: Lookup
-) -> Site:
+) -> MergedHost:
     """`plain` is the behaviour of an Ingress without annotations, for routes that no Ingress owns."""
     ingresses = by_age(claims)
     primaries = [ingress for ingress in ingresses if not ingress.behaviour.canary]
@@ -53,35 +53,37 @@ def build_site(
     context = HostContext(
         host, dialect, any(ingress.source.tls for ingress in primaries), defaults, lookup, []
     )
-    found = context.found
-    found += _mixed_dialects(primaries, context)
+    diagnostics = context.diagnostics
+    diagnostics += _mixed_dialects(primaries, context)
     clients, primaries = _client_certificates(primaries, context)
     primaries = settle_snippets(primaries, context)
     entries = settle_conflicts(
-        (entry for own in primaries for entry in entries_of(own, host, found)), host, found
+        (entry for own in primaries for entry in entries_of(own, host, diagnostics)), host, diagnostics
     )
     canaries = _canaries(ingresses, entries, context)
     if not primaries and host != ANY_HOST:
-        return Site(dialect, (), (), tuple(found), claimed=False)
-    placed = place(entries, dialect, found)
-    routes = [*implicit.host_wide_routes(primaries, context), *implicit.bare_path_redirects(placed)]
+        return MergedHost(dialect, (), (), tuple(diagnostics), claimed=False)
+    path_rules = in_match_order(entries, dialect, diagnostics)
+    routes = [*implicit.host_wide_routes(primaries, context), *implicit.bare_path_redirects(path_rules)]
     routes += (
-        route for item in placed for route in path_routes(item, canaries.get(item.entry.key, []), context)
+        route for item in path_rules for route in path_routes(item, canaries.get(item.entry.key, []), context)
     )
     last_resort = (
-        [] if any(map(implicit.takes_everything, placed)) else implicit.last_resort(primaries, plain, context)
+        []
+        if any(map(implicit.takes_everything, path_rules))
+        else implicit.last_resort(primaries, plain, context)
     )
     routes, last_resort = with_server_snippets(routes, last_resort, primaries, plain.snippets, context)
     passthrough = passthrough_of(primaries, entries, context)
     tls = _tls(primaries, clients, context)
     if reason := _host_shut_reason(primaries, context):
-        return shut_site(dialect, reason, tuple(found), tls)
+        return shut_host(dialect, reason, tuple(diagnostics), tls)
     oldest_aliases = oldest_setting(primaries, lambda behaviour: behaviour.names.aliases, "aliases", context)
-    return Site(
+    return MergedHost(
         dialect,
         checked(routes, clients),
         checked(last_resort, clients),
-        tuple(found),
+        tuple(diagnostics),
         tls=tls,
         client_certificates=clients,
         passthrough=passthrough,
@@ -89,16 +91,22 @@ def build_site(
         if (dialect.hsts if defaults.hsts_enabled is None else defaults.hsts_enabled)
         else "",
         aliases=oldest_aliases or (),
-        twin=_twin(host) if any(ingress.behaviour.names.redirects_twin for ingress in primaries) else "",
+        www_counterpart=_www_counterpart(host)
+        if any(ingress.behaviour.names.redirects_www for ingress in primaries)
+        else "",
         age=primaries[0].source.created if primaries else None,
     )
 
 
-def shut_site(
+def shut_host(
     dialect: Dialect, reason: str, diagnostics: tuple[Diagnostic, ...], tls: ServerTls | None = None
-) -> Site:
-    culprit = next((found.ref for found in diagnostics if found.effect is Effect.HOST_DENIED), None)
-    return Site(dialect, (Route(Origin(culprit), (EVERYTHING,), Shut(reason)),), (), diagnostics, tls=tls)
+) -> MergedHost:
+    culprit = next(
+        (diagnostic.ref for diagnostic in diagnostics if diagnostic.effect is Effect.HOST_DENIED), None
+    )
+    return MergedHost(
+        dialect, (Route(Origin(culprit), (EVERYTHING,), Shut(reason)),), (), diagnostics, tls=tls
+    )
 
 
 def checked(routes: Iterable[Route], clients: ClientCertificates | None) -> tuple[Route, ...]:
@@ -109,7 +117,8 @@ def checked(routes: Iterable[Route], clients: ClientCertificates | None) -> tupl
     for route in routes:
         match = route.matches[0]
         to_https = PLAIN_HTTP in match.conditions and isinstance(route.action, Redirect)
-        is_challenge = match.path.value.removeprefix("(?i)(?:").startswith(ACME_PATH)
+        is_regex = match.path.kind is PathKind.REGEX
+        is_challenge = route.acme_regex if is_regex else match.path.value.startswith(ACME_PATH)
         if not (to_https or isinstance(route.action, Shut)):
             route = with_headers(route, HeaderEdits(request=clients.headers))
             route = route.with_policy(clients.check) if clients.check and not is_challenge else route
@@ -135,14 +144,16 @@ def _canaries(
     paired: dict[object, list[Entry]] = {}
     keys = {entry.key for entry in primaries}
     for ingress in ingresses:
-        for entry in entries_of(ingress, context.host, context.found) if ingress.behaviour.canary else ():
+        for entry in (
+            entries_of(ingress, context.host, context.diagnostics) if ingress.behaviour.canary else ()
+        ):
             if entry.key in keys:
                 paired.setdefault(entry.key, []).append(entry)
             else:
                 message = (
                     f"no ordinary Ingress has {quoted(context.host + entry.path, 200)} with this path type"
                 )
-                context.found.append(entry.finding(Code.ORPHAN_CANARY, message, Effect.IGNORED))
+                context.diagnostics.append(entry.finding(Code.ORPHAN_CANARY, message, Effect.IGNORED))
     return paired
 
 
@@ -159,7 +170,7 @@ def _client_certificates(
         if first and clients and own.check and _demands(own) != _demands(clients):
             message = f"{first.ref} has already set another client certificate check for {context.host}"
             field = ("metadata", "annotations")
-            context.found.append(
+            context.diagnostics.append(
                 Diagnostic(Code.HOST_CONFLICT, ingress.ref, field, message, Effect.ROUTE_DENIED)
             )
             refused[ingress.ref] = structs.replace(ingress, shut=message)
@@ -187,14 +198,23 @@ def _tls(
 
 
 def _host_shut_reason(primaries: list[ParsedIngress], context: HostContext) -> str:
-    denials = (found for ingress in primaries if ingress.shuts_host for found in ingress.diagnostics)
-    denial = next((found for found in (*denials, *context.found) if found.effect is Effect.HOST_DENIED), None)
-    if denial and denial not in context.found:
-        context.found.append(denial)
+    denials = (
+        diagnostic for ingress in primaries if ingress.shuts_host for diagnostic in ingress.diagnostics
+    )
+    denial = next(
+        (
+            diagnostic
+            for diagnostic in (*denials, *context.diagnostics)
+            if diagnostic.effect is Effect.HOST_DENIED
+        ),
+        None,
+    )
+    if denial and denial not in context.diagnostics:
+        context.diagnostics.append(denial)
     return denial.message if denial else ""
 
 
-def _twin(host: str) -> str:
+def _www_counterpart(host: str) -> str:
     if host.startswith("*"):
         return ""
     return host.removeprefix("www.") if host.startswith("www.") else f"www.{host}"
