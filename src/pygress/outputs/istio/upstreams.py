@@ -46,7 +46,7 @@ _PROTOCOLS: dict[Protocol, Json] = {
 }
 
 
-class Subset(Struct, frozen=True):
+class IstioDestination(Struct, frozen=True):
     host: str
     port: int  # 0 while the Service is unknown
     subset: str
@@ -60,10 +60,10 @@ class Subset(Struct, frozen=True):
         return present(host=self.host, subset=self.subset, port=present(number=self.port))
 
 
-def upstream(backend: Backend, target: Target) -> Subset:
+def upstream(backend: Backend, target: Target) -> IstioDestination:
     host, port = _host_and_port(backend.address, target)
     policy = _traffic_policy(backend, target)
-    return Subset(host, port, f"pygress-{names.digest(policy)}" if policy else "")
+    return IstioDestination(host, port, f"pygress-{names.digest(policy)}" if policy else "")
 
 
 def destination_rule(host: str, backends: Iterable[Backend], target: Target) -> IstioObject | None:
