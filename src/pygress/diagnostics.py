@@ -77,6 +77,7 @@ class Code(StrEnum):
     ISTIO_UNSUPPORTED = "istio-unsupported"
     ISTIO_SECRET = "istio-secret"
     PROXY_REJECTED = "proxy-rejected"
+    PROXY_TOO_OLD = "proxy-too-old"
     INTERNAL_ERROR = "internal-error"
 
 

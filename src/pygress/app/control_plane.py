@@ -25,7 +25,9 @@ from pygress.delivery.rejections import summary, type_name
 from pygress.delivery.rounds import Rounds
 from pygress.diagnostics import Diagnostic, Field, Position, Ref, Severity
 from pygress.engine.model import Model
+from pygress.hostport import asyncio_host
 from pygress.sources.files import FileSource
+from pygress.sources.pem_files import follow_secrets, load_secrets
 from pygress.sources.registries import Registries
 from pygress.sources.store import Store
 from pygress.sources.wasm import WasmModules
@@ -73,6 +75,7 @@ class ControlPlane:
         self.collector.pause()
         cluster = self._connect_cluster()
         await in_abandonable_thread(self._files.load)  # nothing else touches the store yet
+        load_secrets(self.store, self.settings.tls_secrets)
         self._journal.follow(self.engine.findings, self._note_problem)
         self._journal.settle()
         self.rounds.after.insert(0, self._journal.settle)  # first, so that a failure to publish is shown
@@ -86,6 +89,7 @@ class ControlPlane:
             tasks.create_task(self.collector.run(self.rounds.is_busy))
             tasks.create_task(self.rounds.follow())
             tasks.create_task(self._files.watch())
+            tasks.create_task(follow_secrets(self.store, self.settings.tls_secrets))
             tasks.create_task(self.metrics.measure_lag())
 
     def _connect_cluster(self) -> "Cluster | None":
@@ -124,7 +128,7 @@ class ControlPlane:
         runner = web.AppRunner(application, access_log=None, shutdown_timeout=0.1)
         await runner.setup()
         try:
-            await web.TCPSite(runner, host, port).start()
+            await web.TCPSite(runner, asyncio_host(host), port).start()
             yield
         finally:
             await runner.cleanup()

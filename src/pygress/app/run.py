@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import signal
 
 from msgspec import structs
 
@@ -15,6 +16,7 @@ from pygress.app.settings import EnvoySettings, Settings, StartupError
 from pygress.delivery.feeds import ProxyGroup
 from pygress.hostport import host_port
 from pygress.outputs.envoy.profile import Transport
+from pygress.supervisor.envoy import AdminError
 
 log = logging.getLogger(__name__)
 
@@ -22,6 +24,9 @@ READY_POLL_SECONDS = 0.05
 
 
 async def run(settings: Settings, envoy: EnvoySettings, stopping: asyncio.Event) -> None:
+    rotated = asyncio.Event()
+    for number in (signal.SIGHUP, signal.SIGUSR1):
+        asyncio.get_running_loop().add_signal_handler(number, rotated.set)
     _check_surroundings(settings)
     plane = ControlPlane(with_certificate(settings))
     profile = structs.replace(
@@ -38,7 +43,7 @@ async def run(settings: Settings, envoy: EnvoySettings, stopping: asyncio.Event)
         plane.progress_checks.append(proxy.unapplied)
         async with plane.admin_port(proxy.metrics), plane.feeds.server as server:
             await server.listen_grpc(f"unix:{proxy.xds_socket}")
-            async with background(proxy.run(), plane.run(), _announce(plane)):
+            async with background(proxy.run(), plane.run(), _announce(plane), _reopen_logs(proxy, rotated)):
                 await stopping.wait()
                 await _finish_requests(proxy, envoy)
 
@@ -67,6 +72,17 @@ async def _announce(plane: ControlPlane) -> None:
         host_port(bind, listeners.https.port),
         host_port(*plane.settings.admin_address),
     )
+
+
+async def _reopen_logs(proxy: DataPlane, rotated: asyncio.Event) -> None:
+    while await rotated.wait():
+        rotated.clear()
+        try:
+            await proxy.admin.post("/reopen_logs")
+        except AdminError as error:
+            log.warning("could not reopen the access log: %s", error)
+        else:
+            log.info("reopened the access log")
 
 
 async def _finish_requests(proxy: DataPlane, envoy: EnvoySettings) -> None:

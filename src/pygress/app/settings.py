@@ -10,6 +10,7 @@ from pygress.frontends.resolve.options import Options
 from pygress.model.gateway import DEFAULT_LISTENERS, WebListeners
 from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.istio.target import ISTIO_LISTENERS, Target
+from pygress.sources.pem_files import PemFiles
 
 
 class StartupError(Exception):
@@ -20,6 +21,7 @@ class Settings(Struct, frozen=True):
     """Where objects come from, and how they are translated."""
 
     paths: tuple[str, ...] = ()
+    tls_secrets: tuple[PemFiles, ...] = ()
     kubernetes: bool = False
     kubeconfig: Path | None = None
     cluster: ClusterSettings = ClusterSettings()

@@ -10,6 +10,7 @@ from pygress.app.settings import Settings, StartupError
 from pygress.app.translation import Translation
 from pygress.diagnostics import Diagnostic, Position
 from pygress.sources.files import FileSource
+from pygress.sources.pem_files import load_secrets
 from pygress.sources.registries import publish_offline
 from pygress.sources.store import Store
 from pygress.sources.wasm import load_offline
@@ -36,6 +37,7 @@ def load(settings: Settings) -> Snapshot:
     gc.disable()  # nearly all that is made here stays alive, so collections would only cost time
     try:
         files.load()
+        load_secrets(store, settings.tls_secrets)
         if settings.kubernetes:
             from pygress.app.cluster import read_once
 

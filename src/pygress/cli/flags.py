@@ -34,6 +34,7 @@ from pygress.frontends.resolve.options import (
 )
 from pygress.model.backends import Endpoint
 from pygress.model.gateway import WebListeners
+from pygress.sources.pem_files import PemFiles, read_secret
 
 ENVOY_ADMIN_PORT = 15000
 SECONDS = click.FloatRange(0, 86400)
@@ -41,6 +42,7 @@ SECONDS = click.FloatRange(0, 86400)
 _NAME = r"[A-Za-z0-9][A-Za-z0-9._-]*"
 _QUALIFIED = re.compile(rf"({_NAME})/({_NAME})")
 _SERVICE = re.compile(rf"(?:({_NAME})/)?({_NAME})(?::({_NAME}))?")
+_PEM_FILES = re.compile(rf"(?:({_NAME})/)?({_NAME})=([^,]+)(?:,([^,]+))?")
 
 
 def _match(pattern: re.Pattern[str], text: str) -> re.Match[str]:
@@ -68,6 +70,16 @@ def _local_backend(text: str) -> LocalBackend:
     return LocalBackend(namespace, name, chosen, Endpoint(_resolved(host), port))
 
 
+def _pem_files(text: str) -> PemFiles:
+    namespace, name, certificate, key = _match(_PEM_FILES, text).groups()
+    files = PemFiles(Ref("Secret", namespace or "default", name), certificate, key or certificate)
+    try:
+        read_secret(files)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+    return files
+
+
 def _resolved(host: str) -> str:
     """Endpoints are IP addresses, so a name is looked up once."""
     try:
@@ -85,6 +97,14 @@ SOURCES: list[Decorator] = [
         "--kubernetes", is_flag=True, help="Read the cluster: from inside it, or by the usual kubeconfig."
     ),
     option("--kubeconfig", type=FILE, help="Read the cluster that this file names."),
+    option(
+        "--tls-secret",
+        "tls_secrets",
+        multiple=True,
+        type=ParsedType("[NAMESPACE/]NAME=CERTIFICATE[,KEY]", _pem_files),
+        metavar="NAME=CERTIFICATE[,KEY]",
+        help="Take PEM files for the Secret NAME, or NAMESPACE/NAME, and follow their renewal; repeatable.",
+    ),
     *cluster_flags.READING,
 ]
 

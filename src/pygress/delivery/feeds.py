@@ -15,6 +15,7 @@ from pygress.delivery.identity import gateway_of
 from pygress.delivery.on_demand import OnDemandCertificates
 from pygress.delivery.rejections import Rejections, type_name
 from pygress.delivery.rounds import Rounds
+from pygress.delivery.versions import OutdatedProxies
 from pygress.diagnostics import Ref
 from pygress.engine.engine import Engine
 from pygress.model.gateway import INGRESS_GATEWAY
@@ -121,6 +122,7 @@ class Feeds(xds.Callbacks):
         self._abandoned: dict[Hashable, asyncio.TimerHandle] = {}
         self._expired: set[Hashable] = set()
         self._rejections = Rejections(store, self._origins)
+        self._outdated = OutdatedProxies(store)
         rounds.before.append(self._open_and_close)
         rounds.after.append(self._publish)
 
@@ -141,12 +143,14 @@ class Feeds(xds.Callbacks):
 
     def on_connect(self, client: xds.Client) -> None:
         self.hold(client.group)
+        self._outdated.note(client)
         log.debug("node %r connected", client.node.id)
 
     def on_disconnect(self, client: xds.Client) -> None:
         log.debug("node %r left", client.node.id)
         self.on_loss()
         self._rejections.forget(client)
+        self._outdated.forget(client)
         self._users[client.group] -= 1
         if not self._users[client.group]:
             timer = asyncio.get_running_loop().call_later(LINGER_SECONDS, self._expire, client.group)

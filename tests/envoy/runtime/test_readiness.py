@@ -11,7 +11,8 @@ from pygress.cli import main
 from pygress.supervisor.binary import find_envoy
 from pygress.supervisor.envoy import envoy_command
 from tests.support.ports import free_port
-from tests.support.traffic.gateway import send
+from tests.support.traffic.gateway import Gateway, send
+from tests.support.traffic.remote_envoy import RemoteEnvoy, bootstrap_for
 from tests.support.waiting import wait_until
 
 TYPES = "type.googleapis.com/envoy."
@@ -111,3 +112,16 @@ def test_a_later_rejection_leaves_it_ready(proxy):
     proxy.offer_listeners(http=False, https=True, tcp=False)
     wait_until(lambda: "envoy_listener_manager_lds_update_rejected{} 1" in proxy.probe("/metrics")[1])
     assert proxy.probe("/ready") == proxy.probe("/started") == (200, "LIVE")
+
+
+def test_an_envoy_that_is_too_old_is_reported_while_it_is_connected(tmp_path):
+    def messages():
+        return [each["message"] for each in server.diagnostics() if each["code"] == "proxy-too-old"]
+
+    with Gateway(tmp_path, "--access-log=off", command="serve") as server:
+        bootstrap = bootstrap_for(server)
+        stated = {"version": {"major_number": 1, "minor_number": 9, "patch": 1}}
+        bootstrap["node"]["user_agent_build_version"] = stated
+        with RemoteEnvoy(tmp_path, bootstrap):
+            assert wait_until(messages) == ["a proxy runs Envoy 1.9, and pygress needs 1.40 or later"]
+        wait_until(lambda: not messages())

@@ -187,6 +187,10 @@ CAUSES = {
         "A proxy refused the configuration made from an object.",
         "Undo the object's last change, check the proxy's version, and report the message as a bug.",
     ),
+    Code.PROXY_TOO_OLD: Cause(
+        "A proxy runs an Envoy before 1.40, which rejects pygress's listeners.",
+        "Upgrade it. In the chart, Envoy's image is `gateway.image`.",
+    ),
     Code.INTERNAL_ERROR: Cause(
         "pygress failed on an object or a host.",
         "Report it as a bug, with the manifest.",
