@@ -130,8 +130,8 @@ class Proxy:
         assert not self.warming
         client = self.peer.client
         assert {status.state for status in client.status().values()} == {SyncState.SYNCED}
-        assert client.rollout.applied == client.store.serial
-        assert not any(client.busy.values())
+        assert client.applied == self.bench.cache.open_group(None).store.serial
+        assert not client.subscriptions.busy()
 
 
 def start(seed):

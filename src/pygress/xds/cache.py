@@ -9,19 +9,33 @@ from dataclasses import dataclass
 
 from pygress.xds.credentials import Credentials
 from pygress.xds.protocol.client import Client
-from pygress.xds.protocol.store import Change, Store, by_key
+from pygress.xds.protocol.store import Change, ResourceStore, by_key
 from pygress.xds.protocol.values import Node, Refused, Rejection
-from pygress.xds.resource import Key, Resource
+from pygress.xds.resource import Key, Resource, checked_key
 
 
 class Group:
     """One group's resources, and everyone who follows them."""
 
     def __init__(self, static: Collection[Key]) -> None:
-        self.store = Store(static)
+        self.store = ResourceStore(static)
         self.clients: dict[Client, None] = {}
         self.observers: list[Callable[[list[Change]], None]] = []
         self.waiters: set[asyncio.Event] = set()
+
+    def add_client(self, client: Client) -> None:
+        self.clients[client] = None
+
+    def remove_client(self, client: Client) -> None:
+        del self.clients[client]
+        self.note_progress()
+
+    def observe(self, observer: Callable[[list[Change]], None]) -> None:
+        self.observers.append(observer)
+
+    def stop_observing(self, observer: Callable[[list[Change]], None]) -> None:
+        with suppress(ValueError):
+            self.observers.remove(observer)
 
     def note_progress(self) -> None:
         for waiter in self.waiters:
@@ -64,17 +78,17 @@ class Publication:
             self._group.waiters.discard(progress)
         rejections = {c: self._rejections(c) for c in clients if c in self._group.clients}
         return Outcome(
-            applied=tuple(c for c, found in rejections.items() if not found and not self._is_pending(c)),
-            rejections=tuple(rejection for found in rejections.values() for rejection in found),
-            pending=tuple(c for c, found in rejections.items() if not found and self._is_pending(c)),
+            applied=tuple(c for c, own in rejections.items() if not own and not self._is_pending(c)),
+            rejections=tuple(rejection for own in rejections.values() for rejection in own),
+            pending=tuple(c for c, own in rejections.items() if not own and self._is_pending(c)),
         )
 
     def _is_pending(self, client: Client) -> bool:
-        return client in self._group.clients and client.rollout.applied < self._serial
+        return client in self._group.clients and client.applied < self._serial
 
     def _rejections(self, client: Client) -> list[Rejection]:
         keys = self._keys
-        if keys is None or any(key in keys for key in client.rollout.kept):
+        if keys is None or any(key in keys for key in client.lags_for_a_rejection()):
             return client.rejections()
         return [r for r in client.rejections() if any((r.type_url, name) in keys for name in r.names)]
 
@@ -89,6 +103,7 @@ class Cache:
     `group_of` picks a client's group; by default all are in group None. `assign_group` does so in its place
     from the caller's credentials too, and may be a coroutine. A group answers nothing until it has been
     published to. `static` lists what clients have from their bootstrap, so it may be referred to.
+    With `hold_back`, a client keeps a resource's working version if the new one needs something it rejected.
     """
 
     def __init__(
@@ -97,12 +112,16 @@ class Cache:
         *,
         static: Iterable[Key] = (),
         assign_group: Callable[[Node, Credentials], Hashable | Awaitable[Hashable]] | None = None,
+        hold_back: bool = True,
     ) -> None:
+        if not callable(assign_group or group_of):
+            raise TypeError("a Cache takes a function that picks a client's group, not a group or resources")
         if assign_group and group_of is not _one_group:
             raise TypeError("pass either group_of or assign_group, not both")
         self.assign_group = assign_group
         self.group_of = group_of
-        self._static = frozenset(static)
+        self.hold_back = hold_back
+        self._static = frozenset(checked_key(key, "each item of `static`") for key in static)
         self._groups: dict[Hashable, Group] = {}
 
     def set_snapshot(self, resources: Iterable[Resource], group: Hashable = None) -> Publication:
@@ -115,7 +134,9 @@ class Cache:
         self, upsert: Iterable[Resource] = (), remove: Iterable[Key] = (), group: Hashable = None
     ) -> Publication:
         """Remove some resources, then add or replace others, as one step that costs only what it changes."""
-        wanted, removed = by_key(upsert), list(remove)
+        if isinstance(remove, str) and remove:
+            raise TypeError(f"`remove` takes a list of keys, not {remove!r}; name a group with `group=`")
+        wanted, removed = by_key(upsert), [checked_key(key, "each item of `remove`") for key in remove]
         return Publication(self._publish(group, wanted, removed), {*wanted, *removed})
 
     def drop(self, group: Hashable) -> None:
@@ -127,6 +148,7 @@ class Cache:
                 self.open_group(group).observers = dropped.observers
 
     def get(self, key: Key, group: Hashable = None) -> Resource | None:
+        key = checked_key(key, "a key")
         return self._groups[group].store.get(key) if group in self._groups else None
 
     def resources(self, group: Hashable = None) -> list[Resource]:

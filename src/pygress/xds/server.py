@@ -21,6 +21,8 @@ class Server:
     def __init__(
         self, cache: Cache, callbacks: Callbacks | None = None, limits: Limits | None = None
     ) -> None:
+        if not isinstance(cache, Cache) or isinstance(callbacks, type | Limits):
+            raise TypeError("a Server takes a Cache, then an instance of Callbacks, then Limits")
         self._sessions = Sessions(cache, callbacks or Callbacks(), limits or Limits())
         self._listeners = AsyncExitStack()
         self._ticker: asyncio.Task[None] | None = None

@@ -5,7 +5,7 @@ import itertools
 import secrets
 import time
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pygress.xds.cache import Cache, Group
 from pygress.xds.callbacks import Callbacks
@@ -13,7 +13,18 @@ from pygress.xds.credentials import Credentials
 from pygress.xds.hooks import Hooks, log, result_of
 from pygress.xds.protocol.client import Client
 from pygress.xds.protocol.stream import Stream
-from pygress.xds.protocol.values import WILDCARD, Limits, Node, Refused, Request, Response, Variant
+from pygress.xds.protocol.values import (
+    WILDCARD,
+    ClientContext,
+    Limits,
+    Node,
+    Refused,
+    Request,
+    Response,
+    Variant,
+)
+
+_QUIET_SECONDS = 1.0  # time for a group that is published on demand
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +47,7 @@ class Sessions:
         self._by_identity: dict[Hashable, Client] = {}
         self._admitting: dict[Client, asyncio.Event] = {}
         self._undecided: set[Stream] = set()  # `on_subscribe` has not let these go on
+        self._waiting: dict[Client, float] = {}  # since when, for their group's first publication
         self._open_streams = 0
         # Clients can bring a nonce from an earlier stream, even from an earlier process.
         self._labels = (f"{number:x}" for number in itertools.count(secrets.randbits(32)))
@@ -82,7 +94,7 @@ class Sessions:
     def _client_to_join(self, identities: list[Hashable], type_url: str | None) -> Client | None:
         """A client has one aggregated stream at most."""
         for client in filter(None, map(self._by_identity.get, identities)):
-            if not client.refusal and (type_url or all(stream.type_url for stream in client.streams)):
+            if not client.refusal and (type_url or all(link.type_url for link in client.links)):
                 return client
         return None
 
@@ -106,17 +118,24 @@ class Sessions:
     def _register(self, caller: Caller, name: Hashable, identity: Hashable) -> Client:
         group = self._cache.open_group(name)
         client = Client(
-            caller.node, name, group.store, self.limits, self.clock, caller.peer, group.note_progress
+            ClientContext(caller.node, self.limits, self.clock),
+            name,
+            group.store,
+            peer=caller.peer,
+            credentials=caller.credentials,
+            holds_back=self._cache.hold_back,
+            on_progress=group.note_progress,
         )
-        client.credentials = caller.credentials
-        group.clients[client] = None
+        group.add_client(client)
+        if not client.started:
+            self._waiting[client] = self.clock()
         self.clients[client] = group, identity
         self._by_identity[identity] = client
         return client
 
     async def receive(self, stream: Stream, request: Request) -> None:
         client, callbacks, hooks = stream.client, self._callbacks, self._hooks
-        request.type_url = request.type_url or stream.type_url or ""
+        request = request if request.type_url else replace(request, type_url=stream.link.type_url or "")
         await hooks.ask(client, callbacks.on_request, client, request)
         receipt = stream.receive(request)
         if receipt.ack_latency is not None:
@@ -130,7 +149,7 @@ class Sessions:
             self._undecided.add(stream)
             await hooks.ask(client, callbacks.on_subscribe, client, receipt.type_url, receipt.subscribed)
             self._undecided.discard(stream)
-            stream.wake()
+            stream.link.wake()
 
     def next_response(self, stream: Stream) -> Response | None:
         response = None if stream in self._undecided else stream.next_response()
@@ -146,14 +165,14 @@ class Sessions:
         for type_url, watch in stream.watches.items():
             if names := [WILDCARD] * watch.wildcard + list(watch.names):
                 self._hooks.tell(self._callbacks.on_unsubscribe, client, type_url, names)
-        if not client.streams:
+        if not client.links:
             self._forget(client)
             self._hooks.tell(self._callbacks.on_disconnect, client)
 
     def _forget(self, client: Client) -> None:
         group, identity = self.clients.pop(client)
-        del group.clients[client]
-        group.note_progress()
+        group.remove_client(client)
+        self._waiting.pop(client, None)
         self._cache.close_group(client.group)
         if self._by_identity.get(identity) is client:
             del self._by_identity[identity]
@@ -165,6 +184,11 @@ class Sessions:
     def tick(self) -> None:
         for client in self.clients:
             client.tick()
+        for client in [c for c, since in self._waiting.items() if self.clock() - since >= _QUIET_SECONDS]:
+            del self._waiting[client]
+            if not client.started:
+                message = "node %r is waiting: nothing has been published to its group %.200r"
+                log.warning(message, client.node.id, client.group)
 
     async def finish(self) -> None:
         await self._hooks.finish()

@@ -1,13 +1,15 @@
 """Real Envoy rejects things, and loses its server."""
 
 import asyncio
+import ssl
 
 import pytest
 
 from pygress import xds
+from tests.support.authority import Authority
 from tests.support.waiting import await_until
 from tests.support.xds.envoy import Lab, Recorder, synchronously
-from tests.support.xds.resources import build, scope, table
+from tests.support.xds.resources import build, scope, secret, table
 
 
 def table_with_a_long_regex(name="main"):
@@ -73,6 +75,54 @@ async def test_one_invalid_cluster_in_a_delta_response_does_not_keep_the_others_
         assert "ConnectTimeout" in outcome.rejections[0].message
         assert "hunter2" not in outcome.rejections[0].message  # Envoy quotes the whole resource
         await lab.serves("new")
+
+
+@pytest.mark.parametrize("transport", ["delta-ads", "ads", "delta"])
+@synchronously
+async def test_a_move_to_a_rejected_cluster_fails_no_request_and_ends_with_its_correction(
+    transport, tmp_path
+):
+    async with Lab(transport, tmp_path) as lab:
+        wiring, listener = lab.wiring, lab.wiring.listener(lab.port)
+        await lab.start([listener, table(to="old"), *wiring.backend("old", await lab.backend("old"))])
+        good, endpoints = wiring.backend("new", await lab.backend("new"))
+        async with lab.load() as answers:
+            broken = [listener, table(to="new"), wiring.cluster("new", connect_timeout="0s"), endpoints]
+            outcome = await lab.cache.set_snapshot(broken).applied(timeout=60)
+            assert [rejection.names for rejection in outcome.rejections] == [("new",)]
+            assert await lab.get() == (200, "old")
+            await lab.applied(lab.cache.update([good]))
+            await await_until(lambda: answers[200, "new"])
+        assert set(answers) == {(200, "old"), (200, "new")}
+
+
+@pytest.mark.parametrize("transport", ["delta-ads", "ads"])
+@synchronously
+async def test_a_listener_returns_to_its_certificate_when_the_new_one_is_rejected(transport, tmp_path):
+    authority = Authority(tmp_path / "ca")
+    old, new = ([path.read_text() for path in authority.issue(n, f"{n}.test")] for n in ("old", "new"))
+
+    async def presents(name):
+        context = ssl.create_default_context(cafile=authority.certificate)
+        try:
+            _, writer = await asyncio.open_connection(
+                "127.0.0.1", lab.port, ssl=context, server_hostname=name
+            )
+        except OSError:
+            return False
+        writer.close()
+        return True
+
+    def site(name, *pair):
+        return [lab.wiring.listener(lab.port, certificate=name), table(says="hello"), secret(name, *pair)]
+
+    async with Lab(transport, tmp_path) as lab:
+        await lab.start(site("old", *old))
+        outcome = await lab.cache.set_snapshot(site("new", new[0], old[1])).applied(timeout=60)
+        assert [rejection.names for rejection in outcome.rejections] == [("new",)]
+        await await_until(lambda: presents("old.test"))
+        await lab.applied(lab.cache.update([secret("new", *new)]))
+        await await_until(lambda: presents("new.test"))
 
 
 async def restart_server(lab, resources):

@@ -4,9 +4,11 @@ import asyncio
 import subprocess
 import sys
 
+import grpc
 import pytest
 
 from pygress import xds
+from pygress.proto import discovery
 from pygress.xds import CLUSTER, ENDPOINTS, LISTENER, SECRET
 from pygress.xds import ROUTE_CONFIGURATION as ROUTES
 from tests.support.xds.envoy import Recorder, synchronously
@@ -31,6 +33,53 @@ def test_every_exported_name_resolves():
 def test_a_resource_that_cannot_be_served_cannot_be_built(fields):
     with pytest.raises(ValueError, match=r"needs a type URL and a name|positive number"):
         xds.Resource(**{"type_url": SECRET, "name": "a", "body": b""} | fields)
+
+
+MESSAGE = discovery.message_class(CLUSTER)(name="a")
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda cache: cache.update(remove=["v1"]), "pair such as .* not 'v1'"),
+        (lambda cache: cache.update(remove=(SECRET, "a")), "each item of `remove`"),
+        (lambda cache: cache.update(remove=cache.resources()), "not this Resource"),
+        (lambda cache: cache.update(backend("x"), "edge"), "name a group with `group=`"),
+        (lambda cache: cache.get("a"), "pair such as"),
+        (lambda cache: cache.get(SECRET, "a"), "pair such as"),
+        (lambda cache: cache.set_snapshot([MESSAGE]), "not a Cluster; wrap it in Resource.of"),
+        (lambda cache: cache.set_snapshot(resource(SECRET, "b")), "list of Resources, not one Resource"),
+        (lambda cache: cache.update([resource(SECRET, "b", needs="c")]), "references must be"),
+        (lambda _: xds.Cache(static=["local"]), "each item of `static`"),
+        (lambda _: xds.Cache("edge"), "a function"),
+        (lambda _: xds.Resource.of({"name": "a"}), "protobuf message, not a dict"),
+        (lambda _: xds.Resource(CLUSTER, "a", MESSAGE), "must be bytes"),
+        (lambda cache: xds.Server(cache, xds.Callbacks), "an instance of Callbacks"),
+    ],
+)
+def test_a_wrong_argument_is_named_and_changes_nothing(call, words):
+    cache = Bench(resource(SECRET, "a")).cache
+    with pytest.raises(TypeError, match=words):
+        call(cache)
+    assert cache.resources() == [resource(SECRET, "a")]
+
+
+def test_a_refusal_takes_any_grpc_status_of_failure_or_its_name():
+    for code in set(grpc.StatusCode) - {grpc.StatusCode.OK}:
+        assert xds.Refused("no", code).status == xds.Refused("no", code.name).status == code.name
+    for wrong in (grpc.StatusCode.OK, "FORBIDDEN", 403):
+        with pytest.raises(ValueError, match="not a gRPC status"):
+            xds.Refused("no", wrong)
+
+
+def test_a_client_whose_group_is_not_published_is_logged_once(caplog):
+    bench = Bench(cache=xds.Cache(lambda node: node.cluster))
+    for group in ("egde", "late"):
+        bench.delta(xds.Node("n", group)).send(LISTENER)
+    bench.cache.set_snapshot([], "late")
+    bench.wait(TIMEOUT)
+    bench.wait(TIMEOUT)
+    assert caplog.messages == ["node 'n' is waiting: nothing has been published to its group 'egde'"]
 
 
 def test_a_resource_never_shows_its_body():

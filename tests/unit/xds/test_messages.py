@@ -40,6 +40,15 @@ def test_names_and_references_come_from_the_message():
     assert proxy.references == ((xds.CLUSTER, "db"),)
 
 
+def test_what_another_server_may_supply_need_not_exist_but_what_ads_supplies_must():
+    def listener(transport):
+        return Wiring(transport).listener(1, certificate="spiffe://example.test/web")
+
+    xds.Cache().set_snapshot([listener("grpc")])
+    with pytest.raises(xds.InvalidResources, match="spiffe"):
+        xds.Cache().set_snapshot([listener("ads")])
+
+
 def test_what_comes_from_a_file_is_no_reference(tmp_path):
     assert Wiring("file", tmp_path).listener(1, certificate="tls").references == ()
 

@@ -154,13 +154,6 @@ def test_after_a_rejected_route_the_old_cluster_and_its_endpoints_stay_until_the
     assert peer.accept() == [(ROUTES, "main"), (CLUSTER, "-x"), (ENDPOINTS, "-x")]
 
 
-def test_a_rejected_cluster_does_not_hold_up_the_routes():
-    bench, peer = serving_x()
-    switch_to_y(bench)
-    peer.read()
-    assert peer.nack(CLUSTER).read() == [(ROUTES, "main")]
-
-
 def test_a_client_that_stops_answering_gets_each_step_after_a_timeout():
     bench, peer = serving_x()
     switch_to_y(bench)

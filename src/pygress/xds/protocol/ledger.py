@@ -5,7 +5,8 @@ sent again in halves, until the good resources are in and the rejection names on
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from pygress.xds.protocol.values import Rejection
 from pygress.xds.resource import Key, Resource
@@ -17,21 +18,26 @@ _MAX_FLIGHTS = 32
 _NO_NAME = ""  # files the rejection of a response in which nothing changed
 
 
-@dataclass(slots=True)
-class Flight:
+class Resend(NamedTuple):
     batch: int
     held: Held
-    nonce: str = ""
-    position: int = 0
-    sent_at: float = 0.0
+
+
+class Flight(NamedTuple):
+    batch: int
+    held: Held
+    nonce: str
+    position: int
+    sent_at: float
 
 
 class Ledger:
-    __slots__ = ("flights", "pins", "rejected", "retries")
+    __slots__ = ("clearances", "flights", "pins", "rejected", "retries")
 
     def __init__(self) -> None:
+        self.clearances = 0  # counts the times that a rejection ended
         self.flights: list[Flight] = []
-        self.retries: list[Flight] = []
+        self.retries: list[Resend] = []
         self.rejected: dict[str, Rejection] = {}
         self.pins: dict[str, set[Key]] = {}  # what the versions that stay in force after a NACK refer to
 
@@ -48,13 +54,13 @@ class Ledger:
                 return _merged(landed)
         return None
 
-    def clear(self, names: Iterable[str]) -> bool:
-        """Drop the rejections of these names, and say whether there were any."""
+    def clear(self, names: Iterable[str]) -> None:
+        """Drop the rejections of these names."""
         before = len(self.rejected)
         for name in (*names, _NO_NAME) if before else ():
             self.rejected.pop(name, None)
             self.pins.pop(name, None)
-        return len(self.rejected) < before
+        self.clearances += len(self.rejected) < before
 
     def reject(self, flight: Flight, rejection: Rejection) -> None:
         for name in rejection.names or (_NO_NAME,):
@@ -65,7 +71,10 @@ class Ledger:
     def split(self, flight: Flight, names: list[str]) -> None:
         middle = len(names) // 2
         for half in (names[middle:], names[:middle]):
-            self.retries.append(Flight(flight.batch, {name: flight.held[name] for name in half}))
+            self.retries.append(Resend(flight.batch, {name: flight.held[name] for name in half}))
+
+    def take_retry(self) -> Resend | None:
+        return self.retries.pop() if self.retries else None
 
     def retry_companions(self, corrected: Held, batch: int) -> None:
         """Give another chance to resources that were rejected along with one that has now changed."""
@@ -73,7 +82,7 @@ class Ledger:
         for rejection in rejections.values():
             others = [n for n in rejection.names if n not in corrected and self.rejected.get(n) is rejection]
             if others:
-                self.retries.append(Flight(batch, dict.fromkeys(others)))
+                self.retries.append(Resend(batch, dict.fromkeys(others)))
 
     def rejections(self) -> list[Rejection]:
         """The rejections in force, each narrowed to the names that it still applies to."""
@@ -87,5 +96,4 @@ def _merged(flights: list[Flight]) -> Flight:
     last = flights[-1]
     for earlier in reversed(flights[:-1]):
         last.held.update(earlier.held)
-        last.batch = min(last.batch, earlier.batch)
-    return last
+    return last._replace(batch=min(flight.batch for flight in flights))

@@ -6,24 +6,24 @@
 2. Listeners and routes go out once the client has answered the clusters, has asked for their endpoints and
    secrets, and has answered those.
 3. What others depend on is removed once everything sent so far has been answered: route tables, then
-   clusters, then endpoints and secrets. Whatever the predecessor of a rejected resource uses stays.
+   clusters, then endpoints and secrets. Whatever the predecessor of a rejected or held-back resource uses
+   stays.
 
 A NACK counts as an answer, and a request or an answer that is overdue is not waited for.
 Each procedure is a generator that yields for as long as it has to wait; every event resumes it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING
 
+from pygress.xds.protocol.dependencies import Dependencies
+from pygress.xds.protocol.holdback import HoldBack
 from pygress.xds.protocol.store import Change
+from pygress.xds.protocol.subscriptions import Subscriptions
+from pygress.xds.protocol.values import ClientContext
+from pygress.xds.protocol.view import Views
 from pygress.xds.protocol.watch import Watch
 from pygress.xds.resource import Key
 from pygress.xds.type_urls import CLUSTER, ENDPOINTS, REMOVAL_STAGES, REMOVED_LATE, ROUTING, RUNTIME, SECRET
-
-if TYPE_CHECKING:
-    from pygress.xds.protocol.client import Client
 
 Procedure = Iterator[bool]
 
@@ -32,8 +32,20 @@ _RECONNECT_SECONDS = 1.0  # how long a returning Envoy gets to ask for its clust
 
 
 class Rollout:
-    def __init__(self, client: Client) -> None:
-        self._client = client
+    def __init__(
+        self,
+        context: ClientContext,
+        views: Views,
+        subscriptions: Subscriptions,
+        dependencies: Dependencies,
+        holdback: HoldBack,
+    ) -> None:
+        self._clock = context.clock
+        self._timeout = context.limits.ordering_timeout
+        self._views = views
+        self._subscriptions = subscriptions
+        self._dependencies = dependencies
+        self._holdback = holdback
         self.applied = 0  # the last publication that the client has answered in full
         self.kept: set[Key] = set()  # removed from the store, but in use because of a rejection
         self._released = 0  # the last publication that has left the backlog
@@ -49,15 +61,15 @@ class Rollout:
         self._retiring: Procedure | None = None
         self._confirming: Procedure | None = None
 
-    def holds_back(self, type_url: str) -> bool:
+    def delays(self, type_url: str) -> bool:
         if type_url not in ROUTING:
             return False
-        return bool(self._warming or (self._reconnecting and not self._client.watches[CLUSTER]))
+        return bool(self._warming or (self._reconnecting and not self._subscriptions.of(CLUSTER)))
 
     def take(self, changes: list[Change]) -> None:
         for type_url, name, old, new in changes:
             key = type_url, name
-            self._client.view(type_url).held_back.setdefault(name, old)
+            self._views.of(type_url).lag(name, old)
             self._doomed.pop(key, None)
             self.kept.discard(key)
             if new and type_url in _INDEPENDENT:
@@ -69,7 +81,7 @@ class Rollout:
 
     def warm_clusters(self) -> None:
         # A client that names its clusters asks for one only after it has seen the route.
-        if any(watch.wildcard for watch in self._client.watches[CLUSTER]):
+        if any(watch.wildcard for watch in self._subscriptions.of(CLUSTER)):
             self._warming = self._settled((CLUSTER,), (ENDPOINTS, SECRET))
 
     def retire_obsolete(self, watch: Watch) -> None:
@@ -79,17 +91,18 @@ class Rollout:
         self._rejections_shrank = True
 
     def suspect_reconnection(self, certain: bool) -> None:
-        if not self._has_reconnected and (certain or not self._client.watches[CLUSTER]):
+        if not self._has_reconnected and (certain or not self._subscriptions.of(CLUSTER)):
             self._has_reconnected = True
             self._reconnecting = self._reconnect()
 
     def advance(self) -> None:
         was_holding = self._warming or self._reconnecting
         self._start_wave()
+        self._rejections_shrank |= self._holdback.review()
         self._reconnecting = _resume(self._reconnecting)
         self._warming = _resume(self._warming)
         if was_holding and not self._warming:
-            self._client.stir_busy(ROUTING)
+            self._subscriptions.stir_busy(ROUTING)
         if not self._retiring and self._has_removals():
             self._retiring = self._retire()
         self._retiring = _resume(self._retiring)
@@ -100,10 +113,10 @@ class Rollout:
     def _start_wave(self) -> None:
         if self._backlog_has_clusters and self._routes_are_unsent():
             return
-        self._released = self._client.store.serial
+        self._released = self._views.serial
         backlog, self._backlog = self._backlog, {}
         for key in backlog:
-            if key[0] in REMOVED_LATE and self._client.store.get(key) is None:
+            if key[0] in REMOVED_LATE and self._views.latest(key) is None:
                 self._doomed[key] = self._released
             else:
                 self._release(key)
@@ -112,27 +125,23 @@ class Rollout:
             self.warm_clusters()
 
     def _routes_are_unsent(self) -> bool:
-        now = self._client.clock()
-        return any(w.unsent and not w.is_away(now) for url in ROUTING for w in self._client.busy[url])
+        now = self._clock()
+        return any(w.unsent and not w.is_away(now) for w in self._subscriptions.busy(ROUTING))
 
     def _release(self, key: Key) -> None:
-        type_url, name = key
-        view = self._client.view(type_url)
-        old, new = view.held_back.pop(name), view.latest(name)
-        if not view.held_back:
-            view.held_back = {}  # an emptied dict keeps its size, and is slow to walk
-        for watch in self._client.watches[type_url].concerned_with(name):
-            watch.note_change(name, old, new)
+        seen = self._views.get(key)
+        self._holdback.note_change(key, self._views.of(key[0]).catch_up(key[1]), self._views.latest(key))
+        self._subscriptions.note_change(key, seen, self._views.get(key))
 
     def _reconnect(self) -> Procedure:
-        client = self._client
-        deadline = client.clock() + _RECONNECT_SECONDS
-        while client.clock() < deadline and all(w.stream.type_url for w in client.watches[CLUSTER]):
+        deadline = self._clock() + _RECONNECT_SECONDS
+        while self._clock() < deadline and all(w.link.type_url for w in self._subscriptions.of(CLUSTER)):
             yield True
-        if not client.watches[CLUSTER]:
+        if not self._subscriptions.of(CLUSTER):
             # Envoy does not ask for clusters while one is warming, and that one may be waiting for us.
-            for watch in client.watches[ENDPOINTS]:
+            for watch in self._subscriptions.of(ENDPOINTS):
                 watch.unblock_warming()
+                self._subscriptions.stir(watch)
 
     def _retire(self) -> Procedure:
         while self._has_removals():
@@ -165,29 +174,30 @@ class Rollout:
         if not self._doomed:
             self._doomed = {}
         # What the resources of an earlier stream refer to is unknown, so any rejected route may need these.
-        if any(watch.type_url in ROUTING for watch in self._client.rejecting):
+        if any(watch.type_url in ROUTING for watch in self._subscriptions.rejecting):
             self._kept_obsolete += watches
         else:
             for watch in watches:
                 watch.drop_obsolete()
+                self._subscriptions.stir(watch)
 
     def _pinned(self) -> set[Key]:
-        pinned = set[Key]().union(*(keys for w in self._client.rejecting for keys in w.ledger.pins.values()))
-        for type_url, name in self.kept:
-            if resource := self._client.view(type_url).get(name):
+        ledgers = (watch.ledger for watch in self._subscriptions.rejecting)
+        pinned = self._holdback.pins().union(*(keys for ledger in ledgers for keys in ledger.pins.values()))
+        for key in self.kept:
+            if resource := self._views.get(key):
                 pinned.update(resource.references)
         return pinned
 
     def _let_go(self, clusters: list[str]) -> Procedure:
         """Wait for a client that names its clusters to stop naming these."""
-        client = self._client
-        deadline = client.clock() + client.limits.ordering_timeout
+        deadline = self._clock() + self._timeout
         pinned = self._pinned() if clusters else ()
         for name in clusters:
             while (
-                any(name in watch.names for watch in client.watches[CLUSTER].concerned_with(name))
+                any(name in watch.names for watch in self._subscriptions.of(CLUSTER).concerned_with(name))
                 and (CLUSTER, name) not in pinned
-                and client.clock() < deadline
+                and self._clock() < deadline
             ):
                 yield True
 
@@ -198,24 +208,22 @@ class Rollout:
                 yield True
             yield from self._settled(patient=True)
             self.applied = serial
-            self._client.on_progress()
+            self._holdback.note_applied(serial)
 
     def _settled(
         self, first: Collection[str] | None = None, then: Collection[str] | None = None, patient: bool = False
     ) -> Procedure:
         """Wait for the answers to what is owed now, for the requests it provokes, and for their answers."""
-        client = self._client
         yield from self._answered(first, patient)
-        for type_url in first or list(client.expected):
-            expected = client.expected[type_url]
+        for type_url in first or self._dependencies.referrer_types():
+            expected = self._dependencies.expected(type_url)
             for key in list(expected):
                 while key in expected:
                     yield True
         yield from self._answered(then, patient)
 
     def _answered(self, types: Collection[str] | None, patient: bool) -> Procedure:
-        busy = self._client.busy
-        for watch, ticket in [(w, w.ticket()) for type_url in types or busy for w in busy[type_url]]:
+        for watch, ticket in [(w, w.ticket()) for w in self._subscriptions.busy(types)]:
             while not watch.has_answered(ticket, patient):
                 yield True
 

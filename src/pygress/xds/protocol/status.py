@@ -50,13 +50,13 @@ def summarise(type_url: str, watches: list[Watch]) -> TypeStatus:
 def _state(watch: Watch) -> SyncState:
     if watch.ledger.rejected:
         return SyncState.ERROR
-    if watch.unsent or watch.view.held_back or not watch.client.started:
+    if watch.unsent or watch.view.differences() or not watch.started:
         return SyncState.NOT_SENT
     return SyncState.STALE if watch.ledger.flights else SyncState.SYNCED
 
 
 def resource_statuses(watch: Watch) -> Iterator[ResourceStatus]:
-    unsent = watch.unsent_names().union(watch.view.held_back)
+    unsent = watch.unsent_names().union(watch.view.differences())
     unanswered = set[str]().union(*(flight.held for flight in watch.ledger.flights))
     selected: dict[str, Resource | None] = dict.fromkeys(map(watch.view.resolve, watch.names))
     selected.update((resource.name, resource) for resource in watch.selection())

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from itertools import chain
 from typing import NamedTuple
 
-from pygress.xds.resource import Key, Resource
+from pygress.xds.resource import Key, Resource, checked_key
 from pygress.xds.type_urls import short_name
 
 _PROBLEMS_SHOWN = 5
@@ -29,21 +29,26 @@ def fingerprint(resource: Resource | None) -> int:
 
 def by_key(resources: Iterable[Resource]) -> dict[Key, Resource]:
     keyed: dict[Key, Resource] = {}
+    if not isinstance(resources, Iterable):
+        raise TypeError(f"expected a list of Resources, not one {type(resources).__name__}")
     for resource in resources:
+        if not isinstance(resource, Resource):
+            hint = "; wrap it in Resource.of()" if hasattr(resource, "DESCRIPTOR") else ""
+            raise TypeError(f"expected a Resource, not a {type(resource).__name__}{hint}")
         first = keyed.setdefault(resource.key, resource)
         if first is not resource and first != resource:
             raise InvalidResources(f"{_describe(resource.key)} is given twice, with different contents")
     return keyed
 
 
-class Store:
+class ResourceStore:
     def __init__(self, static: Collection[Key] = ()) -> None:
         self.serial = 0  # counts publications; zero until the first
         self.digests: defaultdict[str, int] = defaultdict(int)
         self.aliases: dict[Key, str] = {}
         self._tables: defaultdict[str, dict[str, Resource]] = defaultdict(dict)
         self._reference_counts: dict[Key, int] = {}
-        self._static = static
+        self.static = static
 
     def table(self, type_url: str) -> Mapping[str, Resource]:
         return self._tables.get(type_url) or {}
@@ -62,6 +67,8 @@ class Store:
             if (old := self.get(key)) is not new and old != new
         ]
         counts = self._counts_after(changes)
+        for key in counts:
+            checked_key(key, "each of a resource's references")
         self._refuse_dangling(wanted, changes, counts)
         for key, count in counts.items():
             if count:
@@ -75,8 +82,8 @@ class Store:
 
     def _counts_after(self, changes: list[Change]) -> dict[Key, int]:
         """The new number of referrers of each key for which it differs."""
-        growth = Counter(chain.from_iterable(c.new.references for c in changes if c.new))
-        growth.subtract(chain.from_iterable(c.old.references for c in changes if c.old))
+        growth = Counter(chain.from_iterable(c.new.required for c in changes if c.new))
+        growth.subtract(chain.from_iterable(c.old.required for c in changes if c.old))
         return {key: self._reference_counts.get(key, 0) + step for key, step in growth.items() if step}
 
     def _refuse_dangling(
@@ -88,7 +95,7 @@ class Store:
             for key in chain(counts, removed)
             if (wanted[key] if key in wanted else self.get(key)) is None
             and counts.get(key, self._reference_counts.get(key, 0))
-            and key not in self._static
+            and key not in self.static
         }
         if not missing:
             return
@@ -96,7 +103,7 @@ class Store:
         problems = [
             f"{_describe(resource.key)} refers to {_describe(key)}, which would not exist"
             for resource in chain(filter(None, wanted.values()), untouched)
-            for key in resource.references
+            for key in resource.required
             if key in missing
         ]
         if len(problems) > _PROBLEMS_SHOWN:

@@ -1,6 +1,6 @@
 """Plain values that pass between the protocol, the transports and the caller."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
@@ -8,6 +8,12 @@ from typing import Any
 from pygress.xds.resource import Resource
 
 WILDCARD = "*"
+# Listed here, so that the protocol need not import gRPC.
+_FAILURE_CODES = frozenset(
+    {"CANCELLED", "UNKNOWN", "INVALID_ARGUMENT", "DEADLINE_EXCEEDED", "NOT_FOUND", "ALREADY_EXISTS"}
+    | {"PERMISSION_DENIED", "RESOURCE_EXHAUSTED", "FAILED_PRECONDITION", "ABORTED", "OUT_OF_RANGE"}
+    | {"UNIMPLEMENTED", "INTERNAL", "UNAVAILABLE", "DATA_LOSS", "UNAUTHENTICATED"}
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,12 +54,23 @@ class Rejection:
     names: tuple[str, ...]
 
 
-class Refused(Exception):
-    """Ends one stream. `status` is the name of a gRPC status code."""
+@dataclass(frozen=True, slots=True)
+class ClientContext:
+    """What every part of one client's state goes by."""
 
-    def __init__(self, message: str, status: str = "PERMISSION_DENIED") -> None:
+    node: Node
+    limits: Limits
+    clock: Callable[[], float]
+
+
+class Refused(Exception):
+    """Ends one stream. `status` is a `grpc.StatusCode`, or the name of one."""
+
+    def __init__(self, message: str, status: str | Enum = "PERMISSION_DENIED") -> None:
         super().__init__(message)
-        self.status = status
+        self.status = status.name if isinstance(status, Enum) else status
+        if self.status not in _FAILURE_CODES:
+            raise ValueError(f"{status!r} is not a gRPC status of failure, such as 'UNAUTHENTICATED'")
 
 
 class Variant(Enum):
@@ -95,4 +112,5 @@ class Receipt:
     subscribed: Sequence[str] = ()
     unsubscribed: Sequence[str] = ()
     ack_latency: float | None = None
-    rejection: Rejection | None = None
+    rejected: Mapping[str, Resource | None] = field(default_factory=dict)  # with what the client had before
+    rejection: Rejection | None = None  # None while the rejected names are still being narrowed down

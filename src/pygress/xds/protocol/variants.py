@@ -1,28 +1,31 @@
 """How delta, state-of-the-world and polling clients differ."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from pygress.xds import type_urls
 from pygress.xds.protocol import wire
 from pygress.xds.protocol.ledger import Flight, Held
-from pygress.xds.protocol.values import WILDCARD, Receipt, Rejection, Request, Response
-from pygress.xds.protocol.view import version_of
+from pygress.xds.protocol.link import Link
+from pygress.xds.protocol.values import (
+    WILDCARD,
+    ClientContext,
+    Receipt,
+    Rejection,
+    Request,
+    Response,
+    Variant,
+)
+from pygress.xds.protocol.view import View, version_of
 from pygress.xds.protocol.watch import Watch
 from pygress.xds.resource import Resource
-
-if TYPE_CHECKING:
-    from pygress.xds.protocol.stream import Stream
 
 _TTL_FEATURES = {"xds.config.supports-resource-ttl", "xds.config.supports-resource-in-sotw"}
 _POLLED_AGAIN = "the client polled again with its old version: it rejected the response or never received it"
 
 
 class DeltaWatch(Watch):
-    def __init__(self, stream: Stream, type_url: str) -> None:
-        super().__init__(stream, type_url)
+    def __init__(self, context: ClientContext, link: Link, view: View, started: bool) -> None:
+        super().__init__(context, link, view, started)
         self._initial_versions: Mapping[str, str] = {}
         self._heartbeats: dict[str, float] = {}  # with the time at which each fell due
 
@@ -36,12 +39,12 @@ class DeltaWatch(Watch):
             self._take_answer(request.nonce, request.error, receipt)
         if request.unsubscribe:
             receipt.unsubscribed = self._unsubscribe(request.unsubscribe)
-            if self.wildcard and self.client.started:
+            if self.wildcard and self.started:
                 # The client cannot tell whether the wildcard still covers these.
                 self._offer(receipt.unsubscribed)
         if receipt.subscribed:
             self._subscribe(receipt.subscribed)
-        if first and self.client.started:
+        if first and self.started:
             self._resume()
         return receipt
 
@@ -63,9 +66,7 @@ class DeltaWatch(Watch):
             self._changed.pop(name, None)
             self._forced.discard(name)
         self._changed, self._forced = dict(self._changed), set(self._forced)  # frees the emptied tables
-        if self.obsolete and self.type_url in type_urls.REMOVED_LATE:
-            self.client.rollout.retire_obsolete(self)
-        else:
+        if self.obsolete and self.type_url not in type_urls.REMOVED_LATE:  # those wait for the rollout
             self.drop_obsolete()
 
     def _renew(self, name: str, due: float) -> None:
@@ -74,7 +75,6 @@ class DeltaWatch(Watch):
         elif name not in self.ledger.rejected and self.visible(self.view.get(name)):
             self._heartbeats[name] = due
             self._owes_answer = True
-            self.client.stir(self)
 
     def _compose(self, resources: list[Resource], gone: list[str], held: Held) -> Response | None:
         if not (resources or gone or self._owes_answer):
@@ -84,7 +84,7 @@ class DeltaWatch(Watch):
             # An entry without a body releases the request that Envoy has paused for that host.
             response.unknown_aliases = [name for name in gone if name in self.names and held[name] is None]
             response.removed = [name for name in gone if name not in response.unknown_aliases]
-        elif self.type_url == type_urls.EXTENSION_CONFIG and self.client.node.is_envoy:
+        elif self.type_url == type_urls.EXTENSION_CONFIG and self._context.node.is_envoy:
             # Only a draining listener can still name one, and Envoy would take it from open connections.
             response.removed = []
         if self._heartbeats:
@@ -97,15 +97,15 @@ class DeltaWatch(Watch):
             resource = self.visible(self.view.get(name))
             if not resource or not resource.ttl or name in held or name in self._changed:
                 continue
-            if self.client.clock() - due < resource.ttl / 2:
+            if self._context.clock() - due < resource.ttl / 2:
                 response.heartbeats.append(resource)
             else:  # so late that the client may have dropped it
                 response.resources = [*response.resources, resource]
 
 
 class SotwWatch(Watch):
-    def __init__(self, stream: Stream, type_url: str) -> None:
-        super().__init__(stream, type_url)
+    def __init__(self, context: ClientContext, link: Link, view: View, started: bool) -> None:
+        super().__init__(context, link, view, started)
         self._has_named = False
         self._placeholders: list[str] = []
 
@@ -146,14 +146,14 @@ class SotwWatch(Watch):
                 return None
             resources = self.selection()
         else:
-            self.forget_rejections(gone)
+            self.ledger.clear(gone)
             missing, self._placeholders = set(gone).intersection(self._placeholders), []
             resources = [*resources, *map(wire.empty_assignment, sorted(missing))]
             for name in gone:
                 del held[name]
             if not resources:
                 return None
-        node = self.client.node
+        node = self._context.node
         with_ttl = node.is_envoy or _TTL_FEATURES.issubset(node.client_features)
         return Response(self.type_url, resources, version=self.view.version(), with_ttl=with_ttl)
 
@@ -161,9 +161,9 @@ class SotwWatch(Watch):
 class PollWatch(SotwWatch):
     """A REST subscription. There are no nonces: the version in the next poll is the only answer."""
 
-    def __init__(self, stream: Stream, type_url: str) -> None:
-        super().__init__(stream, type_url)
-        self._polled_at = self.client.clock()
+    def __init__(self, context: ClientContext, link: Link, view: View, started: bool) -> None:
+        super().__init__(context, link, view, started)
+        self._polled_at = self._context.clock()
         self._client_version = ""
 
     @property
@@ -174,24 +174,23 @@ class PollWatch(SotwWatch):
         receipt = Receipt(self.type_url)
         if request.version == self.version:
             self._take_answer(self.nonce, None, receipt)
-            self.forget_rejections(self.ledger.rejected)
+            self.ledger.clear(self.ledger.rejected)
         elif request.version == self._client_version:
             self._take_answer(self.nonce, request.error or _POLLED_AGAIN, receipt)
-        self._polled_at, self._client_version = self.client.clock(), request.version
+        self._polled_at, self._client_version = self._context.clock(), request.version
         self._follow_names(request, receipt, stale=False)
-        self._owes_answer = self.client.started and (self._owes_answer or request.version != self.version)
-        self.client.stir(self)
+        self._owes_answer = self.started and (self._owes_answer or request.version != self.version)
         return receipt
 
     def is_away(self, now: float) -> bool:
-        return self._is_abandoned() or now - self._polled_at > self.client.limits.ordering_timeout
+        return self._is_abandoned() or now - self._polled_at > self._context.limits.ordering_timeout
 
     def _is_abandoned(self) -> bool:
         """A poller cannot unsubscribe: once its resource has been removed, it just stops."""
         return super()._is_abandoned() or not (self.wildcard or any(map(self.view.latest, self.names)))
 
     def may_send(self) -> bool:
-        return self.unsent and not self.client.rollout.holds_back(self.type_url)
+        return self.unsent
 
     def resend(self, name: str) -> None:
         """A poller that needs a resource again says so, by leaving out its version."""
@@ -210,3 +209,10 @@ class PollWatch(SotwWatch):
         if self.version == self._client_version:
             return None
         return Response(self.type_url, resources, version=self.version, with_ttl=False)
+
+
+WATCH_CLASSES: dict[Variant, type[Watch]] = {
+    Variant.DELTA: DeltaWatch,
+    Variant.SOTW: SotwWatch,
+    Variant.POLL: PollWatch,
+}

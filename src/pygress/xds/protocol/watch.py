@@ -4,29 +4,34 @@ A change only marks a name. The response is built when the transport can write a
 answered, from whatever is current then, so a slow client never has a queue.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable
-from typing import TYPE_CHECKING
 
 from pygress.xds import type_urls
 from pygress.xds.protocol.ledger import Flight, Held, Ledger
-from pygress.xds.protocol.values import WILDCARD, Receipt, Refused, Rejection, Request, Response
+from pygress.xds.protocol.link import Link
+from pygress.xds.protocol.values import (
+    WILDCARD,
+    ClientContext,
+    Receipt,
+    Refused,
+    Rejection,
+    Request,
+    Response,
+)
+from pygress.xds.protocol.view import View
 from pygress.xds.resource import Resource
-
-if TYPE_CHECKING:
-    from pygress.xds.protocol.stream import Stream
 
 _HEARTBEATS_PER_TTL = 3
 
 
 class Watch(ABC):
-    def __init__(self, stream: Stream, type_url: str) -> None:
-        self.stream = stream
-        self.client = stream.client
-        self.type_url = type_url
-        self.view = self.client.view(type_url)
+    def __init__(self, context: ClientContext, link: Link, view: View, started: bool) -> None:
+        self._context = context
+        self.link = link
+        self.view = view
+        self.type_url = view.type_url
+        self.started = started  # whether the client's group has been published
         self.ledger = Ledger()
         self.wildcard = False
         self.names: dict[str, None] = {}  # a dict is less than half the size of a set
@@ -36,7 +41,7 @@ class Watch(ABC):
         self.obsolete: list[str] = []  # held from an earlier stream, and gone since
         self.leases: dict[str, float] = {}  # when each resource with a TTL is due to be renewed
         self._name_characters = 0
-        self._closed = False
+        self.closed = False
         self._owes_answer = False
         self._changed: Held = {}
         self._forced: set[str] = set()
@@ -54,10 +59,12 @@ class Watch(ABC):
 
     def start(self) -> None:
         """Owe the client all that it asked for. Runs once its group has been published."""
+        self.started = True
         self._offer([WILDCARD, *self.names] if self.wildcard else self.names)
 
     def close(self) -> None:
-        self._closed = True
+        self.closed = True
+        self.ledger.clear(self.ledger.rejected)
 
     def visible(self, resource: Resource | None) -> Resource | None:
         if resource is None or resource.name in self.names or (self.wildcard and not resource.by_name_only):
@@ -71,18 +78,18 @@ class Watch(ABC):
     def _resolved_names(self) -> Iterable[str]:
         return dict.fromkeys(map(self.view.resolve, self.names))
 
-    def note_change(self, name: str, old: Resource | None, new: Resource | None) -> None:
+    def note_change(self, name: str, old: Resource | None, new: Resource | None) -> bool:
+        """Returns whether the change concerns this subscription."""
         old = self.visible(old)
-        if old or self.visible(new) or name in self._forced:
+        if is_concerned := bool(old or self.visible(new) or name in self._forced):
             self._changed.setdefault(name, old)
-            self.client.stir(self)
+        return is_concerned
 
     def resend(self, name: str) -> None:
         """Send a resource although it has not changed, unless the client has rejected it."""
         if name not in self.ledger.rejected and (resource := self.visible(self.view.get(name))):
             self._changed.setdefault(name, resource)
             self._forced.add(name)
-            self.client.stir(self)
 
     def renew_leases(self, now: float) -> None:
         for name in [name for name, due in self.leases.items() if due <= now]:
@@ -97,7 +104,7 @@ class Watch(ABC):
 
     def greet_tables(self, tables: Iterable[str]) -> None:
         """Envoy warms a route table that uses VHDS until a response mentions it, even if it has no hosts."""
-        if self.client.node.is_envoy and self.wildcard:
+        if self._context.node.is_envoy and self.wildcard:
             self._offer([f"{table}/" for table in tables])
 
     def unblock_warming(self) -> None:
@@ -107,7 +114,7 @@ class Watch(ABC):
 
     def _means_wildcard(self) -> bool:
         """Whether a first request without names asks for everything."""
-        return not (self.client.node.is_envoy and self.type_url in type_urls.ASKED_BY_NAME)
+        return not (self._context.node.is_envoy and self.type_url in type_urls.ASKED_BY_NAME)
 
     def _subscribe(self, names: Collection[str]) -> None:
         self._count_in({name for name in names if name not in self.names and name != WILDCARD})
@@ -117,12 +124,11 @@ class Watch(ABC):
             else:
                 resource = self.view.latest(name)
                 self.names[resource.name if resource else name] = None
-        self.client.subscribed(self, names)
-        if self.client.started:
+        if self.started:
             self._offer(names)
 
     def _count_in(self, added: set[str]) -> None:
-        limits = self.client.limits
+        limits = self._context.limits
         self._name_characters += sum(map(len, added))
         if len(self.names) + len(added) > limits.max_names_per_type:
             raise Refused(f"more than {limits.max_names_per_type} names of one type", "RESOURCE_EXHAUSTED")
@@ -144,8 +150,7 @@ class Watch(ABC):
             for name in unwanted:
                 self._changed.pop(name, None)
                 self._forced.discard(name)
-            self.forget_rejections(unwanted)
-        self.client.unsubscribed(self, dropped)
+            self.ledger.clear(unwanted)
         return dropped
 
     def _offer(self, names: Iterable[str]) -> None:
@@ -160,7 +165,6 @@ class Watch(ABC):
                 name = self.view.resolve(name)
                 self._changed.setdefault(name, None)
                 self._forced.add(name)
-        self.client.stir(self)
 
     @property
     def unsent(self) -> bool:
@@ -178,11 +182,11 @@ class Watch(ABC):
         return self._is_abandoned()
 
     def _is_abandoned(self) -> bool:
-        return self._closed
+        return self.closed
 
     def has_answered(self, ticket: int, patient: bool) -> bool:
         """Whether the client has answered that batch. Only a patient caller waits for an overdue answer."""
-        if self._is_abandoned() or (not patient and self.is_away(self.client.clock())):
+        if self._is_abandoned() or (not patient and self.is_away(self._context.clock())):
             return True
         if self.batches < min(ticket, self.ticket()) or any(
             retry.batch <= ticket for retry in self.ledger.retries
@@ -192,68 +196,60 @@ class Watch(ABC):
         return all(f.batch > ticket for f in flights) or (not patient and self._is_overdue(flights[0]))
 
     def _is_overdue(self, flight: Flight) -> bool:
-        return self.client.clock() - flight.sent_at >= self.client.limits.ordering_timeout
+        return self._context.clock() - flight.sent_at >= self._context.limits.ordering_timeout
 
     def may_send(self) -> bool:
-        if not self.unsent or self.client.rollout.holds_back(self.type_url):
+        if not self.unsent:
             return False
         if not self.ledger.flights:
             return True
         # Envoy withholds cluster ACKs while any cluster warms; a later answer shows that it is reading.
         last = self.ledger.flights[-1]
-        return last.position < self.stream.answered_position or self._is_overdue(last)
+        return self.link.has_answered_past(last.position) or self._is_overdue(last)
 
-    def next_response(self) -> Response | None:
-        flight, forced = self._next_batch()
-        resources, gone = self._differences(flight, forced)
-        response = self._compose(resources, gone, flight.held)
+    def next_response(self) -> tuple[Response | None, list[Resource]]:
+        """The response, if one is due after all, and those of its resources that are new to the client."""
+        batch, marked, forced = self._next_batch()
+        resources, gone, held = self._differences(marked, forced)
+        if self.ledger.rejected and not self.sends_everything:
+            self.ledger.retry_companions(held, batch)
+        response = self._compose(resources, gone, held)
         self._owes_answer = False
-        self.client.stir(self)
         if response is None:
-            return None
-        flight.position, flight.nonce = self.stream.next_nonce()
-        flight.sent_at = self.client.clock()
-        response.nonce = self.nonce = flight.nonce
-        self.version = response.version
-        self.ledger.launch(flight)
+            return None, []
+        position, self.nonce = self.link.next_nonce()
+        response.nonce, self.version = self.nonce, response.version
+        self.ledger.launch(Flight(batch, held, self.nonce, position, self._context.clock()))
         for resource in (*response.resources, *response.heartbeats) if response.with_ttl else ():
             self._lease(resource)
-        self.client.sent(self, resources, flight.held)
-        return response
+        return response, [r for r in resources if not (old := held[r.name]) or old.version != r.version]
 
-    def _next_batch(self) -> tuple[Flight, set[str]]:
-        if self.ledger.retries:
-            flight = self.ledger.retries.pop()
-            return flight, {name for name in flight.held if self.wildcard or name in self.names}
+    def _next_batch(self) -> tuple[int, Held, set[str]]:
+        if retry := self.ledger.take_retry():
+            return *retry, {name for name in retry.held if self.wildcard or name in self.names}
         self.batches += 1
-        flight, forced = Flight(self.batches, self._changed), self._forced
+        changed, forced = self._changed, self._forced
         self._changed, self._forced = {}, set()
-        return flight, forced
+        return self.batches, changed, forced
 
-    def _differences(self, flight: Flight, forced: set[str]) -> tuple[list[Resource], list[str]]:
-        """What to send and what to remove. Names that need neither leave the flight."""
-        resources, gone, idle = [], [], []
-        for name, held in flight.held.items():
+    def _differences(self, marked: Held, forced: set[str]) -> tuple[list[Resource], list[str], Held]:
+        """What to send, what to remove, and what the client has under those names."""
+        resources, gone, replaced = [], [], {}
+        for name, held in marked.items():
             resource = self.visible(self.view.get(name))
             if resource and (name in forced or not held or held.version != resource.version):
                 resources.append(resource)
+                replaced[name] = held
             elif not resource and not held and name in forced and self.visible(self.view.latest(name)):
                 self._forced.add(name)  # about to be released, so it must not be reported missing
-                idle.append(name)
             elif not resource and (held or name in forced):
                 gone.append(name)
-            else:
-                idle.append(name)
-        for name in idle:
-            del flight.held[name]
-        if self.ledger.rejected and not self.sends_everything:
-            self.ledger.retry_companions(flight.held, flight.batch)
-        return resources, gone
+                replaced[name] = held
+        return resources, gone, replaced
 
     def _lease(self, resource: Resource) -> None:
         if resource.ttl is not None:
-            self.leases[resource.name] = self.client.clock() + resource.ttl / _HEARTBEATS_PER_TTL
-            self.client.leasing.add(self)
+            self.leases[resource.name] = self._context.clock() + resource.ttl / _HEARTBEATS_PER_TTL
         elif self.leases:
             self.leases.pop(resource.name, None)
 
@@ -261,32 +257,24 @@ class Watch(ABC):
         flight = self.ledger.land(nonce)
         if flight is None:
             return
-        self.stream.answered_position = max(self.stream.answered_position, flight.position)
+        self.link.note_answer(flight.position)
         if error is None:
-            self.forget_rejections(self.ledger.rejected if self.sends_everything else flight.held)
-            receipt.ack_latency = self.client.clock() - flight.sent_at
+            self.ledger.clear(self.ledger.rejected if self.sends_everything else flight.held)
+            receipt.ack_latency = self._context.clock() - flight.sent_at
         else:
+            receipt.rejected = flight.held
             receipt.rejection = self._take_rejection(flight, error)
-        self.client.stir(self)
 
     def _take_rejection(self, flight: Flight, error: str) -> Rejection | None:
-        self.client.expect_nothing_for(self.type_url, flight.held)
         wanted = [
             n for n in flight.held if self.wildcard or n in self.names or self.visible(self.view.get(n))
         ]
         # Envoy accepts an extension's config that it is sent again, even one that it failed to apply.
-        tells_twice = self.client.node.is_envoy and self.type_url != type_urls.EXTENSION_CONFIG
+        tells_twice = self._context.node.is_envoy and self.type_url != type_urls.EXTENSION_CONFIG
         if len(wanted) > 1 and tells_twice and not self.sends_everything:
             # Removals go first: a new listener may need the address of an old one.
             self.ledger.split(flight, sorted(wanted, key=lambda name: self.view.get(name) is not None))
             return None
-        rejection = Rejection(self.client.node, self.type_url, error, tuple(wanted))
+        rejection = Rejection(self._context.node, self.type_url, error, tuple(wanted))
         self.ledger.reject(flight, rejection)
-        self.client.rejecting[self] = None
         return rejection
-
-    def forget_rejections(self, names: Iterable[str]) -> None:
-        if self.ledger.clear(names):
-            self.client.rollout.reconsider_kept()
-            if not self.ledger.rejected:
-                del self.client.rejecting[self]

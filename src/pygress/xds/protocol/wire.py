@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from pygress.proto.wire import field_head, varint
 from pygress.xds import type_urls
 from pygress.xds.protocol.values import Response
 from pygress.xds.resource import Resource
@@ -52,15 +53,11 @@ def _envelope(response: Response) -> bytes:
 
 
 def _delta_header(resource: Resource) -> bytes:
-    header = _field(_RESOURCES, _entry(resource), len(resource.body))
-    object.__setattr__(resource, "delta_header", header)
-    return header
+    return resource.keep_header(_field(_RESOURCES, _entry(resource), len(resource.body)), delta=True)
 
 
 def _sotw_header(resource: Resource) -> bytes:
-    header = _field(_RESOURCES, _packed(resource), len(resource.body))
-    object.__setattr__(resource, "sotw_header", header)
-    return header
+    return resource.keep_header(_field(_RESOURCES, _packed(resource), len(resource.body)), delta=False)
 
 
 def _wrapped_header(resource: Resource) -> bytes:
@@ -86,7 +83,7 @@ def _labels(resource: Resource) -> bytes:
         labels += b"".join(_text(_ENTRY_ALIAS, alias) for alias in aliases)
     if resource.ttl is not None:
         seconds, nanos = divmod(round(resource.ttl * 1e9), 10**9)
-        labels += _field(_ENTRY_TTL, _SECONDS_TAG + _varint(seconds) + _NANOS_TAG + _varint(nanos))
+        labels += _field(_ENTRY_TTL, _SECONDS_TAG + varint(seconds) + _NANOS_TAG + varint(nanos))
     return labels
 
 
@@ -95,22 +92,9 @@ def _text(number: int, text: str) -> bytes:
 
 
 _type_url = lru_cache(maxsize=128)(_text)
+_field_head = lru_cache(maxsize=4096)(field_head)
 
 
 def _field(number: int, start: bytes, still_to_come: int = 0) -> bytes:
     """A length-delimited field, of which the caller appends the last `still_to_come` bytes."""
-    return _tag_and_length(number, len(start) + still_to_come) + start
-
-
-@lru_cache(maxsize=4096)
-def _tag_and_length(number: int, length: int) -> bytes:
-    return _varint(number << 3 | 2) + _varint(length)
-
-
-def _varint(value: int) -> bytes:
-    encoded = bytearray()
-    while value > 0x7F:
-        encoded.append(value & 0x7F | 0x80)
-        value >>= 7
-    encoded.append(value)
-    return bytes(encoded)
+    return _field_head(number, len(start) + still_to_come) + start

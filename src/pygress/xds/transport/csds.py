@@ -9,7 +9,7 @@ import re2
 from pygress.proto import discovery
 from pygress.xds.dump import redacted_body
 from pygress.xds.protocol.client import Client
-from pygress.xds.protocol.status import ResourceStatus, resource_statuses
+from pygress.xds.protocol.status import ResourceStatus
 from pygress.xds.protocol.values import Node, Refused
 
 _ENTRIES_BETWEEN_PAUSES = 100
@@ -29,7 +29,7 @@ async def _describe(config: Any, client: Client, with_contents: bool) -> None:
     config.node.user_agent_name = node.user_agent_name
     config.node.user_agent_version = node.user_agent_version
     config.node.metadata.update(node.metadata)
-    statuses = {(w.type_url, s.name): s for w in client.all_watches() for s in resource_statuses(w)}
+    statuses = client.resource_statuses()
     for count, ((type_url, name), status) in enumerate(statuses.items()):
         entry = config.generic_xds_configs.add(type_url=type_url, name=name, config_status=status.state.value)
         _fill(entry, status, with_contents)

@@ -17,7 +17,6 @@ import logging
 import os
 import tempfile
 from collections.abc import Hashable, Iterable
-from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Self
@@ -92,7 +91,7 @@ class FileSubscriptions:
         """Write what has been published so far, and follow it from then on. Raises OSError if it cannot."""
         self._make_directories()
         group = self._cache.open_group(self._group)
-        group.observers.append(self._note)
+        group.observe(self._note)
         try:
             if group.store.serial:
                 await self._write_round()
@@ -109,8 +108,7 @@ class FileSubscriptions:
 
     async def close(self) -> None:
         """Stop following the cache. The files stay."""
-        with suppress(ValueError):
-            self._cache.open_group(self._group).observers.remove(self._note)
+        self._cache.open_group(self._group).stop_observing(self._note)
         if self._task:
             self._task.cancel()
             await asyncio.wait([self._task])

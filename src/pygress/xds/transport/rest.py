@@ -13,6 +13,7 @@ from typing import Any
 from aiohttp import web
 from google.protobuf import json_format
 
+from pygress.hostport import host_port
 from pygress.proto import discovery
 from pygress.xds.credentials import Credentials, credentials_of
 from pygress.xds.dump import to_dict
@@ -80,7 +81,7 @@ async def _refusals(
 
 def _peer(http: web.Request) -> str:
     """Without a port, since polls come over any connection."""
-    return f"[{http.remote}]:*" if ":" in (http.remote or "") else f"{http.remote}:*"
+    return host_port(http.remote or "", "*")
 
 
 def _credentials(http: web.Request) -> Credentials:

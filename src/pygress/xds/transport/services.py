@@ -5,7 +5,7 @@ from typing import NamedTuple
 from pygress.xds import type_urls
 
 
-class Service(NamedTuple):
+class DiscoveryService(NamedTuple):
     type_url: str
     name: str  # follows `envoy.service.`
     noun: str  # follows `Stream`, `Delta` and `Fetch`
@@ -13,20 +13,20 @@ class Service(NamedTuple):
 
 
 SERVICES = (
-    Service(type_urls.LISTENER, "listener.v3.ListenerDiscoveryService", "Listeners", "listeners"),
-    Service(type_urls.ROUTE_CONFIGURATION, "route.v3.RouteDiscoveryService", "Routes", "routes"),
-    Service(
+    DiscoveryService(type_urls.LISTENER, "listener.v3.ListenerDiscoveryService", "Listeners", "listeners"),
+    DiscoveryService(type_urls.ROUTE_CONFIGURATION, "route.v3.RouteDiscoveryService", "Routes", "routes"),
+    DiscoveryService(
         type_urls.SCOPED_ROUTE_CONFIGURATION,
         "route.v3.ScopedRoutesDiscoveryService",
         "ScopedRoutes",
         "scoped-routes",
     ),
-    Service(type_urls.VIRTUAL_HOST, "route.v3.VirtualHostDiscoveryService", "VirtualHosts", None),
-    Service(type_urls.CLUSTER, "cluster.v3.ClusterDiscoveryService", "Clusters", "clusters"),
-    Service(type_urls.ENDPOINTS, "endpoint.v3.EndpointDiscoveryService", "Endpoints", "endpoints"),
-    Service(type_urls.SECRET, "secret.v3.SecretDiscoveryService", "Secrets", "secrets"),
-    Service(type_urls.RUNTIME, "runtime.v3.RuntimeDiscoveryService", "Runtime", "runtime"),
-    Service(
+    DiscoveryService(type_urls.VIRTUAL_HOST, "route.v3.VirtualHostDiscoveryService", "VirtualHosts", None),
+    DiscoveryService(type_urls.CLUSTER, "cluster.v3.ClusterDiscoveryService", "Clusters", "clusters"),
+    DiscoveryService(type_urls.ENDPOINTS, "endpoint.v3.EndpointDiscoveryService", "Endpoints", "endpoints"),
+    DiscoveryService(type_urls.SECRET, "secret.v3.SecretDiscoveryService", "Secrets", "secrets"),
+    DiscoveryService(type_urls.RUNTIME, "runtime.v3.RuntimeDiscoveryService", "Runtime", "runtime"),
+    DiscoveryService(
         type_urls.EXTENSION_CONFIG,
         "extension.v3.ExtensionConfigDiscoveryService",
         "ExtensionConfigs",

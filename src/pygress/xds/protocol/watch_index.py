@@ -9,13 +9,13 @@ from pygress.xds import type_urls
 from pygress.xds.protocol.watch import Watch
 
 
-class Watches:
+class WatchIndex:
     """The watches of one client for one type."""
 
     __slots__ = ("_all", "_by_name", "_scanned")
 
     def __init__(self) -> None:
-        self._all: dict[Watch, None] = {}
+        self._all: dict[Watch, set[str]] = {}  # with the names that each is indexed by
         self._scanned: list[Watch] = []
         self._by_name: dict[str, list[Watch]] = {}
 
@@ -30,13 +30,13 @@ class Watches:
         return self._scanned + indexed if indexed else self._scanned
 
     def add(self, watch: Watch) -> None:
-        self._all[watch] = None
-        if watch.stream.type_url in (None, type_urls.VIRTUAL_HOST):
+        self._all[watch] = set()
+        if watch.link.type_url in (None, type_urls.VIRTUAL_HOST):
             self._scanned.append(watch)
 
     def remove(self, watch: Watch) -> None:
+        self.unindex(watch, list(self._all[watch]))
         del self._all[watch]
-        self.unindex(watch, watch.names)
         if watch in self._scanned:
             self._scanned.remove(watch)
 
@@ -44,16 +44,18 @@ class Watches:
         if watch in self._scanned:
             return
         if watch.wildcard:
-            self.unindex(watch, watch.names)
+            self.unindex(watch, list(self._all[watch]))
             self._scanned.append(watch)
             return
         for name in names:
-            if watch not in (indexed := self._by_name.setdefault(name, [])):
-                indexed.append(watch)
+            if name not in self._all[watch]:
+                self._all[watch].add(name)
+                self._by_name.setdefault(name, []).append(watch)
 
     def unindex(self, watch: Watch, names: Iterable[str]) -> None:
         for name in names:
-            if watch in (indexed := self._by_name.get(name, [])):
-                indexed.remove(watch)
-                if not indexed:
+            if name in self._all[watch]:
+                self._all[watch].remove(name)
+                self._by_name[name].remove(watch)
+                if not self._by_name[name]:
                     del self._by_name[name]
