@@ -108,7 +108,9 @@ class Feed:
 class Feeds(xds.Callbacks):
     def __init__(self, store: Store, engine: Engine, rounds: Rounds, metrics: Metrics, base: Profile) -> None:
         self.cache = xds.Cache(
-            assign_group=self._group_of, static=[(xds.CLUSTER, XDS_CLUSTER), (xds.CLUSTER, COMPANION_CLUSTER)]
+            assign_group=self._group_of,
+            static=[(xds.CLUSTER, XDS_CLUSTER), (xds.CLUSTER, COMPANION_CLUSTER)],
+            hold_back=False,  # tenants share tables, so holding one back would delay the others' guards
         )
         self.server = xds.Server(self.cache, self)
         self.serves_grpc_clients = False
