@@ -25,9 +25,10 @@ from pygress.delivery.rejections import summary, type_name
 from pygress.delivery.rounds import Rounds
 from pygress.diagnostics import Diagnostic, Field, Position, Ref, Severity
 from pygress.engine.model import Model
+from pygress.frontends.resolve.certificates import read_certificate
 from pygress.hostport import asyncio_host
 from pygress.sources.files import FileSource
-from pygress.sources.pem_files import follow_secrets, load_secrets
+from pygress.sources.pem_files import PemSource
 from pygress.sources.registries import Registries
 from pygress.sources.store import Store
 from pygress.sources.wasm import WasmModules
@@ -57,6 +58,7 @@ class ControlPlane:
         self.readiness_checks: list[Check] = []
         self.progress_checks: list[Check] = []
         self._files = FileSource(self.store, settings.paths)
+        self._certificates = PemSource(self.store, settings.tls_secrets, read_certificate)
         self._journal = Journal(self.store, functools.partial(locate, self._files))
         self._waiting_for = "the files"
         for severity in Severity:
@@ -75,7 +77,7 @@ class ControlPlane:
         self.collector.pause()
         cluster = self._connect_cluster()
         await in_abandonable_thread(self._files.load)  # nothing else touches the store yet
-        load_secrets(self.store, self.settings.tls_secrets)
+        self._certificates.load()
         self._journal.follow(self.engine.findings, self._note_problem)
         self._journal.settle()
         self.rounds.after.insert(0, self._journal.settle)  # first, so that a failure to publish is shown
@@ -89,7 +91,7 @@ class ControlPlane:
             tasks.create_task(self.collector.run(self.rounds.is_busy))
             tasks.create_task(self.rounds.follow())
             tasks.create_task(self._files.watch())
-            tasks.create_task(follow_secrets(self.store, self.settings.tls_secrets))
+            tasks.create_task(self._certificates.watch())
             tasks.create_task(self.metrics.measure_lag())
 
     def _connect_cluster(self) -> "Cluster | None":

@@ -8,9 +8,9 @@ from msgspec import Struct
 from pygress.app.cluster_settings import ClusterSettings
 from pygress.frontends.resolve.options import Options
 from pygress.model.gateway import DEFAULT_LISTENERS, WebListeners
+from pygress.objects.pem import PemFiles
 from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.istio.target import ISTIO_LISTENERS, Target
-from pygress.sources.pem_files import PemFiles
 
 
 class StartupError(Exception):

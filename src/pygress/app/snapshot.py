@@ -9,8 +9,9 @@ from msgspec import structs
 from pygress.app.settings import Settings, StartupError
 from pygress.app.translation import Translation
 from pygress.diagnostics import Diagnostic, Position
+from pygress.frontends.resolve.certificates import read_certificate
 from pygress.sources.files import FileSource
-from pygress.sources.pem_files import load_secrets
+from pygress.sources.pem_files import PemSource
 from pygress.sources.registries import publish_offline
 from pygress.sources.store import Store
 from pygress.sources.wasm import load_offline
@@ -37,7 +38,7 @@ def load(settings: Settings) -> Snapshot:
     gc.disable()  # nearly all that is made here stays alive, so collections would only cost time
     try:
         files.load()
-        load_secrets(store, settings.tls_secrets)
+        PemSource(store, settings.tls_secrets, read_certificate).load()
         if settings.kubernetes:
             from pygress.app.cluster import read_once
 

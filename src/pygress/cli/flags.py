@@ -34,7 +34,7 @@ from pygress.frontends.resolve.options import (
 )
 from pygress.model.backends import Endpoint
 from pygress.model.gateway import WebListeners
-from pygress.sources.pem_files import PemFiles, read_secret
+from pygress.objects.pem import PemFiles
 
 ENVOY_ADMIN_PORT = 15000
 SECONDS = click.FloatRange(0, 86400)
@@ -71,10 +71,13 @@ def _local_backend(text: str) -> LocalBackend:
 
 
 def _pem_files(text: str) -> PemFiles:
+    from pygress.frontends.resolve.certificates import read_certificate
+    from pygress.sources.pem_files import read_secret
+
     namespace, name, certificate, key = _match(_PEM_FILES, text).groups()
     files = PemFiles(Ref("Secret", namespace or "default", name), certificate, key or certificate)
     try:
-        read_secret(files)
+        read_secret(files, read_certificate)
     except ValueError as error:
         raise click.BadParameter(str(error)) from None
     return files

@@ -1,12 +1,11 @@
 """Certificates in PEM files, presented as TLS Secrets."""
 
 import asyncio
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Callable
 
-from pygress.diagnostics import Code, Diagnostic, Effect, Position, Ref
-from pygress.frontends.resolve.certificates import read_certificate
+from pygress.diagnostics import Code, Diagnostic, Effect, Position
 from pygress.objects.core import Secret
+from pygress.objects.pem import PemFiles
 from pygress.sources.files.disk import read_bytes
 from pygress.sources.store import Store
 
@@ -14,41 +13,40 @@ SOURCE = "--tls-secret"  # sorts first, so it wins over a Secret of the same nam
 POLL_SECONDS = 1.0
 MAX_PEM_BYTES = 1 << 20
 
-
-class PemFiles(NamedTuple):
-    secret: Ref
-    certificate: str
-    key: str
+SecretCheck = Callable[[Secret], object]  # raises ValueError, with the cause
 
 
-def read_secret(files: PemFiles) -> Secret:
+def read_secret(files: PemFiles, check: SecretCheck) -> Secret:
     """Raises ValueError, which names the file and the cause."""
     secret = Secret(files.secret, {"tls.crt": _read(files.certificate), "tls.key": _read(files.key)})
     try:
-        read_certificate(secret)
+        check(secret)
     except ValueError as error:
         raise ValueError(f"the pair of {files.certificate} and {files.key} {error}") from None
     return secret
 
 
-def load_secrets(store: Store, pairs: Iterable[PemFiles]) -> None:
-    """A renewal replaces the two files one after the other, so a pair that does not load changes nothing."""
-    for files in pairs:
-        problems = []
-        try:
-            store.put(SOURCE, read_secret(files))
-        except ValueError as error:
-            place = Position(files.certificate)
-            problems = [
-                Diagnostic(Code.BAD_CERTIFICATE, files.secret, (), str(error), Effect.NOT_LOADED, place)
-            ]
-        store.report((SOURCE, files.secret), problems)
+class PemSource:
+    def __init__(self, store: Store, pairs: tuple[PemFiles, ...], check: SecretCheck) -> None:
+        self._store = store
+        self._pairs = pairs
+        self._check = check
 
+    def load(self) -> None:
+        """A renewal replaces two files one after the other, so a pair that does not load changes nothing."""
+        for files in self._pairs:
+            problems = []
+            try:
+                self._store.put(SOURCE, read_secret(files, self._check))
+            except ValueError as error:
+                code, place = Code.BAD_CERTIFICATE, Position(files.certificate)
+                problems.append(Diagnostic(code, files.secret, (), str(error), Effect.NOT_LOADED, place))
+            self._store.report((SOURCE, files.secret), problems)
 
-async def follow_secrets(store: Store, pairs: tuple[PemFiles, ...]) -> None:
-    while pairs:
-        await asyncio.sleep(POLL_SECONDS)
-        load_secrets(store, pairs)
+    async def watch(self) -> None:
+        while self._pairs:
+            await asyncio.sleep(POLL_SECONDS)
+            self.load()
 
 
 def _read(path: str) -> bytes:
