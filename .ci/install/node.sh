@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Installs what tests/node needs besides Kubernetes itself: a container runtime, DNS, and tools to build images.
+# Installs what tests/node needs besides Kubernetes itself: a container runtime, DNS, tools to build images,
+# and systemd-analyze.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-packages=(containerd runc containernetworking-plugins nftables iptables buildah mmdebstrap gcc libc6-dev git)
+packages=(containerd runc containernetworking-plugins nftables iptables buildah mmdebstrap gcc libc6-dev git systemd)
 if ! dpkg --status "${packages[@]}" >/dev/null 2>&1; then
     as_root=()
     [ "$(id -u)" = 0 ] || as_root=(sudo)

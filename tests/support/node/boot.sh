@@ -19,10 +19,10 @@ mount --bind one /proc/sys/kernel/panic_on_oops
 mount --bind one /proc/sys/vm/overcommit_memory
 mount --bind ten /proc/sys/kernel/panic
 mount --bind /dev/null /dev/kmsg
-for place in /run /var/log /var/lib; do
-    mkdir -p ".$place"
-    mount --bind ".$place" "$place"
-done
+# Images and containers take about 3 GiB of memory, and go with the node. Pods' logs stay.
+for place in /run /var/lib; do mount -t tmpfs tmpfs "$place"; done
+mkdir log
+mount --bind log /var/log
 hostname node
 
 # These belong to the node's own network namespace.

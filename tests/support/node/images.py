@@ -19,7 +19,7 @@ from tests.support.programs import require
 ROOT = Path(__file__).parents[3]
 CACHE = (ROOT / ".tools").resolve() / "node"
 PAUSE = "node.test/pause:1"
-PYTHON = "docker.io/library/python:3.11-slim-bookworm"
+PYTHON = "localhost/python:3.11-slim-bookworm"
 KEPT_ARCHIVES = 4  # of each name
 
 
@@ -62,8 +62,8 @@ def of_chart(checkout=ROOT):
         )
         built = Path(identity.name).read_text().removeprefix("sha256:")
     return [
-        _export(built, f"docker.io/library/{values['image']['repository']}:{version}"),
-        of_program(f"docker.io/{values['gateway']['image']}", find_envoy(), PYTHON, user="65532"),
+        _export(built, f"{values['image']['repository']}:{version}"),
+        of_program(values["gateway"]["image"], find_envoy(), PYTHON, user="65532"),
     ]
 
 

@@ -97,8 +97,7 @@ class Node(Cluster):
         with contextlib.ExitStack() as stack:
             stack.enter_context(pod_network())
             subprocess.run([require("ip"), "-batch", "-"], input=_NETWORK.lstrip(), text=True, check=True)
-            for bulky in ("var/lib", "run", "etcd"):
-                stack.callback(shutil.rmtree, self.folder / bulky, ignore_errors=True)
+            stack.callback(shutil.rmtree, self.folder / "etcd", ignore_errors=True)
             boot = stack.enter_context(self._boot())
             super().__enter__()
             stack.callback(super().__exit__)
