@@ -10,6 +10,7 @@ COMMANDS = {
     "bootstrap": "Print the bootstrap of an Envoy that follows `serve`.",
     "companion": "Run the process that checks passwords and calls Dubbo for one Envoy.",
     "drain": "Let an Envoy's clients finish before it is stopped.",
+    "envoy-admin": "Print a page of an Envoy's admin interface, from its socket.",
     "check": "Report errors in manifests, and what will differ.",
     "render": "Print the generated Envoy or Istio configuration.",
     "explain": "Show which route takes a request, and why.",
@@ -27,7 +28,8 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
+        module = cmd_name.replace("-", "_")
+        command: click.Command = importlib.import_module(f"{__name__}.{module}").command
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

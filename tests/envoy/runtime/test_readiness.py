@@ -91,7 +91,17 @@ def test_it_is_not_ready_while_a_listener_is_rejected(proxy):
     assert proxy.probe("/ready") == proxy.probe("/started") == (503, "Envoy is not listening for https")
     proxy.offer_listeners(http=True, https=True)
     wait_until(lambda: proxy.probe("/ready") == proxy.probe("/started") == (200, "LIVE"))
-    assert proxy.socket.is_socket()
+
+
+def test_the_admin_socket_can_be_read_from_the_command_line(proxy):
+    def read(path):
+        return CliRunner().invoke(main, ["envoy-admin", path, f"--envoy-admin-socket={proxy.socket}"])
+
+    assert read("/listeners").exit_code == 1 and str(proxy.socket) in read("/listeners").output
+    proxy.offer_listeners()
+    proxy.start()
+    wait_until(lambda: read("/listeners").output.startswith("status::"))
+    assert "answered 405" in read("/quitquitquit").output
 
 
 def test_it_has_not_started_until_it_accepts_its_route_tables(proxy):
