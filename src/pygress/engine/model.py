@@ -18,9 +18,11 @@ from pygress.model.gateway import (
     Server,
     ServerKey,
 )
+from pygress.model.infrastructure import Infrastructure
 from pygress.model.plugins import Plugin
 from pygress.model.routes import Host
 from pygress.model.settings import GatewaySettings
+from pygress.model.status import ObjectStatus
 from pygress.model.tls import Certificate
 
 BackendUser = Host | Server | Listener | GatewaySettings
@@ -36,6 +38,8 @@ class Model(StageGroup):
         self.servers: Merge[ServerKey, Server] = Merge()
         self.hosts: Merge[HostKey, Host] = Merge()
         self.attachments: Merge[Ref, tuple[Attachment, ...]] = Merge()  # by route
+        self.statuses: Merge[Ref, ObjectStatus] = Merge()  # of the Gateway API's objects that are ours
+        self.infrastructure: Merge[str, Infrastructure] = Merge()  # of the gateways to provision
         self.plugins: Merge[Ref, Plugin] = Merge()
         self.endpoints: Merge[Address, tuple[Endpoint, ...]] = Merge()  # of each of `addresses`
         self.grpc_targets: Merge[ServiceAddress, tuple[Endpoint, ...]] = Merge()  # for clients with no proxy

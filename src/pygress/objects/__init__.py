@@ -1,6 +1,7 @@
 """Typed inputs, holding only the fields that pygress reads."""
 
-from pygress.objects.core import ConfigMap, EndpointSet, Secret, Service
+from pygress.objects.core import ConfigMap, EndpointSet, Namespace, Secret, Service
+from pygress.objects.gateway_api.reading import ApiObject
 from pygress.objects.higress import DiscoveredService, Http2Rpc, McpBridge, WasmModule, WasmPlugin
 from pygress.objects.ingress import Ingress, IngressClass
 
@@ -16,4 +17,6 @@ Object = (
     | WasmPlugin
     | DiscoveredService
     | WasmModule
+    | Namespace
+    | ApiObject
 )

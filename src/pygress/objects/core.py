@@ -1,4 +1,4 @@
-"""Services, their endpoints, Secrets and ConfigMaps."""
+"""Services, their endpoints, Secrets, ConfigMaps and Namespaces."""
 
 import base64
 from enum import Enum
@@ -14,6 +14,7 @@ class ServicePort(Struct, frozen=True):
     port: int
     target_port: int | None  # None when the target is named
     protocol: str
+    app_protocol: str = ""
 
 
 class Service(Struct, frozen=True):
@@ -56,6 +57,15 @@ class ConfigMap(Struct, frozen=True):
     ref: Ref
     data: dict[str, str]
     binary_data: dict[str, bytes] = {}
+
+
+class Namespace(Struct, frozen=True):
+    ref: Ref
+    labels: dict[str, str]
+
+
+def read_namespace(ref: Ref, document: Fields) -> Namespace:
+    return Namespace(ref, document.child("metadata").text_map("labels"))
 
 
 def read_service(ref: Ref, document: Fields) -> Service:
@@ -108,7 +118,9 @@ def _service_port(entry: Fields) -> ServicePort:
     target: int | None = port
     if text not in ("", "0"):
         target = entry.port("targetPort") if is_number(text) else None
-    return ServicePort(entry.text("name"), port, target, entry.text("protocol") or "TCP")
+    return ServicePort(
+        entry.text("name"), port, target, entry.text("protocol") or "TCP", entry.text("appProtocol")
+    )
 
 
 def _named_ports(parent: Fields) -> list[tuple[str, int]]:

@@ -1,21 +1,15 @@
 """Ingress, in its v1 and v1beta1 forms, and IngressClass."""
 
-from datetime import UTC, datetime
 from difflib import get_close_matches
 
 from msgspec import Struct
 
 from pygress.diagnostics import Field, Ref
 from pygress.objects.fields import Fields, Malformed, Stranger, is_number
+from pygress.objects.metadata import METADATA_FIELDS, annotations_of, creation_time, unknown_outside_spec
 
 _CLASS_ANNOTATION = "kubernetes.io/ingress.class"
 _LONGEST_NAME = 317  # of an annotation
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
-_METADATA_FIELDS = (
-    *("name", "namespace", "annotations", "labels", "creationTimestamp", "uid", "resourceVersion"),
-    *("generation", "managedFields", "ownerReferences", "finalizers", "generateName", "selfLink"),
-    *("deletionTimestamp", "deletionGracePeriodSeconds", "clusterName"),
-)
 
 
 class ServiceBackend(Struct, frozen=True):
@@ -73,7 +67,7 @@ class IngressClass(Struct, frozen=True):
 def may_hold_annotations(unknown: Field) -> bool:
     """Whether an unknown field looks like misspelt or misplaced annotations, or like one of them."""
     name = str(unknown[-1])[:_LONGEST_NAME]
-    misspelt = unknown[:-1] == ("metadata",) and get_close_matches(name, _METADATA_FIELDS, n=1) == [
+    misspelt = unknown[:-1] == ("metadata",) and get_close_matches(name, METADATA_FIELDS, n=1) == [
         "annotations"
     ]
     return misspelt or name.lower() == "annotations" or ".io/" in name.lower()
@@ -82,17 +76,15 @@ def may_hold_annotations(unknown: Field) -> bool:
 def read_ingress(ref: Ref, document: Fields) -> Ingress:
     metadata, spec = document.child("metadata"), document.child("spec")
     # A misplaced `annotations` or a misspelt `tls` would otherwise drop a protection without a word.
-    unknown = document.strangers("apiVersion", "kind", "metadata", "spec", "status")
-    unknown += metadata.strangers(*_METADATA_FIELDS)
+    unknown = unknown_outside_spec(document)
     unknown += spec.strangers("rules", "tls", "ingressClassName", "defaultBackend", "backend")
-    annotations = metadata.text_map("annotations")
-    annotations.pop(_LAST_APPLIED, None)
+    annotations = annotations_of(metadata)
     tls = tuple([_tls(entry, unknown) for entry in spec.children("tls")])
     rules = tuple([_rule(rule, unknown) for rule in spec.children("rules")])
     default = spec.child("defaultBackend" if spec.raw.get("defaultBackend") else "backend")
     return Ingress(
         ref,
-        _creation_time(metadata),
+        creation_time(metadata),
         spec.text("ingressClassName") or annotations.get(_CLASS_ANNOTATION, ""),
         annotations,
         rules,
@@ -106,17 +98,6 @@ def read_ingress_class(ref: Ref, document: Fields) -> IngressClass:
     annotations = document.child("metadata").child("annotations")
     is_default = annotations.text("ingressclass.kubernetes.io/is-default-class") == "true"
     return IngressClass(ref, document.child("spec").text("controller"), is_default)
-
-
-def _creation_time(metadata: Fields) -> float | None:
-    value = metadata.raw.get("creationTimestamp")
-    if not value:
-        return None
-    try:
-        moment = datetime.fromisoformat(str(value))
-    except ValueError:
-        raise Malformed((*metadata.path, "creationTimestamp"), "must be an RFC 3339 time") from None
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
 def _tls(entry: Fields, unknown: list[Stranger]) -> IngressTls:

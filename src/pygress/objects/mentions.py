@@ -5,11 +5,15 @@ This errs on the side of too many. It lets a source keep only those, without kno
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from pygress.diagnostics import Ref
 from pygress.objects import Object
 from pygress.objects.core import ConfigMap
+from pygress.objects.gateway_api.backend_tls import BackendTLSPolicy
+from pygress.objects.gateway_api.gateways import GatewayClass, GatewayResource, ListenerSet
+from pygress.objects.gateway_api.references import LocalReference
+from pygress.objects.gateway_api.routes import RouteResource
 from pygress.objects.higress import Http2Rpc, McpBridge, WasmPlugin
 from pygress.objects.ingress import Ingress
 
@@ -30,7 +34,20 @@ def mentioned(obj: Object) -> set[Ref]:
         matches = SECRET_REFERENCE.findall(json.dumps(obj.spec, default=str, skipkeys=True))
         references = {Ref("Secret", other or namespace, name) for other, name, _ in matches}
         return references | set(_named_in(obj.spec, namespace))
+    if isinstance(obj, RouteResource):
+        return set(_named_in(obj.annotations, namespace))
+    if isinstance(obj, GatewayResource | ListenerSet):
+        return _targets(obj.spec.references(), namespace)
+    if isinstance(obj, GatewayClass):
+        return _targets(filter(None, [obj.spec.parameters_ref]), namespace)
+    if isinstance(obj, BackendTLSPolicy):
+        return _targets(obj.spec.validation.ca_certificate_refs, namespace)
     return set()
+
+
+def _targets(references: Iterable[LocalReference], namespace: str) -> set[Ref]:
+    targets = (each.target(namespace) for each in references if each.is_core("Secret", "ConfigMap"))
+    return {target for target in targets if target.namespace}
 
 
 def _named_in(value: object, namespace: str, key: str = "") -> Iterator[Ref]:

@@ -5,9 +5,11 @@ import sys
 from collections.abc import Callable
 
 from pygress.diagnostics import Ref
-from pygress.objects import Object, core, higress, ingress
+from pygress.objects import Object, core, gateway_api, higress, ingress
 from pygress.objects.fields import Fields, Malformed
+from pygress.objects.gateway_api.reading import read_api_object
 
+_CLUSTER_WIDE = ("IngressClass", "GatewayClass", "Namespace")
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._:-]{0,252}")
 
 
@@ -26,6 +28,8 @@ _READERS: dict[str, tuple[tuple[str, ...], Callable[[Ref, Fields], Object]]] = {
     "McpBridge": (("networking.higress.io",), lambda ref, doc: higress.McpBridge(ref, _spec(doc))),
     "Http2Rpc": (("networking.higress.io",), lambda ref, doc: higress.Http2Rpc(ref, _spec(doc))),
     "WasmPlugin": (("extensions.higress.io",), lambda ref, doc: higress.WasmPlugin(ref, _spec(doc))),
+    "Namespace": (("",), core.read_namespace),
+    **dict.fromkeys(gateway_api.VERSIONS, ((gateway_api.GROUP,), read_api_object)),
 }
 
 
@@ -49,7 +53,7 @@ def identify(document: object, kind: str | None = None) -> Ref | None:
     for key, value in (("name", name), ("namespace", namespace)):
         if not _NAME.fullmatch(value):
             raise Malformed(("metadata", key), "must be a name of letters, digits, dots and dashes")
-    return Ref(sys.intern(kind), "" if kind == "IngressClass" else sys.intern(namespace), name)
+    return Ref(sys.intern(kind), "" if kind in _CLUSTER_WIDE else sys.intern(namespace), name)
 
 
 def read_object(ref: Ref, document: object) -> Object:

@@ -1,10 +1,13 @@
 """What the operator decides on the command line."""
 
+from enum import Enum, auto
+
 from msgspec import Struct
 
 from pygress.diagnostics import Ref
 from pygress.model.backends import Endpoint
 from pygress.model.tls import Certificate
+from pygress.objects.gateway_api import CONTROLLER_NAME
 
 NO_CLASS = ""
 FILE_CLASSES = ("pygress", "higress", "nginx", NO_CLASS)
@@ -19,6 +22,14 @@ class LocalBackend(Struct, frozen=True):
     name: str
     port: int | str | None
     endpoint: Endpoint
+
+
+class OtherGateways(Enum):
+    """What becomes of the Gateways of our class that `--gateway` does not name."""
+
+    ATTACHED = auto()
+    PROVISIONED = auto()
+    IGNORED = auto()
 
 
 class Options(Struct, frozen=True):
@@ -43,6 +54,13 @@ class Options(Struct, frozen=True):
     # Ingresses, as namespace/name, that are served without a snippet that cannot be translated.
     snippet_waivers: frozenset[str] = frozenset()
     ssl_passthrough: bool = False
+    # The Gateway API's controller name. Empty leaves the whole API alone.
+    gateway_controller: str = CONTROLLER_NAME
+    # Gateways that the proxies for Ingresses serve.
+    gateways: frozenset[Ref] = frozenset()
+    other_gateways: OtherGateways = OtherGateways.ATTACHED
+    # TCP ports that those proxies, or the process beside them, need for themselves.
+    reserved_ports: frozenset[int] = frozenset()
 
     def named_objects(self) -> set[Ref]:
         """The Secrets and ConfigMaps that are read though no object mentions them."""
