@@ -175,6 +175,27 @@ gateway:
   extraVolumeMounts: []
   extraContainers: []
 
+# Serve Gateway API too, whose definitions you install. See docs/gateways.md.
+gatewayAPI:
+  enabled: false
+  gatewayClass:
+    create: true
+    name: pygress
+  # A second release in the cluster needs a class and a name of its own.
+  controllerName: pygress.io/gateway-controller
+  # Gateways, each as NAMESPACE/NAME, that this release's gateway serves beside the Ingresses.
+  attach: []
+  # Give every other Gateway pods of its own. The controller may then create Deployments where it watches.
+  provision: true
+  # Those pods follow `gateway`, but for its labels, annotations and extra* values, and its use of the host.
+  # Keys here replace those of `gateway`.
+  proxy: {}
+  # The Service of each. It also takes labels, annotations, loadBalancerClass, loadBalancerSourceRanges,
+  # ipFamilies, ipFamilyPolicy, sessionAffinity and trafficDistribution.
+  service:
+    type: LoadBalancer
+    externalTrafficPolicy: Local
+
 # For the Prometheus Operator, whose definitions must be installed.
 monitoring:
   # With networkPolicy.enabled, name Prometheus in networkPolicy.adminFrom.

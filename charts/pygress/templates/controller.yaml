@@ -6,6 +6,10 @@
 {{- $values := .Values.controller }}
 {{- $pod := dict "root" . "component" "controller" "values" $values "lowPorts" (and $webhook.enabled (lt $webhookPort 1024)) }}
 {{- $gatewayPorts := include "pygress.gatewayPorts" .Values.gateway | fromJson }}
+{{- $provisions := include "pygress.provisions" . }}
+{{- if $provisions }}
+{{- $_ := set $pod "annotations" (dict "pygress.io/proxy-template" (include "pygress.proxyTemplate" . | sha256sum)) }}
+{{- end }}
 {{- if and .Values.publishService .Values.publishAddresses }}
 {{- fail "publishService and publishAddresses exclude each other" }}
 {{- end }}
@@ -82,12 +86,16 @@
             - --validating-webhook-certificate=/run/webhook/tls.crt
             - --validating-webhook-key=/run/webhook/tls.key
             {{- end }}
+            {{- include "pygress.gatewayApiArgs" . | indent 12 }}
             {{- range $values.extraArgs }}
             - {{ quote . }}
             {{- end }}
           env: {{ toJson ($values.extraEnvs | default list) }}
           ports:
             - {name: xds, containerPort: 15010}
+            {{- if $provisions }}
+            - {name: proxy-xds, containerPort: 15012}
+            {{- end }}
             - {name: admin, containerPort: 15014}
             - {name: webhook, containerPort: {{ $webhookPort }}}
           readinessProbe:
@@ -110,6 +118,9 @@
             {{- if $webhook.enabled }}
             - {name: webhook, mountPath: /run/webhook, readOnly: true}
             {{- end }}
+            {{- if $provisions }}
+            - {name: proxy-template, mountPath: /run/proxy, readOnly: true}
+            {{- end }}
             {{- include "pygress.items" $values.extraVolumeMounts | indent 12 }}
         {{- include "pygress.items" $values.extraContainers | indent 8 }}
       volumes:
@@ -123,6 +134,10 @@
           secret:
             secretName: {{ $webhook.secretName | default (printf "%s-webhook" $name) | quote }}
         {{- end }}
+        {{- if $provisions }}
+        - name: proxy-template
+          configMap: {name: {{ $name }}-proxy}
+        {{- end }}
         {{- include "pygress.items" $values.extraVolumes | indent 8 }}
 {{ include "pygress.disruptionBudget" $pod }}
 ---
@@ -133,6 +148,9 @@ spec:
   selector: {{- include "pygress.selectorLabels" $role | nindent 4 }}
   ports:
     - {name: tls-xds, port: 15010, targetPort: xds}
+    {{- if $provisions }}
+    - {name: tls-proxy-xds, port: 15012, targetPort: proxy-xds}
+    {{- end }}
     - {name: https-webhook, port: 443, targetPort: webhook}
 {{- if .Values.networkPolicy.enabled }}
 ---
@@ -151,6 +169,13 @@ spec:
         - podSelector:
             matchLabels: {{- include "pygress.selectorLabels" (list . "gateway") | nindent 14 }}
       {{- end }}
+    {{- if $provisions }}
+    - ports: [{port: proxy-xds}]
+      from:
+        - namespaceSelector: {}
+          podSelector:
+            matchLabels: {{- include "pygress.proxyLabels" . | nindent 14 }}
+    {{- end }}
     {{- with .Values.networkPolicy.adminFrom }}
     - ports: [{port: admin}]
       from: {{ toJson . }}

@@ -2,6 +2,7 @@ import ipaddress
 import json
 import os
 import socket
+from pathlib import Path
 from typing import IO, Any
 
 import click
@@ -10,6 +11,7 @@ from pygress.cli import flags
 from pygress.cli.option import HOST_AND_PORT, IP_ADDRESS, PORT, option
 from pygress.outputs.envoy.bootstrap import ClientTls, Wiring, bootstrap
 from pygress.outputs.envoy.bootstrap_parts import Address
+from pygress.outputs.envoy.bootstrap_token import token_secret
 from pygress.outputs.envoy.profile import Profile, Transport
 from pygress.outputs.envoy.status_port import StatusPort
 
@@ -36,6 +38,7 @@ _SCOPED_BY_DEFAULT = (Transport.DELTA_ADS, Transport.ADS)
 @option("--node-id", metavar="NAME", help="This Envoy's name in the admin API. By default: the machine's.")
 @option("--xds-cert", metavar="FILE", help="Envoy's certificate, for mutual TLS.")
 @option("--xds-key", metavar="FILE", help="Its private key.")
+@option("--xds-token", metavar="FILE", help="A ServiceAccount token, in place of that certificate and key.")
 @option("--xds-ca", metavar="FILE", help="The authority that signed the server's certificate.")
 @option(
     "--xds-server-name", metavar="NAME", help="The name in that certificate. By default: that of --server."
@@ -74,6 +77,7 @@ def command(output: IO[str], **values: Any) -> None:
         admin=_admin(values["envoy_admin_port"], values["envoy_admin_socket"], needed=bool(status_port)),
         status=StatusPort((values["bind"], status_port), required) if status_port else None,
         tls=_tls(values, values["xds_server_name"] or host),
+        token_secret=_write_token_secret(values["xds_token"], profile, output.name),
     )
     click.echo(json.dumps(bootstrap(profile, wiring), indent=2), output)
 
@@ -96,11 +100,29 @@ def _profile(transport: Transport, layout: str | None, folder: str | None) -> Pr
     return Profile(transport, directory=os.path.abspath(folder))
 
 
-def _tls(values: dict[str, Any], server_name: str) -> ClientTls | None:
-    names = ("xds_cert", "xds_key", "xds_ca")
-    if not flags.all_or_none(values, *names):
+def _write_token_secret(token: str | None, profile: Profile, output: str) -> str | None:
+    if token is None:
         return None
-    certificate, key, authority = (os.path.abspath(values[name]) for name in names)
+    if output in ("-", "<stdout>") or profile.transport in (Transport.REST, Transport.FILE):
+        raise click.UsageError(
+            "--xds-token needs a gRPC transport, and --output: a second file goes beside it"
+        )
+    path = Path(output).absolute().with_name("xds-token.json")
+    try:
+        path.write_text(json.dumps(token_secret(os.path.abspath(token))))
+    except OSError as error:
+        raise click.FileError(str(path), error.strerror) from None
+    return str(path)
+
+
+def _tls(values: dict[str, Any], server_name: str) -> ClientTls | None:
+    own = ("xds_cert", "xds_key")
+    if values["xds_token"] and any(values[name] for name in own):
+        raise click.UsageError("--xds-token takes the place of --xds-cert and --xds-key")
+    if not flags.all_or_none(values, *(("xds_token",) if values["xds_token"] else own), "xds_ca"):
+        return None
+    certificate, key = (values[name] and os.path.abspath(values[name]) for name in own)
+    authority = os.path.abspath(values["xds_ca"])
     try:
         return ClientTls(certificate, key, authority, str(ipaddress.ip_address(server_name)), True)
     except ValueError:

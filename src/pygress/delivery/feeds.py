@@ -11,7 +11,7 @@ from msgspec import structs
 
 from pygress import xds
 from pygress.admin.metrics import Metrics
-from pygress.delivery.identity import gateway_of
+from pygress.delivery.identity import Identities
 from pygress.delivery.on_demand import OnDemandCertificates
 from pygress.delivery.rejections import Rejections, type_name
 from pygress.delivery.rounds import Rounds
@@ -31,6 +31,7 @@ GRPC_CLIENTS = "grpc"
 # An Envoy that merely reconnects should not cost a rebuild of everything.
 LINGER_SECONDS = 30.0
 PUSH_PATIENCE_SECONDS = 30.0
+MAX_GATEWAY_PROXIES = 500  # a tenant holds those credentials
 
 # Only delta can tell Envoy that a name has no certificate; otherwise the handshake would hang.
 _ANSWER_ON_DEMAND = (Transport.DELTA_ADS, Transport.DELTA)
@@ -48,6 +49,10 @@ class ProxyGroup(NamedTuple):
 
     profile: Profile
     gateway: str = INGRESS_GATEWAY
+
+
+def gateway_served(client: xds.Client) -> str:
+    return client.group.gateway if isinstance(client.group, ProxyGroup) else INGRESS_GATEWAY
 
 
 class Feed:
@@ -113,6 +118,7 @@ class Feeds(xds.Callbacks):
             hold_back=False,  # tenants share tables, so holding one back would delay the others' guards
         )
         self.server = xds.Server(self.cache, self)
+        self.identities = Identities()
         self.serves_grpc_clients = False
         self.on_loss: Callable[[], None] = lambda: None  # told when a client or an output is let go
         self._engine = engine
@@ -144,6 +150,8 @@ class Feeds(xds.Callbacks):
         return [client for found in publications for client in (await found.applied(0)).pending]
 
     def on_connect(self, client: xds.Client) -> None:
+        if gateway_served(client) != INGRESS_GATEWAY and self._users[client.group] >= MAX_GATEWAY_PROXIES:
+            raise xds.Refused(f"a Gateway has at most {MAX_GATEWAY_PROXIES} proxies", "RESOURCE_EXHAUSTED")
         self.hold(client.group)
         self._outdated.note(client)
         log.debug("node %r connected", client.node.id)
@@ -174,10 +182,10 @@ class Feeds(xds.Callbacks):
             self._rounds.request()
 
     def may_inspect(self, credentials: xds.Credentials, client: xds.Client) -> bool:
-        return gateway_of(credentials) == gateway_of(client.credentials)
+        return self.identities.may_inspect(credentials, gateway_served(client))
 
-    def _group_of(self, node: xds.Node, credentials: xds.Credentials) -> Hashable:
-        gateway = gateway_of(credentials)
+    async def _group_of(self, node: xds.Node, credentials: xds.Credentials) -> Hashable:
+        gateway = await self.identities.gateway_of(credentials)
         if not node.user_agent_name.lower().startswith("grpc"):
             return ProxyGroup(feasible(requested_profile(self._base, node.metadata)), gateway)
         if not self.serves_grpc_clients:

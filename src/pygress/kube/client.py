@@ -64,6 +64,13 @@ class KubeClient:
         async with self.open(method, path, None, headers, msgspec.json.encode(body)) as response:
             return await response.read()
 
+    async def apply(self, path: str, body: Mapping[str, Any]) -> bytes:
+        """Server-side apply: fields that we set before and now leave out go, and those of others stay."""
+        query = {"fieldManager": "pygress", "force": "true"}
+        headers = {"Content-Type": "application/apply-patch+yaml"}
+        async with self.open("PATCH", path, query, headers, msgspec.json.encode(body)) as response:
+            return await response.read()
+
     @contextlib.asynccontextmanager
     async def open(
         self,

@@ -18,6 +18,7 @@ class Metadata(TypedDict, total=False):
     namespace: str
     uid: str
     resourceVersion: str
+    generation: int
     creationTimestamp: str | None
     annotations: dict[str, str] | None
     labels: dict[str, str] | None

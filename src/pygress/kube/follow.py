@@ -70,6 +70,7 @@ class Follower:
 
     def __init__(self, client: KubeClient, collection: Collection, sink: Sink, observer: Observer) -> None:
         self.collection = collection
+        self.served = collection  # in the version that the server has
         self._client = client
         self._sink = sink
         self._observer = observer
@@ -98,20 +99,29 @@ class Follower:
         self._hurry.set()
 
     async def list(self) -> None:
+        for resource in self.collection.resource.versions():
+            self.served = self.collection._replace(resource=resource)
+            try:
+                await self._list_served()
+            except ApiError as error:
+                if not await self._is_absent(error):
+                    raise
+            else:
+                return
+        for key in set(self._known):
+            self._deleted(key)
+        self._version = None
+
+    async def _list_served(self) -> None:
         gone = set(self._known)
         version = None
-        try:
-            async for page in pages(self._client, self.collection, PAGE_SIZE):
-                version = page.metadata.resource_version
-                for count, document in enumerate(page.items or (), 1):
-                    gone.discard(_key(document))
-                    self._changed(document)
-                    if count % _ITEMS_PER_TURN == 0:
-                        await asyncio.sleep(0)
-        except ApiError as error:
-            if not await self._is_absent(error):
-                raise
-            gone, version = set(self._known), None
+        async for page in pages(self._client, self.served, PAGE_SIZE):
+            version = page.metadata.resource_version
+            for count, document in enumerate(page.items or (), 1):
+                gone.discard(_key(document))
+                self._changed(document)
+                if count % _ITEMS_PER_TURN == 0:
+                    await asyncio.sleep(0)
         for key in gone:
             self._deleted(key)
         self._version = version
@@ -138,9 +148,7 @@ class Follower:
             watch="true", allowWatchBookmarks="true", resourceVersion=self._version, timeoutSeconds=seconds
         )
         headers = {"Accept": self._accept}
-        async with self._client.open(
-            "GET", self.collection.path, query, headers, None, seconds + 30
-        ) as reply:
+        async with self._client.open("GET", self.served.path, query, headers, None, seconds + 30) as reply:
             replay = asyncio.get_running_loop().call_later(_REPLAY_SECONDS, self._caught_up)
             if not self._is_resuming:
                 replay.cancel()
@@ -192,7 +200,7 @@ class Follower:
         return error.status == 410 or "too large resource version" in str(error).lower()
 
     async def _is_absent(self, error: ApiError) -> bool:
-        resource = self.collection.resource
+        resource = self.served.resource
         if not resource.optional or error.status != 403:
             return resource.optional and error.status == 404
         # RBAC refuses before the server looks for the kind. Discovery, open to all, tells the two apart.

@@ -9,6 +9,11 @@ class ApiResource(NamedTuple):
     api_version: str
     plural: str
     optional: bool = False  # a custom resource, whose definition may not be installed
+    older_versions: tuple[str, ...] = ()  # tried in turn where that definition lacks `api_version`
+
+    def versions(self) -> list["ApiResource"]:
+        group = self.api_version.rpartition("/")[0]
+        return [self, *(self._replace(api_version=f"{group}/{older}") for older in self.older_versions)]
 
     @property
     def group_path(self) -> str:
@@ -28,13 +33,41 @@ CONFIG_MAP = ApiResource("ConfigMap", "v1", "configmaps")
 NAMESPACE = ApiResource("Namespace", "v1", "namespaces")
 EVENT = ApiResource("Event", "v1", "events")
 LEASE = ApiResource("Lease", "coordination.k8s.io/v1", "leases")
+SERVICE_ACCOUNT = ApiResource("ServiceAccount", "v1", "serviceaccounts")
+DEPLOYMENT = ApiResource("Deployment", "apps/v1", "deployments")
+TOKEN_REVIEW = ApiResource("TokenReview", "authentication.k8s.io/v1", "tokenreviews")
 CUSTOM_RESOURCES = (
     ApiResource("McpBridge", "networking.higress.io/v1", "mcpbridges", optional=True),
     ApiResource("Http2Rpc", "networking.higress.io/v1", "http2rpcs", optional=True),
     ApiResource("WasmPlugin", "extensions.higress.io/v1alpha1", "wasmplugins", optional=True),
 )
+GATEWAY_API = tuple(
+    ApiResource(kind, "gateway.networking.k8s.io/v1", plural, True, tuple(older))
+    for kind, plural, *older in (
+        ("GatewayClass", "gatewayclasses", "v1beta1"),
+        ("Gateway", "gateways", "v1beta1"),
+        ("ListenerSet", "listenersets"),
+        ("HTTPRoute", "httproutes", "v1beta1"),
+        ("GRPCRoute", "grpcroutes", "v1alpha2"),
+        ("TLSRoute", "tlsroutes", "v1alpha3", "v1alpha2"),
+        ("TCPRoute", "tcproutes", "v1alpha2"),
+        ("UDPRoute", "udproutes", "v1alpha2"),
+        ("ReferenceGrant", "referencegrants", "v1beta1"),
+        ("BackendTLSPolicy", "backendtlspolicies", "v1alpha3"),
+    )
+)
 
 BY_KIND = {
     resource.kind: resource
-    for resource in (INGRESS, INGRESS_CLASS, SERVICE, ENDPOINT_SLICE, SECRET, CONFIG_MAP, *CUSTOM_RESOURCES)
+    for resource in (
+        INGRESS,
+        INGRESS_CLASS,
+        SERVICE,
+        ENDPOINT_SLICE,
+        SECRET,
+        CONFIG_MAP,
+        NAMESPACE,
+        *CUSTOM_RESOURCES,
+        *GATEWAY_API,
+    )
 }

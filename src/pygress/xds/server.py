@@ -33,11 +33,17 @@ class Server:
     async def __aexit__(self, *exception: object) -> None:
         await self.close()
 
-    async def listen_grpc(self, address: str, tls: MutualTls | None = None) -> int:
-        """Serve every discovery service and CSDS on `host:port` or `unix:path`. Returns the port, if any."""
+    async def listen_grpc(
+        self, address: str, tls: MutualTls | None = None, *, client_certificates: bool = True
+    ) -> int:
+        """Serve every discovery service and CSDS on `host:port` or `unix:path`. Returns the port, if any.
+
+        Without `client_certificates`, TLS proves only the server, and `assign_group` must check each caller.
+        """
         from pygress.xds.transport import grpc_server
 
-        port = await self._listeners.enter_async_context(grpc_server.listen(self._sessions, address, tls))
+        listener = grpc_server.listen(self._sessions, address, tls, client_certificates)
+        port = await self._listeners.enter_async_context(listener)
         self._start_ticking()
         return port
 

@@ -30,7 +30,7 @@ The template of a pod that runs Envoy: its `metadata` and `spec`. Takes a dict o
   values           shaped like .Values.gateway
   otherPorts       as pygress.otherPorts gives them
   serviceAccount   a name
-  xdsSecret        the Secret with its client certificate
+  xdsSecret        the Secret with its client certificate. Without one, it shows its ServiceAccount's token
   bootstrapArgs    more flags for `pygress bootstrap`, if any
 */}}
 {{- define "pygress.gatewayPod" -}}
@@ -54,10 +54,14 @@ The template of a pod that runs Envoy: its `metadata` and `spec`. Takes a dict o
       {{- include "pygress.container" $pod | nindent 6 }}
       args:
         - bootstrap
-        - --server={{ include "pygress.controllerHost" .root }}:15010
+        - --server={{ include "pygress.controllerHost" .root }}:{{ empty .xdsSecret | ternary 15012 15010 }}
         - "--bind={{ include "pygress.bind" .root }}"
+        {{- if .xdsSecret }}
         - --xds-cert=/run/xds/tls.crt
         - --xds-key=/run/xds/tls.key
+        {{- else }}
+        - --xds-token=/run/xds/token
+        {{- end }}
         - --xds-ca=/run/xds/ca.crt
         - --companion-socket=/run/pygress/companion.sock
         - {{ $adminSocket }}
@@ -181,7 +185,18 @@ The template of a pod that runs Envoy: its `metadata` and `spec`. Takes a dict o
     - name: run
       emptyDir: {}
     - name: xds
+      {{- if .xdsSecret }}
       secret:
         secretName: {{ .xdsSecret | quote }}
+      {{- else }}
+      projected:
+        sources:
+          # With this audience, the token is of no use at the API server.
+          - serviceAccountToken: {path: token, audience: xds.pygress.io}
+          - downwardAPI:
+              items:
+                - path: ca.crt
+                  fieldRef: {fieldPath: "metadata.annotations['pygress.io/xds-authority']"}
+      {{- end }}
     {{- include "pygress.items" $values.extraVolumes | indent 4 }}
 {{- end }}

@@ -6,6 +6,7 @@ from msgspec import Struct, structs
 
 from pygress.model.regex import MAX_PROGRAM_SIZE
 from pygress.outputs.envoy.bootstrap_parts import TYPES, Address, Json, address_json, typed_json
+from pygress.outputs.envoy.bootstrap_token import token_filters
 from pygress.outputs.envoy.profile import COMPANION_CLUSTER, XDS_CLUSTER, Profile, Transport
 from pygress.outputs.envoy.sources import config_source
 from pygress.outputs.envoy.status_port import ADMIN_CLUSTER, StatusPort, status_listener
@@ -24,8 +25,8 @@ _STAT_SUFFIXES = (".upstream_rq_total", ".upstream_rq_5xx", ".upstream_cx_active
 class ClientTls(Struct, frozen=True):
     """Paths as Envoy sees them, and the name that the server's certificate must bear."""
 
-    certificate: str
-    key: str
+    certificate: str | None
+    key: str | None
     authority: str
     server_name: str
     server_name_is_ip: bool = False
@@ -40,6 +41,7 @@ class Wiring(Struct, frozen=True):
     admin: Address | None = None
     status: StatusPort | None = None  # needs `admin`
     tls: ClientTls | None = None
+    token_secret: str | None = None  # the path of what `token_secret` gives
 
 
 def bootstrap(profile: Profile, wiring: Wiring) -> Json:
@@ -118,17 +120,21 @@ def _server_cluster(transport: Transport, wiring: Wiring) -> Json:
     if not isinstance(wiring.server, str):
         cluster |= {"type": "STRICT_DNS", "dns_lookup_family": "V4_PREFERRED"}
     if transport is not Transport.REST:
-        cluster["typed_extension_protocol_options"] = _http2(pings=not isinstance(wiring.server, str))
+        filters = token_filters(wiring.token_secret) if wiring.token_secret else []
+        cluster["typed_extension_protocol_options"] = _http2(
+            filters, pings=not isinstance(wiring.server, str)
+        )
     if wiring.tls:
         cluster["transport_socket"] = _tls(wiring.tls, "http/1.1" if transport is Transport.REST else "h2")
     return cluster
 
 
-def _http2(*, pings: bool) -> Json:
+def _http2(filters: list[Json], *, pings: bool) -> Json:
     """Pings find a server whose machine vanished without closing the connection."""
     keepalive = {"connection_keepalive": {"interval": "30s", "timeout": "10s"}} if pings else {}
     name = "extensions.upstreams.http.v3.HttpProtocolOptions"
-    return {f"envoy.{name}": typed_json(name, explicit_http_config={"http2_protocol_options": keepalive})}
+    options = typed_json(name, explicit_http_config={"http2_protocol_options": keepalive})
+    return {f"envoy.{name}": options | ({"http_filters": filters} if filters else {})}
 
 
 def _tls(tls: ClientTls, protocol: str) -> Json:
@@ -136,14 +142,13 @@ def _tls(tls: ClientTls, protocol: str) -> Json:
         "san_type": "IP_ADDRESS" if tls.server_name_is_ip else "DNS",
         "matcher": {"exact": tls.server_name},
     }
+    own = {"certificate_chain": {"filename": tls.certificate}, "private_key": {"filename": tls.key}}
     context = typed_json(
         "extensions.transport_sockets.tls.v3.UpstreamTlsContext",
         sni="" if tls.server_name_is_ip else tls.server_name,
         common_tls_context={
             "alpn_protocols": [protocol],
-            "tls_certificates": [
-                {"certificate_chain": {"filename": tls.certificate}, "private_key": {"filename": tls.key}}
-            ],
+            "tls_certificates": [own] if tls.certificate else [],
             "validation_context": {
                 "trusted_ca": {"filename": tls.authority},
                 "match_typed_subject_alt_names": [expected],

@@ -16,5 +16,5 @@ def address_json(address: Address) -> Json:
     return {"socket_address": {"address": host, "port_value": port, **both_families}}
 
 
-def typed_json(name: str, **members: object) -> Json:
+def typed_json(name: str, /, **members: object) -> Json:
     return {"@type": TYPES + name, **members}

@@ -35,7 +35,9 @@ _MAX_STATUS_CHARACTERS = 500
 
 
 @asynccontextmanager
-async def listen(sessions: Sessions, address: str, tls: MutualTls | None) -> AsyncIterator[int]:
+async def listen(
+    sessions: Sessions, address: str, tls: MutualTls | None, client_certificates: bool
+) -> AsyncIterator[int]:
     discovery.messages()  # imported now, not while the first client waits
     services = _Services(sessions)
     limits = sessions.limits
@@ -49,7 +51,7 @@ async def listen(sessions: Sessions, address: str, tls: MutualTls | None) -> Asy
             ("grpc.server.max_pending_requests_hard_limit", limits.max_streams),
         ),
     )
-    port = _bind(server, address, tls)
+    port = _bind(server, address, _server_credentials(tls, client_certificates) if tls else None)
     await server.start()
     try:
         yield port
@@ -58,15 +60,13 @@ async def listen(sessions: Sessions, address: str, tls: MutualTls | None) -> Asy
         await services.finish()
 
 
-def _bind(server: Any, address: str, tls: MutualTls | None) -> int:
+def _bind(server: Any, address: str, credentials: Any) -> int:
     is_unix = address.startswith("unix:")
     if is_unix:
         _refuse_live_socket(address.removeprefix("unix:").removeprefix("//"))
     try:
         port = (
-            server.add_secure_port(address, _server_credentials(tls))
-            if tls
-            else server.add_insecure_port(address)
+            server.add_secure_port(address, credentials) if credentials else server.add_insecure_port(address)
         )
     except RuntimeError as error:
         reason = "it is in use, or is not an address of this machine"
@@ -82,7 +82,7 @@ def _refuse_live_socket(path: str) -> None:
             raise OSError(errno.EADDRINUSE, f"cannot listen on unix:{path}: it is in use")
 
 
-def _server_credentials(tls: MutualTls) -> Any:
+def _server_credentials(tls: MutualTls, client_certificates: bool) -> Any:
     files = tls.watch()
 
     def configuration() -> Any:
@@ -90,7 +90,7 @@ def _server_credentials(tls: MutualTls) -> Any:
         return grpc.ssl_server_certificate_configuration([(current.key, current.certificate)], current.ca)
 
     return grpc.dynamic_ssl_server_credentials(
-        configuration(), configuration, require_client_authentication=True
+        configuration(), configuration, require_client_authentication=client_certificates
     )
 
 
