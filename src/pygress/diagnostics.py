@@ -65,6 +65,7 @@ class Code(StrEnum):
     FOREIGN_REFERENCE = "foreign-reference"
     PATH_CONFLICT = "path-conflict"
     HOST_CONFLICT = "host-conflict"
+    FOREIGN_HOST = "foreign-host"
     MIXED_DIALECTS = "mixed-dialects"
     REGEX_SPREADS = "regex-spreads"
     SHADOWED_PATH = "shadowed-path"

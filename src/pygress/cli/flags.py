@@ -161,6 +161,7 @@ TRANSLATION: list[Decorator] = [
         "--udp-services-configmap", "udp_services", type=_reference("ConfigMap"), help="UDP ports to relay."
     ),
     option("--enable-ssl-passthrough", "ssl_passthrough", is_flag=True, help="Honour ssl-passthrough."),
+    option("--exclusive-hosts", is_flag=True, help="Keep each host to the namespace of its oldest Ingress."),
     option(
         "--shared-namespace",
         multiple=True,

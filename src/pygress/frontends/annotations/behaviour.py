@@ -67,7 +67,12 @@ class Behaviour(Struct, frozen=True):
     def guards(self) -> list[object]:
         """What it demands of a client, as values that are equal where the demands are."""
         call = self.external_auth.call
-        unfinished = (self.access, self.passwords, call and call.url, self.client_certificates)
+        unfinished = (
+            access.effective(self.access),
+            self.passwords,
+            call and call.url,
+            self.client_certificates,
+        )
         return [*filter(None, unfinished), *(policy for policy in self.policies if policy.is_guard)]
 
 

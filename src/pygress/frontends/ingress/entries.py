@@ -1,7 +1,7 @@
 """The paths that Ingresses claim on one host: who keeps each, how it matches, and in what order."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import groupby
 
@@ -12,6 +12,7 @@ from pygress.frontends.annotations import kinds
 from pygress.frontends.ingress.ingress import ParsedIngress
 from pygress.frontends.resolve import patterns
 from pygress.frontends.resolve.dialects import NGINX, STANDARD, Dialect
+from pygress.frontends.resolve.tenants import Tenant
 from pygress.model import regex
 from pygress.model.matching import ANY_PATH, METHOD, Condition, Match, PathKind, PathMatch, Subject
 from pygress.model.paths import cleaned, rule_path
@@ -97,15 +98,26 @@ def wants_regex(ingress: ParsedIngress, path: str) -> bool:
     return bool(target) and ("$" in target or patterns.has_regex_syntax(path))
 
 
-def in_match_order(entries: list[Entry], dialect: Dialect, diagnostics: list[Diagnostic]) -> list[PathRule]:
-    """In the order of matching."""
-    causes = [entry for entry in entries if wants_regex(entry.ingress, entry.path)]
-    takes_host = dialect.regex_takes_host and bool(causes)
-    path_rules = [_path_rule(entry, takes_host, diagnostics) for entry in entries]
-    if takes_host:
-        path_rules.sort(key=lambda item: item.entry.path, reverse=True)
-        path_rules.sort(key=lambda item: (-len(item.entry.path), not item.entry.exact, _narrowness(item)))
-        diagnostics += _regex_traps(path_rules, causes[0])
+def in_match_order(
+    entries: list[Entry], dialect: Dialect, owner: Tenant | None, diagnostics: list[Diagnostic]
+) -> list[PathRule]:
+    """Where a regex spreads, the owner's reaches all the host's paths, and a guest's only its tenant's."""
+    causes: dict[Tenant | None, Entry] = {}
+    for entry in entries if dialect.regex_takes_host else ():
+        if wants_regex(entry.ingress, entry.path):
+            causes.setdefault(entry.ingress.tenant, entry)
+
+    def cause_of(entry: Entry) -> Entry | None:
+        return causes.get(owner) or causes.get(entry.ingress.tenant)
+
+    def length(entry: Entry) -> int:
+        return len(entry.path if cause_of(entry) else entry.key[0])
+
+    path_rules = [_path_rule(entry, cause_of(entry) is not None, diagnostics) for entry in entries]
+    if causes:
+        path_rules.sort(key=lambda item: item.entry.path if cause_of(item.entry) else "", reverse=True)
+        path_rules.sort(key=lambda item: (-length(item.entry), not item.entry.exact, _narrowness(item)))
+        diagnostics += _regex_traps(path_rules, cause_of)
     else:
         path_rules.sort(key=lambda item: (_rank(item), -len(item.entry.key[0]), _narrowness(item)))
     return path_rules
@@ -179,12 +191,14 @@ def _narrowness(path_rule: PathRule) -> tuple[bool, float, int, int]:
     return path_rule.entry.ingress.gives_way, methods, -headers, headers - len(conditions)
 
 
-def _regex_traps(path_rules: list[PathRule], cause: Entry) -> Iterator[Diagnostic]:
+def _regex_traps(
+    path_rules: list[PathRule], cause_of: Callable[[Entry], Entry | None]
+) -> Iterator[Diagnostic]:
     warned = set()
     for item in path_rules:
-        entry = item.entry
+        entry, cause = item.entry, cause_of(item.entry)
         innocent = entry.path != "/" and not wants_regex(entry.ingress, entry.path)
-        if innocent and entry.ingress is not cause.ingress and entry.ingress.ref not in warned:
+        if cause and innocent and entry.ingress is not cause.ingress and entry.ingress.ref not in warned:
             warned.add(entry.ingress.ref)
             message = (
                 f"{cause.ingress.ref} turns every path of the host into a regex, "
@@ -203,7 +217,12 @@ def _shadowed(path_rules: list[PathRule]) -> Iterator[Diagnostic]:
         for earlier in path_rules[:index]:
             rival = earlier.entry
             competes = earlier.pattern and not earlier.match.conditions and rival.path != path
-            if competes and regex.captured(earlier.pattern or "", rule_path(path)) is not None:
+            same_tenant = rival.ingress.tenant == later.entry.ingress.tenant
+            if (
+                competes
+                and same_tenant
+                and regex.captured(earlier.pattern or "", rule_path(path)) is not None
+            ):
                 message = (
                     f"the regex {quoted(rival.path)} of {rival.ingress.ref} is tried first, "
                     f"and takes the requests for {quoted(path)}"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec import structs
 
 from pygress.diagnostics import Code, Effect
+from pygress.frontends.annotations.families.access import effective
 from pygress.frontends.annotations.families.external_auth import AuthCall
 from pygress.frontends.ingress.context import HostContext
 from pygress.frontends.ingress.entries import Entry
@@ -39,6 +40,7 @@ def guards_of(entry: Entry, context: HostContext) -> Iterator[Policy]:
 
 
 def address_guard(own: IpAccess | None, context: HostContext) -> IpAccess | None:
+    own = effective(own)
     if not (blocked := context.defaults.blocked_ranges):
         return own
     return IpAccess(own.allow, own.deny + blocked) if own else IpAccess(None, blocked)

@@ -3,14 +3,16 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from enum import IntEnum
+from operator import itemgetter
 from typing import NamedTuple
 
 from msgspec import structs
 
-from pygress.diagnostics import Diagnostic
+from pygress.diagnostics import Code, Diagnostic, Effect
 from pygress.frontends.ingress.merging import MergedHost, checked
 from pygress.frontends.resolve import variables
 from pygress.frontends.resolve.certificates import covers
+from pygress.frontends.resolve.tenants import Tenant, tenant_of
 from pygress.model import regex
 from pygress.model.gateway import Server
 from pygress.model.guards import ClientCheck
@@ -49,7 +51,31 @@ def build_host(
 ) -> BuiltHost:
     """`claims` says how each merged host names this domain."""
     rivals = [(claim, merged, owner) for owner, claim in claims.items() if (merged := merged_hosts(owner))]
-    claim, merged, owner = min(rivals, key=lambda rival: (rival[0], rival[1].age or math.inf, rival[2]))
+    rivals.sort(key=lambda rival: (math.inf if rival[1].age is None else rival[1].age, rival[0], rival[2]))
+    # Only within the tenant that came first does a real host beat an alias.
+    first = _tenant(rivals[0][1])
+    claim, merged, owner = min((rival for rival in rivals if _tenant(rival[1]) == first), key=itemgetter(0))
+    message = f"{name} is already a name of {owner}, which belongs to the namespace {first}"
+    diagnostics = tuple(
+        Diagnostic(Code.FOREIGN_HOST, loser.oldest, ("spec", "rules"), message, Effect.NOT_SERVED)
+        for lost, loser, _ in rivals
+        if lost is Claim.OWN and loser is not merged
+    )
+    return _built(name, claim, merged, owner, merged_hosts, redirect_status)._replace(diagnostics=diagnostics)
+
+
+def _tenant(merged: MergedHost) -> Tenant | None:
+    return tenant_of(merged.oldest) if merged.oldest else None
+
+
+def _built(
+    name: str,
+    claim: Claim,
+    merged: MergedHost,
+    owner: str,
+    merged_hosts: MergedHosts,
+    redirect_status: Callable[[], int],
+) -> BuiltHost:
     if claim is Claim.WWW_REDIRECT:
         location = (variables.SCHEME, f"://{owner}", Variable(Source.TRIMMED_REQUEST_URI))
         route = Route(

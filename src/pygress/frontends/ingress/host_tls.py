@@ -30,10 +30,20 @@ def oldest_setting(
     return having[0][1] if having else None
 
 
-def host_certificate(ingresses: list[ParsedIngress], context: HostContext) -> Certificate | None:
+def host_certificate(
+    ingresses: list[ParsedIngress], context: HostContext, guests_count: bool
+) -> Certificate | None:
     if context.host == ANY_HOST and context.dialect.checks_certificate_name:
         return None
     offers = [(ingress, *offer) for ingress in ingresses if (offer := next(_offers(ingress, context), None))]
+    guests = [] if guests_count else [offer for offer in offers if offer[0].tenant != ingresses[0].tenant]
+    offers = [offer for offer in offers if guests_count or offer[0].tenant == ingresses[0].tenant]
+    for ingress, index, certificate in guests:
+        if not offers or certificate.chain != offers[0][2].chain:
+            message = f"the namespace {ingresses[0].tenant} owns {context.host}, and decides its certificate"
+            context.diagnostics.append(
+                Diagnostic(Code.FOREIGN_HOST, ingress.ref, ("spec", "tls", index), message, Effect.SUPERSEDED)
+            )
     for ingress, index, certificate in offers[1:]:
         if certificate.chain != offers[0][2].chain:
             message = f"{offers[0][0].ref} has already given {context.host} a certificate"

@@ -11,6 +11,7 @@ from pygress.frontends.ingress.context import HostContext
 from pygress.frontends.ingress.entries import Entry, PathRule, entries_of
 from pygress.frontends.ingress.host_tls import oldest_setting
 from pygress.frontends.ingress.ingress import ParsedIngress, shut_reason
+from pygress.frontends.ingress.ownership import of_owner
 from pygress.frontends.ingress.path_routes import path_routes
 from pygress.frontends.resolve import variables
 from pygress.frontends.resolve.dialects import NGINX
@@ -22,15 +23,25 @@ from pygress.objects.ingress import Ingress
 _GATEWAY = Ref("Gateway", "", "pygress")
 _HEALTH_PATH = "/healthz"
 _OWN_DEFAULT = Origin(None, role="default backend")
+_HEALTH = Route(
+    Origin(None, role="health check"), (Match(PathMatch(PathKind.EXACT, _HEALTH_PATH)),), Respond(200)
+)
+
+
+def spared_health(primaries: list[ParsedIngress], is_shut: bool, context: HostContext) -> tuple[Route, ...]:
+    """A balancer's check goes before what a tenant sets for the whole default host."""
+    if context.host != ANY_HOST or not primaries:
+        return ()
+    is_covered = any(own.behaviour.client_certificates or own.behaviour.snippets.host for own in primaries)
+    return (_HEALTH,) if is_shut or (is_covered and not _has_health_rule(primaries)) else ()
 
 
 def host_wide_routes(primaries: list[ParsedIngress], context: HostContext) -> Iterator[Route]:
     if blocked := context.defaults.blocked_requests:
         origin = Origin(context.lookup.options.config_map, role="blocked clients")
         yield Route(origin, tuple(EVERYTHING.narrowed(condition) for condition in blocked), Respond(403))
-    if context.host == ANY_HOST and context.dialect.nginx_semantics and not _has_health_rule(primaries):
-        match = Match(PathMatch(PathKind.EXACT, _HEALTH_PATH))
-        yield Route(Origin(None, role="health check"), (match,), Respond(200))
+    if context.host == ANY_HOST and not _has_health_rule(primaries):
+        yield _HEALTH
     if redirect := oldest_setting(primaries, lambda own: own.redirects.app_root, "app-root", context):
         owner = next(ingress for ingress in primaries if ingress.behaviour.redirects.app_root)
         yield Route(Origin(owner.ref, role="app-root"), (Match(PathMatch(PathKind.EXACT, "/")),), redirect)
@@ -55,7 +66,8 @@ def takes_everything(item: PathRule) -> bool:
 
 def last_resort(primaries: list[ParsedIngress], plain: Behaviour, context: HostContext) -> list[Route]:
     """nginx's implicit `/` has the annotations of the oldest Ingress, and its default backend if any."""
-    owner = next((ingress for ingress in primaries if ingress.source.default_backend), None)
+    entitled = primaries if context.host == ANY_HOST else of_owner(primaries)
+    owner = next((ingress for ingress in entitled if ingress.source.default_backend), None)
     if context.dialect.nginx_semantics and context.host != ANY_HOST:
         owner = primaries[0]
     if owner is None and context.host == ANY_HOST:
@@ -82,5 +94,5 @@ def _matters(route: Route) -> bool:
 
 
 def _has_health_rule(primaries: list[ParsedIngress]) -> bool:
-    entries = (entry for ingress in primaries for entry in entries_of(ingress, ANY_HOST, []))
+    entries = (entry for own in primaries if not own.shut for entry in entries_of(own, ANY_HOST, []))
     return any(entry.path == _HEALTH_PATH for entry in entries)

@@ -13,6 +13,7 @@ from pygress.frontends.annotations.reader import written_on
 from pygress.frontends.resolve.dialects import Dialect, dialect_for
 from pygress.frontends.resolve.lookup import Lookup
 from pygress.frontends.resolve.options import NO_CLASS
+from pygress.frontends.resolve.tenants import Tenant, tenant_of
 from pygress.model.routes import ANY_HOST
 from pygress.objects.ingress import Ingress, IngressClass, may_hold_annotations
 
@@ -34,6 +35,10 @@ class ParsedIngress(Struct, frozen=True):
     @property
     def ref(self) -> Ref:
         return self.source.ref
+
+    @property
+    def tenant(self) -> Tenant:
+        return tenant_of(self.source.ref)
 
     def hosts(self) -> set[str]:
         hosts = {host for host in self.rule_hosts if host}

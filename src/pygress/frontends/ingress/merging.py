@@ -1,21 +1,32 @@
 """The second stage: all the Ingresses that name one host, merged."""
 
+import dataclasses
 from collections.abc import Iterable, Iterator
 
 from msgspec import Struct, structs
 
-from pygress.diagnostics import Code, Diagnostic, Effect, quoted
+from pygress.diagnostics import Code, Diagnostic, Effect, Ref, quoted
 from pygress.frontends.annotations.behaviour import Behaviour
 from pygress.frontends.annotations.configmap.defaults import ACME_PATH, Defaults
 from pygress.frontends.annotations.families.client_certificates import ClientCertificates
 from pygress.frontends.ingress import implicit
+from pygress.frontends.ingress.challenges import is_challenge, with_open_solver
 from pygress.frontends.ingress.context import HostContext
-from pygress.frontends.ingress.entries import Entry, by_age, entries_of, in_match_order, settle_conflicts
+from pygress.frontends.ingress.entries import (
+    Entry,
+    PathRule,
+    by_age,
+    entries_of,
+    in_match_order,
+    settle_conflicts,
+)
 from pygress.frontends.ingress.host_tls import host_certificate, oldest_setting
 from pygress.frontends.ingress.ingress import ParsedIngress
+from pygress.frontends.ingress.ownership import confine_guests, demands, of_owner, without_guests
 from pygress.frontends.ingress.passthrough import passthrough_of
 from pygress.frontends.ingress.path_routes import path_routes
 from pygress.frontends.ingress.rewriting import with_headers
+from pygress.frontends.ingress.seniority import with_elders_first
 from pygress.frontends.ingress.server_snippets import settle_snippets, with_server_snippets
 from pygress.frontends.resolve.dialects import NGINX, Dialect
 from pygress.frontends.resolve.lookup import Lookup
@@ -41,6 +52,7 @@ class MergedHost(Struct, frozen=True):
     aliases: tuple[str, ...] = ()
     www_counterpart: str = ""  # the name with or without `www.` that redirects here
     age: float | None = None
+    oldest: Ref | None = None  # the Ingress whose tenant owns the host
 
 
 def merge_host(
@@ -50,24 +62,25 @@ def merge_host(
     ingresses = by_age(claims)
     primaries = [ingress for ingress in ingresses if not ingress.behaviour.canary]
     dialect = primaries[0].dialect if primaries else NGINX
+    owner = primaries[0].tenant if primaries else None
     context = HostContext(
-        host, dialect, any(ingress.source.tls for ingress in primaries), defaults, lookup, []
+        host, dialect, any(own.source.tls for own in of_owner(primaries)), defaults, lookup, []
     )
     diagnostics = context.diagnostics
+    if owner is not None and lookup.options.exclusive_hosts:
+        ingresses, primaries = list(without_guests(ingresses, owner, context)), of_owner(primaries)
     diagnostics += _mixed_dialects(primaries, context)
-    clients, primaries = _client_certificates(primaries, context)
+    clients, primaries = _client_certificates(confine_guests(primaries, context), context)
     primaries = settle_snippets(primaries, context)
-    entries = settle_conflicts(
-        (entry for own in primaries for entry in entries_of(own, host, diagnostics)), host, diagnostics
-    )
+    claimed = (entry for own in primaries for entry in entries_of(own, host, diagnostics))
+    entries = [with_open_solver(entry, plain) for entry in settle_conflicts(claimed, host, diagnostics)]
     canaries = _canaries(ingresses, entries, context)
     if not primaries and host != ANY_HOST:
         return MergedHost(dialect, (), (), tuple(diagnostics), claimed=False)
-    path_rules = in_match_order(entries, dialect, diagnostics)
+    tenants = list(dict.fromkeys(ingress.tenant for ingress in primaries))
+    path_rules = with_elders_first(in_match_order(entries, dialect, owner, diagnostics), tenants, diagnostics)
     routes = [*implicit.host_wide_routes(primaries, context), *implicit.bare_path_redirects(path_rules)]
-    routes += (
-        route for item in path_rules for route in path_routes(item, canaries.get(item.entry.key, []), context)
-    )
+    routes += _routes(path_rules, canaries, context)
     last_resort = (
         []
         if any(map(implicit.takes_everything, path_rules))
@@ -77,11 +90,13 @@ def merge_host(
     passthrough = passthrough_of(primaries, entries, context)
     tls = _tls(primaries, clients, context)
     if reason := _host_shut_reason(primaries, context):
-        return shut_host(dialect, reason, tuple(diagnostics), tls)
+        own = [entry for entry in entries if entry.ingress.tenant == owner and is_challenge(entry)]
+        routes = [*_routes(in_match_order(own, dialect, owner, []), {}, context), _shut(reason, diagnostics)]
+        last_resort, clients, passthrough = [], None, None
     oldest_aliases = oldest_setting(primaries, lambda behaviour: behaviour.names.aliases, "aliases", context)
     return MergedHost(
         dialect,
-        checked(routes, clients),
+        implicit.spared_health(primaries, bool(reason), context) + checked(routes, clients),
         checked(last_resort, clients),
         tuple(diagnostics),
         tls=tls,
@@ -95,18 +110,30 @@ def merge_host(
         if any(ingress.behaviour.names.redirects_www for ingress in primaries)
         else "",
         age=primaries[0].source.created if primaries else None,
+        oldest=primaries[0].ref if primaries else None,
     )
 
 
-def shut_host(
-    dialect: Dialect, reason: str, diagnostics: tuple[Diagnostic, ...], tls: ServerTls | None = None
-) -> MergedHost:
+def shut_host(dialect: Dialect, reason: str, diagnostics: tuple[Diagnostic, ...]) -> MergedHost:
+    return MergedHost(dialect, (_shut(reason, diagnostics),), (), diagnostics)
+
+
+def _shut(reason: str, diagnostics: Iterable[Diagnostic]) -> Route:
     culprit = next(
         (diagnostic.ref for diagnostic in diagnostics if diagnostic.effect is Effect.HOST_DENIED), None
     )
-    return MergedHost(
-        dialect, (Route(Origin(culprit), (EVERYTHING,), Shut(reason)),), (), diagnostics, tls=tls
-    )
+    return Route(Origin(culprit), (EVERYTHING,), Shut(reason))
+
+
+def _routes(
+    path_rules: list[PathRule], canaries: dict[object, list[Entry]], context: HostContext
+) -> Iterator[Route]:
+    """A guest's `tls` redirects only its own paths to HTTPS."""
+    with_tls = dataclasses.replace(context, has_tls=True)
+    asking = {rule.entry.ingress.tenant for rule in path_rules if rule.entry.ingress.source.tls}
+    for rule in path_rules:
+        own_context = with_tls if rule.entry.ingress.tenant in asking else context
+        yield from path_routes(rule, canaries.get(rule.entry.key, []), own_context)
 
 
 def checked(routes: Iterable[Route], clients: ClientCertificates | None) -> tuple[Route, ...]:
@@ -142,16 +169,17 @@ def _canaries(
     ingresses: list[ParsedIngress], primaries: list[Entry], context: HostContext
 ) -> dict[object, list[Entry]]:
     paired: dict[object, list[Entry]] = {}
-    keys = {entry.key for entry in primaries}
+    keys = {(entry.ingress.tenant, entry.key) for entry in primaries}
     for ingress in ingresses:
         for entry in (
             entries_of(ingress, context.host, context.diagnostics) if ingress.behaviour.canary else ()
         ):
-            if entry.key in keys:
+            if (ingress.tenant, entry.key) in keys:
                 paired.setdefault(entry.key, []).append(entry)
             else:
                 message = (
-                    f"no ordinary Ingress has {quoted(context.host + entry.path, 200)} with this path type"
+                    f"no ordinary Ingress has {quoted(context.host + entry.path, 200)} with this path type "
+                    "in this namespace"
                 )
                 context.diagnostics.append(entry.finding(Code.ORPHAN_CANARY, message, Effect.IGNORED))
     return paired
@@ -167,7 +195,7 @@ def _client_certificates(
     )
     refused = {}
     for ingress, own in asking:
-        if first and clients and own.check and _demands(own) != _demands(clients):
+        if first and clients and own.check and demands(own) != demands(clients):
             message = f"{first.ref} has already set another client certificate check for {context.host}"
             field = ("metadata", "annotations")
             context.diagnostics.append(
@@ -177,15 +205,12 @@ def _client_certificates(
     return clients, [refused.get(ingress.ref, ingress) for ingress in primaries]
 
 
-def _demands(clients: ClientCertificates) -> object:
-    check = clients.check
-    return check and (check.authority.certificates, check.required, check.verified, check.subject_pattern)
-
-
 def _tls(
     primaries: list[ParsedIngress], clients: ClientCertificates | None, context: HostContext
 ) -> ServerTls | None:
-    certificate = host_certificate(primaries, context) if context.has_tls else None
+    # A guest's certificate can replace only the self-signed one, which no client trusts.
+    is_provided = context.has_tls or context.lookup.options.default_certificate
+    certificate = host_certificate(primaries, context, guests_count=not is_provided)
     parameters = oldest_setting(
         primaries, lambda behaviour: behaviour.host_tls.parameters, "TLS settings", context
     )

@@ -1,6 +1,7 @@
 """Hosts whose TLS connections are relayed undecrypted."""
 
 from pygress.diagnostics import Code, Effect
+from pygress.frontends.ingress.challenges import is_challenge
 from pygress.frontends.ingress.context import HostContext
 from pygress.frontends.ingress.destinations import NoBackend, destinations_of
 from pygress.frontends.ingress.entries import Entry
@@ -17,6 +18,9 @@ def passthrough_of(
     if asked is None:
         return None
 
+    # Guests' paths and challenges are served over plain HTTP alone, so the relay bypasses nothing of theirs.
+    owner = ingresses[0].tenant
+    entries = [entry for entry in entries if entry.ingress.tenant == owner and not is_challenge(entry)]
     root = next((entry for entry in entries if entry.path == "/"), None)
     problem = _obstacle(root, entries, context.host) if root else "needs a rule for the path /"
     if problem or root is None:

@@ -56,7 +56,7 @@ def _settled(
     elif (
         own.path
         and own.path.matches_again()
-        and (owner or own.every_host or not _has_one_route(ingresses, context.host))
+        and (owner or own.every_host or not _has_one_route(ingress, ingresses, context.host))
     ):
         code, shuts = Code.UNSUPPORTED_SNIPPET, True
         message = "configuration-snippet has a rewrite without `break`, whose result another path could take"
@@ -71,10 +71,12 @@ def _settled(
     return structs.replace(ingress, behaviour=structs.replace(ingress.behaviour, snippets=dropped))
 
 
-def _has_one_route(ingresses: list[ParsedIngress], host: str) -> bool:
+def _has_one_route(own: ParsedIngress, ingresses: list[ParsedIngress], host: str) -> bool:
+    """Other tenants' paths do not count, or adding one would shut this Ingress."""
     rules = (
         rule
         for item in ingresses
+        if item.tenant == own.tenant
         for rule, name in zip(item.source.rules, item.rule_hosts, strict=True)
         if name == host
     )

@@ -136,6 +136,10 @@ CAUSES = {
         "Set it in one Ingress, or to the same value in all.",
         carried_over=True,
     ),
+    Code.FOREIGN_HOST: Cause(
+        "Another namespace owns the host, and this would change the answers of its routes.",
+        "Move the setting to an Ingress of the host's owner, or use a host of your own.",
+    ),
     Code.MIXED_DIALECTS: Cause(
         "Ingresses of both dialects share a host. The oldest sets the host's defaults.",
         "Give them one class, or one dialect with `--ingress-class NAME=DIALECT`.",
