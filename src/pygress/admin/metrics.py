@@ -15,6 +15,7 @@ from prometheus_client import (
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from pygress.admin.nginx_expiry import NginxExpiries
 from pygress.diagnostics import Ref
 from pygress.engine.model import Model
 from pygress.model.tls import Certificate
@@ -24,11 +25,15 @@ _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 
 
 
 class Metrics:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, nginx_metrics: bool = False) -> None:
         disable_created_metrics()  # type: ignore[no-untyped-call]
         self._registry = CollectorRegistry()
         ProcessCollector(registry=self._registry)
         self._registry.register(_Expiries(model))
+        self._nginx = CollectorRegistry()
+        if nginx_metrics:
+            self._nginx.register(NginxExpiries(model))
+            self._registry.register(NginxExpiries(model))
         self.build_seconds = self._histogram("build", "Time to turn a batch of changes into configuration")
         self.push_seconds = self._histogram("push", "Time from publishing until every proxy has answered")
         self._lag_seconds = self._histogram("loop_lag", "How late the event loop runs a timer")
@@ -42,6 +47,10 @@ class Metrics:
     async def exposition(self) -> bytes:
         """In a thread, since 10,000 certificates take long enough to delay a change."""
         return await asyncio.to_thread(generate_latest, self._registry)
+
+    async def nginx_exposition(self) -> bytes:
+        """What ingress-nginx shows beside its traffic."""
+        return await asyncio.to_thread(generate_latest, self._nginx)
 
     async def measure_lag(self) -> None:
         clock = asyncio.get_running_loop().time

@@ -2,8 +2,8 @@
 
 import ipaddress
 from collections import Counter
-from collections.abc import Awaitable, Callable
 from importlib import resources
+from typing import Protocol
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -28,12 +28,20 @@ _HEADERS = {
 }
 
 
+class EnvoyPages(Protocol):
+    """Each gives None while Envoy does not answer."""
+
+    async def metrics(self) -> bytes | None: ...
+
+    async def traffic(self) -> bytes | None: ...
+
+
 def application(
     state: State,
     metrics: Metrics,
     *,
     loopback: bool,
-    envoy_metrics: Callable[[], Awaitable[bytes | None]] | None = None,
+    envoy: EnvoyPages | None = None,
 ) -> web.Application:
     async def healthy(_request: web.Request) -> web.Response:
         return web.Response(text="ok\n")
@@ -49,19 +57,32 @@ def application(
         return web.Response(body=await metrics.exposition(), headers=_PROMETHEUS)
 
     async def proxy_metrics(_request: web.Request) -> web.Response:
-        if envoy_metrics is None:
-            raise AdminApiError(404, "this process runs no Envoy")
-        if (body := await envoy_metrics()) is None:
-            raise AdminApiError(503, "Envoy does not answer")
-        return web.Response(body=body, headers=_PROMETHEUS)
+        return web.Response(body=_answered(await _running(envoy).metrics()), headers=_PROMETHEUS)
+
+    async def traffic_metrics(_request: web.Request) -> web.Response:
+        page = _answered(await _running(envoy).traffic())
+        return web.Response(body=page + await metrics.nginx_exposition(), headers=_PROMETHEUS)
 
     middlewares = [_finish, _refuse_foreign_names] if loopback else [_finish]
     app = web.Application(middlewares=middlewares, client_max_size=MAX_BODY_BYTES)
     app.add_routes([web.get("/healthz", healthy), web.get("/readyz", ready)])
     app.add_routes([web.get("/metrics", own_metrics), web.get("/metrics/envoy", proxy_metrics)])
+    app.add_routes([web.get("/metrics/traffic", traffic_metrics)])
     app.add_routes(Api(state).routes())
     app.add_routes(web.get(path, _console) for path in _CONSOLE)
     return app
+
+
+def _running(envoy: EnvoyPages | None) -> EnvoyPages:
+    if envoy is None:
+        raise AdminApiError(404, "this process runs no Envoy")
+    return envoy
+
+
+def _answered(page: bytes | None) -> bytes:
+    if page is None:
+        raise AdminApiError(503, "Envoy does not answer")
+    return page
 
 
 async def _console(request: web.Request) -> web.Response:

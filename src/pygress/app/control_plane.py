@@ -48,7 +48,7 @@ class ControlPlane:
         self.settings = settings = with_controller_namespace(settings)
         self.store = Store()
         self.engine = Translation(settings.options, settings.listeners)
-        self.metrics = Metrics(self.model)
+        self.metrics = Metrics(self.model, settings.options.nginx_metrics)
         self.rounds = Rounds(self.store, self.engine, self.metrics.build_seconds.observe)
         self.collector = Collector()
         self.feeds = Feeds(self.store, self.engine, self.rounds, self.metrics, settings.profile)
@@ -121,12 +121,10 @@ class ControlPlane:
             self._journal.settle()
 
     @contextlib.asynccontextmanager
-    async def admin_port(
-        self, envoy_metrics: Callable[[], Awaitable[bytes | None]] | None = None
-    ) -> AsyncIterator[None]:
+    async def admin_port(self, envoy: admin.EnvoyPages | None = None) -> AsyncIterator[None]:
         host, port = self.settings.admin_address
         loopback = ipaddress.ip_address(host).is_loopback
-        application = admin.application(self, self.metrics, loopback=loopback, envoy_metrics=envoy_metrics)
+        application = admin.application(self, self.metrics, loopback=loopback, envoy=envoy)
         runner = web.AppRunner(application, access_log=None, shutdown_timeout=0.1)
         await runner.setup()
         try:

@@ -17,6 +17,8 @@ from pygress.outputs.envoy.profile import Profile
 from pygress.supervisor.binary import EnvoyNotFoundError, find_envoy
 from pygress.supervisor.envoy import AdminError, EnvoyAdmin, envoy_command
 from pygress.supervisor.process import ChildFailedError, SupervisedProcess
+from pygress.traffic.exposition import traffic_page
+from pygress.traffic.stats import OTHER_STATISTICS
 
 LISTENERS = ("http", "https")
 _MAX_FOLDER_BYTES = 60  # a socket's whole path has about 100
@@ -49,7 +51,8 @@ class DataPlane:
         except EnvoyNotFoundError as error:
             raise StartupError(str(error)) from None
         self.xds_socket = folder / "xds.sock"
-        self.admin = EnvoyAdmin(folder / "admin.sock")
+        self._admin_socket = folder / "admin.sock"
+        self.admin = EnvoyAdmin(self._admin_socket)
         self._companion_socket = str(folder / "companion.sock")
         wiring = Wiring(
             socket.gethostname(), str(self.xds_socket), self._companion_socket, str(folder / "admin.sock")
@@ -91,7 +94,12 @@ class DataPlane:
 
     async def metrics(self) -> bytes | None:
         with contextlib.suppress(AdminError):
-            return await self.admin.get("/stats/prometheus?usedonly")
+            return await self.admin.get(OTHER_STATISTICS)
+        return None
+
+    async def traffic(self) -> bytes | None:
+        with contextlib.suppress(LocalCallError):
+            return await asyncio.to_thread(traffic_page, self._admin_socket)
         return None
 
     async def _missing_listeners(self) -> list[str]:

@@ -41,7 +41,7 @@ async def run(settings: Settings, envoy: EnvoySettings, stopping: asyncio.Event)
         proxy = DataPlane(folder, profile, envoy, lambda name: plane.metrics.restarts.labels(name).inc())
         plane.readiness_checks += [draining, proxy.unready]
         plane.progress_checks.append(proxy.unapplied)
-        async with plane.admin_port(proxy.metrics), plane.feeds.server as server:
+        async with plane.admin_port(proxy), plane.feeds.server as server:
             await server.listen_grpc(f"unix:{proxy.xds_socket}")
             async with background(proxy.run(), plane.run(), _announce(plane), _reopen_logs(proxy, rotated)):
                 await stopping.wait()

@@ -191,6 +191,7 @@ BIND = option("--bind", type=IP_ADDRESS, default="127.0.0.1", metavar="ADDRESS",
 PROXY: list[Decorator] = [
     BIND,
     option("--access-log", default="/dev/stdout", metavar="PATH|off", help="Where Envoy logs requests."),
+    option("--nginx-metrics", is_flag=True, help="Also give traffic metrics under ingress-nginx's names."),
     option(
         "--on-demand-certificates",
         is_flag=True,

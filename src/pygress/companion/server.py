@@ -13,6 +13,7 @@ from http import HTTPStatus
 from pathlib import Path
 
 from pygress.companion.passwords import PasswordVerifier
+from pygress.companion.traffic import TrafficPage
 from pygress.http_server import Handler, ServerRequest, ServerResponse, converse
 
 _BACKLOG = 1024
@@ -22,7 +23,12 @@ _SWITCH_SECONDS = 0.0002
 
 def routes() -> dict[bytes, Handler]:
     """Handlers by the first segment of the path."""
-    return {b"healthz": _healthy, b"verify": PasswordVerifier().handle, b"dubbo": _dubbo}
+    return {
+        b"healthz": _healthy,
+        b"verify": PasswordVerifier().handle,
+        b"dubbo": _dubbo,
+        b"traffic": TrafficPage().handle,
+    }
 
 
 def by_first_segment(handlers: Mapping[bytes, Handler]) -> Handler:

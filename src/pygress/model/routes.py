@@ -80,11 +80,24 @@ class Shut(Struct, frozen=True):
 Action = Forward | Redirect | Respond | Shut
 
 
+class RouteFacts(Struct, frozen=True):
+    """What ingress-nginx's logs and metrics say of a route. For a canary, it is that of its primary."""
+
+    namespace: str
+    ingress: str
+    service: str
+    port: str
+    path: str
+    has_canaries: bool = False
+
+
 class Origin(Struct, frozen=True):
     ref: Ref | None  # None for the gateway's own routes
     field: Field = ()
     role: str = ""  # why the route exists, where it is not simply a rule's path
     primary: Ref | None = None  # the Ingress that a canary stands in for
+    guard: str = ""  # for the log: the guard whose refusal the route is
+    facts: RouteFacts | None = None  # only while a log format or nginx's metrics need them
 
 
 class Route(Struct, frozen=True):

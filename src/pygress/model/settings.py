@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from pygress.model.access_log import LogFormat
 from pygress.model.backends import Backend
 from pygress.model.text import Sensitive
 from pygress.model.tls import Certificate, TlsParameters
@@ -69,6 +70,8 @@ class GatewaySettings(Struct, frozen=True):
     tracing: Tracing | None = None
     generates_request_id: bool = True
     access_log: bool = True
+    log_format: LogFormat | None = None  # None is JSON with fixed fields
+    nginx_metrics: bool = False
     runs_plugins: bool = False
 
     def backends(self) -> Iterator[Backend]:

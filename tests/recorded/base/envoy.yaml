@@ -160,14 +160,22 @@ filter_chains:
       access_log:
       - name: access_log
         filter:
-          metadata_filter:
-            matcher:
-              filter: pygress
-              path:
-              - key: quiet
-              value:
-                bool_match: false
-            match_if_key_not_found: true
+          and_filter:
+            filters:
+            - status_code_filter:
+                comparison:
+                  op: LE
+                  value:
+                    default_value: 299
+                    runtime_key: '-'
+            - metadata_filter:
+                matcher:
+                  filter: pygress
+                  path:
+                  - key: quiet
+                  value:
+                    bool_match: false
+                match_if_key_not_found: true
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.access_loggers.stream.v3.StdoutAccessLog
           log_format:
@@ -189,6 +197,73 @@ filter_chains:
               status: '%RESPONSE_CODE%'
               time: '%START_TIME%'
               user_agent: '%REQ(user-agent)%'
+      - name: access_log
+        filter:
+          and_filter:
+            filters:
+            - status_code_filter:
+                comparison:
+                  op: GE
+                  value:
+                    default_value: 300
+                    runtime_key: '-'
+            - metadata_filter:
+                matcher:
+                  filter: pygress
+                  path:
+                  - key: quiet
+                  value:
+                    bool_match: false
+                match_if_key_not_found: true
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.access_loggers.stream.v3.StdoutAccessLog
+          log_format:
+            json_format:
+              backend: '%UPSTREAM_CLUSTER%'
+              bytes_in: '%BYTES_RECEIVED%'
+              bytes_out: '%BYTES_SENT%'
+              client: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
+              detail: '%RESPONSE_CODE_DETAILS%'
+              duration_ms: '%DURATION%'
+              endpoint: '%UPSTREAM_HOST%'
+              flags: '%RESPONSE_FLAGS%'
+              host: '%REQ(x-forwarded-host?:authority)%'
+              ingress: '%ROUTE_NAME%'
+              method: '%REQ(:method)%'
+              path: '%REQ(:path)%'
+              protocol: '%PROTOCOL%'
+              refusal: '%CEL(''pygress'' in metadata.filter_metadata && ''refusal'' in metadata.filter_metadata[''pygress'']
+                ? metadata.filter_metadata[''pygress''][''refusal''] : response.code_details.startsWith(''rbac_access_denied'')
+                ? ''address-list'' : response.code_details.startsWith(''local_rate_limited'') ? ''rate-limit'' :
+                response.code_details.startsWith(''request_payload_too_large'') ? ''body-size'' : response.code_details.startsWith(''body_size_limit'')
+                ? ''body-size'' : xds.route_metadata.filter_metadata[''pygress.labels''][''refusal''])%'
+              request_id: '%REQ(x-request-id)%'
+              status: '%RESPONSE_CODE%'
+              time: '%START_TIME%'
+              user_agent: '%REQ(user-agent)%'
+      - name: traffic
+        typed_config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+          type_url: type.googleapis.com/envoy.extensions.access_loggers.stats.v3.Config
+          value:
+            histograms:
+            - stat:
+                name: requests
+                tags:
+                - name: route
+                  value_format: '%ROUTE_NAME%'
+                - name: cluster
+                  value_format: '%UPSTREAM_CLUSTER%'
+                - name: status
+                  value_format: '%RESPONSE_CODE%'
+                - name: source
+                  value_format: '%METADATA(ROUTE:pygress.labels:source)%'
+              unit: Milliseconds
+              value_format: '%DURATION%'
+            stats_scope:
+              max_histograms: 50000.0
+              prefix: traffic
+              sharing_name: traffic
       use_remote_address: true
       generate_request_id: true
       skip_xff_append: true
@@ -276,7 +351,7 @@ address:
     port_value: 8443
 filter_chains:
 - filters:
-  - name: pygress.https/93e9ae21de1c8279
+  - name: pygress.https/0c40eb54145568f3
     config_discovery:
       config_source:
         ads: {}
@@ -713,7 +788,7 @@ typed_config:
     shared_vm_id: pygress.finish
 ---
 '@type': type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig
-name: pygress.https/93e9ae21de1c8279
+name: pygress.https/0c40eb54145568f3
 typed_config:
   '@type': type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
   stat_prefix: https
@@ -868,14 +943,22 @@ typed_config:
   access_log:
   - name: access_log
     filter:
-      metadata_filter:
-        matcher:
-          filter: pygress
-          path:
-          - key: quiet
-          value:
-            bool_match: false
-        match_if_key_not_found: true
+      and_filter:
+        filters:
+        - status_code_filter:
+            comparison:
+              op: LE
+              value:
+                default_value: 299
+                runtime_key: '-'
+        - metadata_filter:
+            matcher:
+              filter: pygress
+              path:
+              - key: quiet
+              value:
+                bool_match: false
+            match_if_key_not_found: true
     typed_config:
       '@type': type.googleapis.com/envoy.extensions.access_loggers.stream.v3.StdoutAccessLog
       log_format:
@@ -897,6 +980,72 @@ typed_config:
           status: '%RESPONSE_CODE%'
           time: '%START_TIME%'
           user_agent: '%REQ(user-agent)%'
+  - name: access_log
+    filter:
+      and_filter:
+        filters:
+        - status_code_filter:
+            comparison:
+              op: GE
+              value:
+                default_value: 300
+                runtime_key: '-'
+        - metadata_filter:
+            matcher:
+              filter: pygress
+              path:
+              - key: quiet
+              value:
+                bool_match: false
+            match_if_key_not_found: true
+    typed_config:
+      '@type': type.googleapis.com/envoy.extensions.access_loggers.stream.v3.StdoutAccessLog
+      log_format:
+        json_format:
+          backend: '%UPSTREAM_CLUSTER%'
+          bytes_in: '%BYTES_RECEIVED%'
+          bytes_out: '%BYTES_SENT%'
+          client: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
+          detail: '%RESPONSE_CODE_DETAILS%'
+          duration_ms: '%DURATION%'
+          endpoint: '%UPSTREAM_HOST%'
+          flags: '%RESPONSE_FLAGS%'
+          host: '%REQ(x-forwarded-host?:authority)%'
+          ingress: '%ROUTE_NAME%'
+          method: '%REQ(:method)%'
+          path: '%REQ(:path)%'
+          protocol: '%PROTOCOL%'
+          refusal: '%CEL(''pygress'' in metadata.filter_metadata && ''refusal'' in metadata.filter_metadata[''pygress'']
+            ? metadata.filter_metadata[''pygress''][''refusal''] : response.code_details.startsWith(''rbac_access_denied'')
+            ? ''address-list'' : response.code_details.startsWith(''local_rate_limited'') ? ''rate-limit'' : response.code_details.startsWith(''request_payload_too_large'')
+            ? ''body-size'' : response.code_details.startsWith(''body_size_limit'') ? ''body-size'' : xds.route_metadata.filter_metadata[''pygress.labels''][''refusal''])%'
+          request_id: '%REQ(x-request-id)%'
+          status: '%RESPONSE_CODE%'
+          time: '%START_TIME%'
+          user_agent: '%REQ(user-agent)%'
+  - name: traffic
+    typed_config:
+      '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      type_url: type.googleapis.com/envoy.extensions.access_loggers.stats.v3.Config
+      value:
+        histograms:
+        - stat:
+            name: requests
+            tags:
+            - name: route
+              value_format: '%ROUTE_NAME%'
+            - name: cluster
+              value_format: '%UPSTREAM_CLUSTER%'
+            - name: status
+              value_format: '%RESPONSE_CODE%'
+            - name: source
+              value_format: '%METADATA(ROUTE:pygress.labels:source)%'
+          unit: Milliseconds
+          value_format: '%DURATION%'
+        stats_scope:
+          max_histograms: 50000.0
+          prefix: traffic
+          sharing_name: traffic
   use_remote_address: true
   generate_request_id: true
   skip_xff_append: true

@@ -13,6 +13,29 @@ filter_chains:
       '@type': type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
       stat_prefix: http
       http_filters:
+      - name: pygress.log
+        typed_config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+          type_url: type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+          value:
+            clear_route_cache: false
+            default_source_code:
+              inline_string: '<text.lua>
+
+                <variables.lua>
+
+                <log.lua>'
+            filter_context:
+              escaping: hex
+              response_headers: {}
+              variables:
+                method.:
+                - method
+                - ''
+                request_uri.:
+                - request_uri
+                - ''
+            shared_vm_id: pygress.log
       - name: pygress.gzip
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.filters.http.compressor.v3.Compressor
@@ -56,7 +79,36 @@ filter_chains:
         max_concurrent_streams: 128
         initial_stream_window_size: 65536
         initial_connection_window_size: 1048576
-      access_log: <as in base>
+      access_log:
+      - name: access_log
+        filter:
+          metadata_filter:
+            matcher:
+              filter: pygress
+              path:
+              - key: quiet
+              value:
+                bool_match: false
+            match_if_key_not_found: true
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.access_loggers.stream.v3.StdoutAccessLog
+          log_format:
+            text_format_source:
+              inline_string: '%DYNAMIC_METADATA(pygress.log:method.)% %DYNAMIC_METADATA(pygress.log:request_uri.)%
+                %PROTOCOL% %CEL(has(response.code) && response.code > 0 ? response.code : 499)%
+
+                '
+            formatters:
+            - name: envoy.formatter.cel
+              typed_config:
+                '@type': type.googleapis.com/xds.type.v3.TypedStruct
+                type_url: type.googleapis.com/envoy.extensions.formatter.cel.v3.Cel
+                value:
+                  cel_config:
+                    enable_string_concat: true
+                    enable_string_conversion: true
+                    enable_string_functions: true
+      - '<as in base: traffic>'
       generate_request_id: true
       upgrade_configs:
       - upgrade_type: websocket
@@ -115,7 +167,7 @@ address:
     port_value: 8443
 filter_chains:
 - filters:
-  - name: pygress.https/5f51f1b735fc91af
+  - name: pygress.https/d2fe98c2260a8fa8
     config_discovery: <as in base>
   transport_socket:
     name: envoy.transport_sockets.tls
@@ -197,7 +249,37 @@ ignore_port_in_host_matching: true
 ---
 '@type': type.googleapis.com/envoy.config.route.v3.RouteConfiguration
 name: hosts-23
-virtual_hosts: <as in base>
+virtual_hosts:
+- '<as in base: *>'
+- name: app.test
+  domains:
+  - app.test
+  routes:
+  - match: <as in base>
+    route: <as in base>
+    metadata:
+      filter_metadata:
+        pygress.labels:
+          ingress: web
+          namespace: default
+          path: /app
+          port: '80'
+          service: a
+    name: default/web
+  - match:
+      path_separated_prefix: /app
+    route: <as in base>
+    metadata:
+      filter_metadata:
+        pygress.labels:
+          ingress: web
+          namespace: default
+          path: /app
+          port: '80'
+          service: a
+    name: default/web
+  - '<as in base: ->'
+  typed_per_filter_config: <as in base>
 response_headers_to_remove:
 - server
 request_headers_to_add:
@@ -262,11 +344,34 @@ endpoints:
     load_balancing_weight: 1
 ---
 '@type': type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig
-name: pygress.https/5f51f1b735fc91af
+name: pygress.https/d2fe98c2260a8fa8
 typed_config:
   '@type': type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
   stat_prefix: https
   http_filters:
+  - name: pygress.log
+    typed_config:
+      '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      type_url: type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+      value:
+        clear_route_cache: false
+        default_source_code:
+          inline_string: '<text.lua>
+
+            <variables.lua>
+
+            <log.lua>'
+        filter_context:
+          escaping: hex
+          response_headers: {}
+          variables:
+            method.:
+            - method
+            - ''
+            request_uri.:
+            - request_uri
+            - ''
+        shared_vm_id: pygress.log
   - name: pygress.gzip
     typed_config:
       '@type': type.googleapis.com/envoy.extensions.filters.http.compressor.v3.Compressor
@@ -310,7 +415,36 @@ typed_config:
     max_concurrent_streams: 128
     initial_stream_window_size: 65536
     initial_connection_window_size: 1048576
-  access_log: <as in base>
+  access_log:
+  - name: access_log
+    filter:
+      metadata_filter:
+        matcher:
+          filter: pygress
+          path:
+          - key: quiet
+          value:
+            bool_match: false
+        match_if_key_not_found: true
+    typed_config:
+      '@type': type.googleapis.com/envoy.extensions.access_loggers.stream.v3.StdoutAccessLog
+      log_format:
+        text_format_source:
+          inline_string: '%DYNAMIC_METADATA(pygress.log:method.)% %DYNAMIC_METADATA(pygress.log:request_uri.)% %PROTOCOL%
+            %CEL(has(response.code) && response.code > 0 ? response.code : 499)%
+
+            '
+        formatters:
+        - name: envoy.formatter.cel
+          typed_config:
+            '@type': type.googleapis.com/xds.type.v3.TypedStruct
+            type_url: type.googleapis.com/envoy.extensions.formatter.cel.v3.Cel
+            value:
+              cel_config:
+                enable_string_concat: true
+                enable_string_conversion: true
+                enable_string_functions: true
+  - '<as in base: traffic>'
   generate_request_id: true
   upgrade_configs:
   - upgrade_type: websocket

@@ -16,7 +16,7 @@ spec:
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: settings}
-data: {use-gzip: "true", use-forwarded-headers: "true", ssl-protocols: TLSv1.3}
+data: {use-gzip: "true", use-forwarded-headers: "true", ssl-protocols: TLSv1.3, log-format-upstream: $request $status}
 ---
 apiVersion: v1
 kind: ConfigMap

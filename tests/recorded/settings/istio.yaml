@@ -1,6 +1,7 @@
 # Written by `make record`.
 # warning[istio-unsupported] the gateway-wide setting for compression does not reach Istio; use an EnvoyFilter with Envoy's compressor; it is ignored
 # warning[istio-unsupported] the gateway-wide setting for forwarding does not reach Istio; use gatewayTopology, which also decides whose address the lists and limits see; it is ignored
+# warning[istio-unsupported] the gateway-wide setting for log format does not reach Istio; use the mesh's accessLogFormat; it is ignored
 ---
 apiVersion: networking.istio.io/v1
 kind: Gateway

@@ -8,7 +8,7 @@ address:
     port_value: 8443
 filter_chains:
 - filters:
-  - name: pygress.https/9edadcdb996de8e2
+  - name: pygress.https/8e576c41106f0b78
     config_discovery: <as in base>
   transport_socket:
     name: envoy.transport_sockets.tls
@@ -116,6 +116,10 @@ virtual_hosts:
           exact: default/tls/1
         treat_missing_header_as_empty: true
       path_separated_prefix: /app
+    metadata:
+      filter_metadata:
+        pygress.labels:
+          refusal: client-certificate
     direct_response:
       status: 421
       body:
@@ -127,6 +131,10 @@ virtual_hosts:
       tls_context:
         presented: false
       path_separated_prefix: /app
+    metadata:
+      filter_metadata:
+        pygress.labels:
+          refusal: client-certificate
     direct_response:
       status: 400
       body:
@@ -139,6 +147,10 @@ virtual_hosts:
         presented: true
         validated: false
       path_separated_prefix: /app
+    metadata:
+      filter_metadata:
+        pygress.labels:
+          refusal: client-certificate
     direct_response:
       status: 400
       body:
@@ -326,7 +338,7 @@ tls_certificate:
     inline_bytes: W3JlZGFjdGVkXQ==
 ---
 '@type': type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig
-name: pygress.https/9edadcdb996de8e2
+name: pygress.https/8e576c41106f0b78
 typed_config:
   '@type': type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
   stat_prefix: https

@@ -38,7 +38,7 @@ def spared_health(primaries: list[ParsedIngress], is_shut: bool, context: HostCo
 
 def host_wide_routes(primaries: list[ParsedIngress], context: HostContext) -> Iterator[Route]:
     if blocked := context.defaults.blocked_requests:
-        origin = Origin(context.lookup.options.config_map, role="blocked clients")
+        origin = Origin(context.lookup.options.config_map, role="blocked clients", guard="blocked-client")
         yield Route(origin, tuple(EVERYTHING.narrowed(condition) for condition in blocked), Respond(403))
     if context.host == ANY_HOST and not _has_health_rule(primaries):
         yield _HEALTH

@@ -236,7 +236,7 @@ def _host_shut_reason(primaries: list[ParsedIngress], context: HostContext) -> s
     )
     if denial and denial not in context.diagnostics:
         context.diagnostics.append(denial)
-    return denial.message if denial else ""
+    return f"{denial.code}: {denial.message}" if denial else ""
 
 
 def _www_counterpart(host: str) -> str:

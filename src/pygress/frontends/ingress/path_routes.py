@@ -21,7 +21,17 @@ from pygress.model.matching import PLAIN_HTTP
 from pygress.model.paths import rule_path
 from pygress.model.policies import Captures, Cors, ErrorPages, Telemetry
 from pygress.model.policy import Policy
-from pygress.model.routes import Action, Destination, Forward, Origin, Redirect, Respond, Route, Shut
+from pygress.model.routes import (
+    Action,
+    Destination,
+    Forward,
+    Origin,
+    Redirect,
+    Respond,
+    Route,
+    RouteFacts,
+    Shut,
+)
 from pygress.model.text import Source, Text, Variable
 from pygress.objects.ingress import ServiceBackend
 
@@ -32,6 +42,16 @@ _ON_REDIRECTS = (BodyLimit, Captures, Cors, Telemetry)
 def path_routes(
     path_rule: PathRule, canaries: list[Entry], context: HostContext, role: str = ""
 ) -> list[Route]:
+    routes = _routes(path_rule, canaries, context, role)
+    if not context.defaults.wants_route_facts:
+        return routes
+    named = facts_of(path_rule.entry)
+    namespace, ingress, service, port, path = (named[name] for name in variables.ROUTE_FACTS)
+    facts = RouteFacts(namespace, ingress, service, port, path, bool(canaries))
+    return [structs.replace(route, origin=structs.replace(route.origin, facts=facts)) for route in routes]
+
+
+def _routes(path_rule: PathRule, canaries: list[Entry], context: HostContext, role: str) -> list[Route]:
     entry = path_rule.entry
     origin = Origin(entry.ingress.ref, entry.field, role)
     try:

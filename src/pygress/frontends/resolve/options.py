@@ -54,6 +54,7 @@ class Options(Struct, frozen=True):
     # Ingresses, as namespace/name, that are served without a snippet that cannot be translated.
     snippet_waivers: frozenset[str] = frozenset()
     ssl_passthrough: bool = False
+    nginx_metrics: bool = False
     # Only the tenant that owns a host may have paths on it.
     exclusive_hosts: bool = False
     # The Gateway API's controller name. Empty leaves the whole API alone.

@@ -10,6 +10,7 @@ from pygress.outputs.envoy.bootstrap_token import token_filters
 from pygress.outputs.envoy.profile import COMPANION_CLUSTER, XDS_CLUSTER, Profile, Transport
 from pygress.outputs.envoy.sources import config_source
 from pygress.outputs.envoy.status_port import ADMIN_CLUSTER, StatusPort, status_listener
+from pygress.traffic import stats
 
 METADATA_KEY = "pygress"
 REGEX_SIZE_SETTING = "re2.max_program_size.error_level"
@@ -18,7 +19,15 @@ _MAX_CONNECTIONS = 1_000_000
 _AGGREGATED = {Transport.DELTA_ADS: "DELTA_GRPC", Transport.ADS: "GRPC"}
 
 # A cluster's full set of statistics costs 30 KiB, which is most of Envoy's memory at 10,000 hosts.
-_STAT_PREFIXES = ("server.", "http.", "listener", "cluster_manager.", "control_plane.", "runtime.")
+_STAT_PREFIXES = (
+    "server.",
+    "http.",
+    "listener",
+    "cluster_manager.",
+    "control_plane.",
+    "runtime.",
+    f"{stats.PREFIX}.",
+)
 _STAT_SUFFIXES = (".upstream_rq_total", ".upstream_rq_5xx", ".upstream_cx_active", ".membership_healthy")
 
 
@@ -58,7 +67,7 @@ def bootstrap(profile: Profile, wiring: Wiring) -> Json:
         document["admin"] = {"address": address_json(wiring.admin), "ignore_global_conn_limit": True}
         if wiring.status:
             clusters.append(_static_cluster(ADMIN_CLUSTER, wiring.admin))
-            document["static_resources"]["listeners"] = [status_listener(wiring.status)]
+            document["static_resources"]["listeners"] = [status_listener(wiring.status, wiring.admin)]
     return document
 
 
@@ -98,6 +107,8 @@ def _dynamic_resources(profile: Profile) -> Json:
 def _tuning() -> Json:
     patterns = [{"prefix": prefix} for prefix in _STAT_PREFIXES]
     patterns += [{"suffix": suffix} for suffix in _STAT_SUFFIXES]
+    # `bins` is only the room that a histogram starts with.
+    buckets = {"match": {"prefix": f"{stats.PREFIX}."}, "buckets": list(stats.BUCKET_MILLISECONDS), "bins": 4}
     connection_limit = typed_json(
         "extensions.resource_monitors.downstream_connections.v3.DownstreamConnectionsConfig",
         max_active_downstream_connections=_MAX_CONNECTIONS,
@@ -110,7 +121,10 @@ def _tuning() -> Json:
         "cluster_manager": {"enable_deferred_cluster_creation": True},
         "deferred_stat_options": {"enable_deferred_creation_stats": True},
         "stats_flush_on_admin": True,
-        "stats_config": {"stats_matcher": {"inclusion_list": {"patterns": patterns}}},
+        "stats_config": {
+            "stats_matcher": {"inclusion_list": {"patterns": patterns}},
+            "histogram_bucket_settings": [buckets],
+        },
         "overload_manager": {"resource_monitors": [monitor | {"typed_config": connection_limit}]},
     }
 

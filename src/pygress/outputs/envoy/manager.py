@@ -5,14 +5,16 @@ from functools import lru_cache
 from pygress.model.gateway import INGRESS_TABLE, Listener, ListenerProtocol
 from pygress.model.settings import ClientConnections, Forwarding, GatewaySettings, Tracing
 from pygress.outputs.envoy import scopes
+from pygress.outputs.envoy.access_log import access_loggers
 from pygress.outputs.envoy.clusters import cluster_name
-from pygress.outputs.envoy.draft import METADATA
 from pygress.outputs.envoy.filters import RBAC, http_filters
+from pygress.outputs.envoy.log_format import noting_filter
 from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.sources import config_source
+from pygress.outputs.envoy.statistics import traffic_loggers
 from pygress.outputs.envoy.tls import AUTHORITY_HEADER, SUBJECT_HEADER
 from pygress.outputs.envoy.wire import cidr, duration, header_value, named, plain_format, wrapped
-from pygress.proto.envoy import Fields, struct, typed
+from pygress.proto.envoy import Fields, typed
 from pygress.xds import ROUTE_CONFIGURATION, SCOPED_ROUTE_CONFIGURATION
 
 # Envoy refuses an upgrade that is not listed. These are WebSockets, kubectl exec, Docker and Tailscale.
@@ -26,26 +28,6 @@ _EDGE_HEADERS = (
     *("x-envoy-original-path", "x-envoy-original-host", "x-envoy-original-url"),
 )
 
-_LOG_FIELDS = {
-    "time": "%START_TIME%",
-    "client": "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%",
-    "method": "%REQ(:method)%",
-    "host": "%REQ(x-forwarded-host?:authority)%",
-    "path": "%REQ(:path)%",
-    "protocol": "%PROTOCOL%",
-    "status": "%RESPONSE_CODE%",
-    "flags": "%RESPONSE_FLAGS%",
-    "detail": "%RESPONSE_CODE_DETAILS%",
-    "ingress": "%ROUTE_NAME%",
-    "backend": "%UPSTREAM_CLUSTER%",
-    "endpoint": "%UPSTREAM_HOST%",
-    "bytes_in": "%BYTES_RECEIVED%",
-    "bytes_out": "%BYTES_SENT%",
-    "duration_ms": "%DURATION%",
-    "request_id": "%REQ(x-request-id)%",
-    "user_agent": "%REQ(user-agent)%",
-}
-
 
 @lru_cache(maxsize=32)
 def connection_manager(
@@ -57,7 +39,11 @@ def connection_manager(
     mutations += _forwarded_headers(gateway.forwarding, listener)
     fields = {
         "stat_prefix": "https" if tls else "http",
-        "http_filters": [*_peer_filters(gateway.forwarding), *http_filters(gateway, profile, tls)],
+        "http_filters": [
+            *_log_filters(gateway, profile),
+            *_peer_filters(gateway.forwarding),
+            *http_filters(gateway, profile, tls),
+        ],
         "early_header_mutation_extensions": [named("headers", typed(_MUTATION, {"mutations": mutations}))],
         "upgrade_configs": [{"upgrade_type": name} for name in UPGRADES],
         "server_header_transformation": "PASS_THROUGH",
@@ -66,7 +52,7 @@ def connection_manager(
         "preserve_external_request_id": True,
         "stream_idle_timeout": duration(0),
         "local_reply_config": _bad_gateway(),
-        "access_log": [_access_log(profile.access_log)] if profile.access_log and gateway.access_log else [],
+        "access_log": _loggers(gateway, profile),
         **_routes(listener.table, profile),
         **_client_address(gateway.forwarding),
         **_protocols(gateway.clients),
@@ -194,16 +180,17 @@ def _bad_gateway() -> Fields:
     return {"mappers": [mapper]}
 
 
-def _access_log(path: str) -> Fields:
-    loggers = "envoy.extensions.access_loggers."
-    log_format = {"log_format": {"json_format": struct(_LOG_FIELDS)}}
-    if path == "/dev/stdout":  # which cannot be opened by name when it is a socket, as under systemd
-        config = typed(loggers + "stream.v3.stream.StdoutAccessLog", log_format)
-    else:
-        config = typed(loggers + "file.v3.file.FileAccessLog", {"path": path, **log_format})
-    loud = {"filter": METADATA, "path": [{"key": "quiet"}], "value": {"bool_match": False}}
-    only_loud = {"metadata_filter": {"matcher": loud, "match_if_key_not_found": wrapped(True)}}
-    return named("access_log", config) | {"filter": only_loud}
+def _loggers(gateway: GatewaySettings, profile: Profile) -> list[Fields]:
+    written = access_loggers(profile.access_log, gateway.log_format) if _logs(gateway, profile) else []
+    return [*written, *traffic_loggers(gateway.nginx_metrics)]
+
+
+def _logs(gateway: GatewaySettings, profile: Profile) -> bool:
+    return bool(profile.access_log and gateway.access_log)
+
+
+def _log_filters(gateway: GatewaySettings, profile: Profile) -> list[Fields]:
+    return [noting_filter(gateway.log_format)] if gateway.log_format and _logs(gateway, profile) else []
 
 
 def _unchanged_request_id() -> Fields:

@@ -2,9 +2,11 @@
 
 from msgspec import Struct
 
-from pygress.outputs.envoy.bootstrap_parts import Json, address_json, typed_json
+from pygress.outputs.envoy.bootstrap_parts import Address, Json, address_json, typed_json
 from pygress.outputs.envoy.filters import joined_lua
 from pygress.outputs.envoy.profile import COMPANION_CLUSTER
+from pygress.outputs.envoy.wire import header_value, plain_format
+from pygress.traffic.stats import ADMIN_HEADER, OTHER_STATISTICS
 
 ADMIN_CLUSTER = "pygress-admin"
 _LUA = "envoy.filters.http.lua"
@@ -15,12 +17,13 @@ class StatusPort(Struct, frozen=True):
     required_listeners: tuple[str, ...]  # Envoy is ready only while it has these
 
 
-def status_listener(port: StatusPort) -> Json:
+def status_listener(port: StatusPort, admin: Address) -> Json:
     checks = {"cluster": ADMIN_CLUSTER, "listeners": list(port.required_listeners)}
     routes = [
         _route("/ready", ADMIN_CLUSTER, "/ready") | _checked(checks),
         _route("/started", ADMIN_CLUSTER, "/ready") | _checked(checks | {"subscriptions": True}),
-        _route("/metrics", ADMIN_CLUSTER, "/stats/prometheus?usedonly"),
+        _route("/metrics", ADMIN_CLUSTER, OTHER_STATISTICS),
+        _route("/metrics/traffic", COMPANION_CLUSTER, "/traffic") | _naming(admin),
         _route("/companion/healthz", COMPANION_CLUSTER, "/healthz"),
     ]
     script = {"inline_string": joined_lua("readiness")}
@@ -45,6 +48,12 @@ def _route(path: str, cluster: str, target: str) -> Json:
         "match": {"path": path, "headers": only_get},
         "route": {"cluster": cluster, "prefix_rewrite": target},
     }
+
+
+def _naming(admin: Address) -> Json:
+    """The companion reads the figures from the admin interface: a socket's path, or a port on loopback."""
+    value = plain_format(admin if isinstance(admin, str) else str(admin[1]))
+    return {"request_headers_to_add": [header_value(ADMIN_HEADER, value)]}
 
 
 def _checked(checks: Json) -> Json:

@@ -13,6 +13,7 @@ from pygress.model.settings import Forwarding, GatewaySettings
 from pygress.outputs.envoy import filters, scopes
 from pygress.outputs.envoy.clusters import cluster_name
 from pygress.outputs.envoy.policies import limits
+from pygress.outputs.envoy.route_labels import labelled
 from pygress.outputs.envoy.routes import draft_route, envoy_routes
 from pygress.outputs.envoy.tls import AUTHORITY_HEADER, SUBJECT_HEADER
 from pygress.outputs.envoy.wire import header_value, plain_format, wrapped
@@ -48,7 +49,7 @@ def render_host(host: Host, scoped: bool, gateway: Callable[[], GatewaySettings]
     routes = (
         [] if scoped else [cleaner_route() | {"match": {"prefix": "/", "headers": [scopes.needs_cleaning()]}}]
     )
-    routes += (route for draft in drafts for route in envoy_routes(draft))
+    routes += (labelled(route, draft.route) for draft in drafts for route in envoy_routes(draft))
     if host.hsts and not (host.routes and EVERYTHING in host.routes[-1].matches):
         routes.append(_NOT_FOUND)  # without a route, the host's filters would not add the header
     clusters = {(CLUSTER, cluster_name(backend)) for route in host.routes for backend in route.backends()}

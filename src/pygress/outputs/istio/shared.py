@@ -30,6 +30,8 @@ SETTINGS: dict[str, str | None] = {
     "tracing": "a Telemetry resource",
     "generates_request_id": "proxyHeaders.requestId",
     "access_log": "a Telemetry resource",
+    "log_format": "the mesh's accessLogFormat",
+    "nginx_metrics": "Istio's own metrics",
 }
 
 

@@ -6,6 +6,7 @@ from pygress.frontends.annotations.configmap import (
     compression,
     connections,
     inert,
+    log_format,
     proxies,
     route_keys,
     telemetry,
@@ -19,7 +20,7 @@ GROUPS: dict[str, tuple[Option[Any], ...]] = {
     "Headers": route_keys.HEADERS,
     "Connections and TLS": connections.KEYS,
     "Compression": compression.KEYS,
-    "Logs and traces": telemetry.KEYS,
+    "Logs and traces": (*telemetry.KEYS, *log_format.KEYS),
     "Snippets": route_keys.SNIPPETS,
 }
 OWN: dict[str, Option[Any]] = {

@@ -5,6 +5,7 @@ import re
 from msgspec import Struct
 
 from pygress.diagnostics import Code, Diagnostic, Effect
+from pygress.frontends.annotations.configmap import log_format
 from pygress.frontends.annotations.configmap import route_keys as keys
 from pygress.frontends.annotations.configmap.reader import read_controller
 from pygress.frontends.annotations.header_maps import header_map
@@ -37,6 +38,7 @@ class Defaults(Struct, frozen=True):
     server_snippet: Written | None
     location_snippet: Written | None
     diagnostics: tuple[Diagnostic, ...]
+    wants_route_facts: bool = False
 
 
 def read_defaults(lookup: Lookup) -> Defaults:
@@ -60,6 +62,7 @@ def read_defaults(lookup: Lookup) -> Defaults:
         server_snippet=values.where(keys.SERVER_SNIPPET) if values.has(keys.SERVER_SNIPPET) else None,
         location_snippet=values.where(keys.LOCATION_SNIPPET) if values.has(keys.LOCATION_SNIPPET) else None,
         diagnostics=tuple(values.diagnostics),
+        wants_route_facts=lookup.options.nginx_metrics or values.has(log_format.FORMAT),
     )
 
 

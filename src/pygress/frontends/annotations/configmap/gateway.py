@@ -1,7 +1,7 @@
 """What the controller's ConfigMap and flags mean for listeners and connections."""
 
 from pygress.diagnostics import Code, Diagnostic, Effect
-from pygress.frontends.annotations.configmap import compression, connections, proxies, telemetry
+from pygress.frontends.annotations.configmap import compression, connections, log_format, proxies, telemetry
 from pygress.frontends.annotations.configmap.reader import read_controller
 from pygress.frontends.resolve.certificates import read_certificate
 from pygress.frontends.resolve.lookup import Lookup
@@ -22,6 +22,8 @@ def read_settings(lookup: Lookup, diagnostics: list[Diagnostic]) -> GatewaySetti
         tracing=telemetry.tracing(values),
         generates_request_id=values.get(telemetry.REQUEST_ID, True),
         access_log=not values.get(telemetry.NO_ACCESS_LOG),
+        log_format=log_format.build(values),
+        nginx_metrics=lookup.options.nginx_metrics,
     )
     diagnostics += values.diagnostics
     return settings

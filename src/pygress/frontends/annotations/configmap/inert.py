@@ -17,10 +17,9 @@ def _needless(note: str, names: str) -> list[Option[str]]:
 
 
 KEYS = (
-    *_unsupported(
-        "the access log is JSON, with fixed fields",
-        "log-format-upstream log-format-stream log-format-escape-none skip-access-log-urls access-log-params",
-    ),
+    *_unsupported("relayed ports are not logged", "log-format-stream"),
+    *_unsupported("use the annotation `enable-access-log`", "skip-access-log-urls"),
+    *_unsupported("Envoy buffers the log by itself", "access-log-params"),
     *_unsupported("use the flag `--access-log`", "access-log-path http-access-log-path"),
     *_unsupported("use the flag `--shared-namespace`", "allow-cross-namespace-resources"),
     *_unsupported("use the flag `--bind`", "bind-address", Effect.NOT_ENFORCED),
@@ -47,7 +46,6 @@ KEYS = (
         "Envoy batches spans by itself",
         "otel-max-queuesize otel-schedule-delay-millis otel-max-export-batch-size opentelemetry-config",
     ),
-    *_needless("the access log is always JSON", "log-format-escape-json"),
     *_needless("snippets are parsed, never run", "annotations-risk-level annotation-value-word-blocklist"),
     *_needless("any path is accepted", "strict-validate-path-type"),
     *_needless("no Server header is sent", "server-tokens"),

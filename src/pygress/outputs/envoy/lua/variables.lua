@@ -93,9 +93,13 @@ local SOURCES = {
   end),
 }
 
-local function note_variables(handle, variables, target)
+local function request_of(handle, target)
   local _, query = split_target(target)
-  local request = { headers = handle:headers(), info = handle:streamInfo(), target = target, query = query }
+  return { headers = handle:headers(), info = handle:streamInfo(), target = target, query = query }
+end
+
+local function note_variables(handle, variables, target)
+  local request = request_of(handle, target)
   for key, variable in pairs(variables) do
     local read = SOURCES[variable[1]]
     if read then

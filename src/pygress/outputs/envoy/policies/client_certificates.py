@@ -2,9 +2,12 @@ from pygress.model.guards import ClientCheck
 from pygress.model.matching import Comparison, Condition, Subject
 from pygress.outputs.envoy.draft import Draft
 from pygress.outputs.envoy.matches import header_match
+from pygress.outputs.envoy.route_labels import REFUSAL
 from pygress.outputs.envoy.tls import AUTHORITY_HEADER, SUBJECT_HEADER, authority_id
 from pygress.outputs.envoy.wire import header_value, plain_format, wrapped
 from pygress.proto.envoy import Fields
+
+_BLAME = {REFUSAL: "client-certificate"}
 
 
 def client_check(check: ClientCheck, draft: Draft) -> None:
@@ -32,8 +35,8 @@ def _failure(check: ClientCheck, text: str) -> Fields:
     if not check.error_page:
         return _reply(400, text)
     location = header_value("location", plain_format(check.error_page))
-    return {"direct_response": {"status": 302}, "response_headers_to_add": [location]}
+    return {**_BLAME, "direct_response": {"status": 302}, "response_headers_to_add": [location]}
 
 
 def _reply(status: int, text: str) -> Fields:
-    return {"direct_response": {"status": status, "body": {"inline_string": text + "\n"}}}
+    return {**_BLAME, "direct_response": {"status": status, "body": {"inline_string": text + "\n"}}}
