@@ -13,6 +13,7 @@ from pygress import xds
 from pygress.admin.metrics import Metrics
 from pygress.delivery.identity import Identities
 from pygress.delivery.on_demand import OnDemandCertificates
+from pygress.delivery.quarantine import Quarantine
 from pygress.delivery.rejections import Rejections, type_name
 from pygress.delivery.rounds import Rounds
 from pygress.delivery.versions import OutdatedProxies
@@ -22,6 +23,7 @@ from pygress.model.gateway import INGRESS_GATEWAY
 from pygress.outputs.envoy.bootstrap import requested_profile
 from pygress.outputs.envoy.profile import COMPANION_CLUSTER, XDS_CLUSTER, Profile, Transport
 from pygress.outputs.envoy.stages.output import EnvoyOutput
+from pygress.outputs.envoy.trials import TRIAL
 from pygress.outputs.xds_output import XdsOutput
 from pygress.sources.store import Store
 
@@ -64,6 +66,7 @@ class Feed:
         self.publication: xds.Publication | None = None
         self.measuring: asyncio.Task[None] | None = None
         self.certificates: OnDemandCertificates | None = None
+        self.quarantine: Quarantine | None = None
         if isinstance(group, ProxyGroup) and group.profile.on_demand_certificates:
             self.certificates = OnDemandCertificates(self._secret_for)
         self._cache = cache
@@ -129,6 +132,8 @@ class Feeds(xds.Callbacks):
         self._users: Counter[Hashable] = Counter()
         self._abandoned: dict[Hashable, asyncio.TimerHandle] = {}
         self._expired: set[Hashable] = set()
+        self._settled: set[xds.Client] = set()
+        self._published = asyncio.Event()
         self._rejections = Rejections(store, self._origins)
         self._outdated = OutdatedProxies(store)
         rounds.before.append(self._open_and_close)
@@ -147,7 +152,14 @@ class Feeds(xds.Callbacks):
     async def pending(self) -> list[xds.Client]:
         """The clients that have yet to answer the latest publication."""
         publications = [feed.publication for feed in self._feeds.values() if feed.publication]
-        return [client for found in publications for client in (await found.applied(0)).pending]
+        slow = [client for found in publications for client in (await found.applied(0)).pending]
+        return slow + [client for client in self.server.clients() if self._is_being_helped(client)]
+
+    async def unsettled(self) -> list[str]:
+        """Reasons why a new proxy is not ready. One that has once had its configuration stays so."""
+        new = set(self.server.clients()) - self._settled
+        self._settled |= {client for client in new if client.applied and not self._is_being_helped(client)}
+        return [f"node {client.node.id} is loading its configuration" for client in new - self._settled]
 
     def on_connect(self, client: xds.Client) -> None:
         if gateway_served(client) != INGRESS_GATEWAY and self._users[client.group] >= MAX_GATEWAY_PROXIES:
@@ -159,7 +171,11 @@ class Feeds(xds.Callbacks):
     def on_disconnect(self, client: xds.Client) -> None:
         log.debug("node %r left", client.node.id)
         self.on_loss()
+        self._settled.discard(client)
+        if quarantine := self._feeds[client.group].quarantine:
+            quarantine.forget(client)
         self._rejections.forget(client)
+        self._review_rejections()
         self._outdated.forget(client)
         self._users[client.group] -= 1
         if not self._users[client.group]:
@@ -171,15 +187,23 @@ class Feeds(xds.Callbacks):
             self._feeds[client.group].supply_certificates(names)
 
     def on_ack(self, client: xds.Client, type_url: str, latency_seconds: float) -> None:
-        self._rejections.note_ack(client)
+        if quarantine := self._feeds[client.group].quarantine:
+            quarantine.note_ack(client)
+        if self._rejections.concern(client):
+            self._review_rejections()
 
     def on_nack(self, client: xds.Client, rejection: xds.Rejection) -> None:
         label = type_name(rejection.type_url) if rejection.type_url in _KNOWN_TYPES else "other"
+        if rejection.names == (TRIAL,):
+            return
         self._metrics.rejections.labels(label).inc()
         self._rejections.note(client)
-        output = self._feeds[client.group].output
-        if isinstance(output, EnvoyOutput) and output.plugins.note_rejection(rejection.message):
+        feed = self._feeds[client.group]
+        if feed.quarantine:
+            feed.quarantine.note_rejection(client, rejection)
+        if isinstance(feed.output, EnvoyOutput) and feed.output.plugins.note_rejection(rejection.message):
             self._rounds.request()
+        self._review_rejections()
 
     def may_inspect(self, credentials: xds.Credentials, client: xds.Client) -> bool:
         return self.identities.may_inspect(credentials, gateway_served(client))
@@ -202,6 +226,8 @@ class Feeds(xds.Callbacks):
     def _open_and_close(self) -> None:
         while self._expired:
             feed = self._feeds.pop(self._expired.pop())
+            if feed.quarantine:
+                feed.quarantine.close()
             self.cache.drop(feed.group)
             self.on_loss()
             if feed.output:
@@ -209,12 +235,31 @@ class Feeds(xds.Callbacks):
         for feed in self._feeds.values():
             if feed.output is None:
                 feed.open(self._engine)
+                if isinstance(feed.output, EnvoyOutput):
+                    feed.quarantine = Quarantine(
+                        self.cache, feed.group, feed.output, self._publish_again, self._review_rejections
+                    )
 
     def _publish(self) -> None:
         for feed in self._feeds.values():
             if feed.output and feed.publish() and not (feed.measuring and not feed.measuring.done()):
                 feed.measuring = asyncio.create_task(self._measure_push(feed, time.perf_counter()))
-        self._rejections.review()
+        self._published.set()
+        self._review_rejections()
+
+    async def _publish_again(self) -> None:
+        self._published.clear()
+        self._rounds.request()
+        await self._published.wait()
+
+    def _is_being_helped(self, client: xds.Client) -> bool:
+        feed = self._feeds.get(client.group)
+        return bool(feed and feed.quarantine and feed.quarantine.is_helping(client))
+
+    def _review_rejections(self) -> None:
+        """Not during a search, which is about to clear most of the suspects."""
+        if not any(feed.quarantine and feed.quarantine.is_busy for feed in self._feeds.values()):
+            self._rejections.review()
 
     async def _measure_push(self, feed: Feed, started: float) -> None:
         """One at a time, so that a stalled client cannot pile up waiters."""

@@ -1,4 +1,4 @@
-"""A proxy's refusals as diagnostics about the objects behind them."""
+"""The refusals that no quarantine has put right, as diagnostics about the objects behind them."""
 
 from collections.abc import Callable, Hashable, Iterator
 from functools import lru_cache
@@ -7,6 +7,7 @@ from pygress import xds
 from pygress.diagnostics import Code, Diagnostic, Effect, Ref
 from pygress.model.regex import MAX_PROGRAM_SIZE
 from pygress.outputs.envoy.bootstrap import REGEX_SIZE_SETTING
+from pygress.outputs.envoy.trials import TRIAL
 from pygress.sources.store import Store
 
 MAX_SUSPECTS = 10
@@ -26,15 +27,12 @@ class Rejections:
 
     def note(self, client: xds.Client) -> None:
         self._clients.add(client)
-        self.review()
 
-    def note_ack(self, client: xds.Client) -> None:
-        if client in self._clients:
-            self.review()
+    def concern(self, client: xds.Client) -> bool:
+        return client in self._clients
 
     def forget(self, client: xds.Client) -> None:
         self._clients.discard(client)
-        self.review()
 
     def review(self) -> None:
         """While a refusal stands it keeps its first suspects, whoever touches the resource after them."""
@@ -42,9 +40,10 @@ class Rejections:
             return
         self._clients = {client for client in self._clients if client.rejections()}
         complaints = {
-            (client.group, rejection.type_url, rejection.names, summary(rejection.message))
+            (client.group, rejection.type_url, rejection.names, explanation(rejection.message))
             for client in self._clients
             for rejection in client.rejections()
+            if rejection.names != (TRIAL,)
         }
         if complaints != self._explained.keys():
             self._explained = {
@@ -59,8 +58,6 @@ class Rejections:
             f"{type_name(type_url)} {names[0]!r}" if len(names) == 1 else f"{type_name(type_url)} updates"
         )
         message = f"a proxy rejected {subject}: {cause}"
-        if "RE2 program size" in cause:
-            message += f" (set the runtime key {REGEX_SIZE_SETTING} to {MAX_PROGRAM_SIZE} in its bootstrap)"
         suspects = set[Ref]().union(*(self._origins(group, type_url, name) for name in names))
         for ref in sorted(suspects) if 0 < len(suspects) <= MAX_SUSPECTS else [None]:
             yield Diagnostic(Code.PROXY_REJECTED, ref, (), message, Effect.OLD_CONFIG_KEPT)
@@ -69,6 +66,13 @@ class Rejections:
 def type_name(type_url: str) -> str:
     """Clients choose type URLs, so the result is bounded and printable."""
     return "".join(filter(str.isalnum, type_url.rpartition(".")[2]))[:64]
+
+
+def explanation(message: str) -> str:
+    cause = summary(message)
+    if "RE2 program size" in cause:
+        cause += f" (set the runtime key {REGEX_SIZE_SETTING} to {MAX_PROGRAM_SIZE} in its bootstrap)"
+    return cause
 
 
 @lru_cache(maxsize=64)

@@ -39,6 +39,24 @@ class Subset(_View[K, V]):
         self._follow(over, lambda key, _old, new: self.put(key, new) if wanted(key) else None)
 
 
+class Mapped(_View[K, V]):
+    """A table's values through a cheap function, which may depend on more than they: see `apply_again`."""
+
+    def __init__(self, over: Table[K, W], convert: Callable[[K, W | None], V | None]) -> None:
+        super().__init__()
+        self._over: Table[K, Any] = over
+        self._convert: Callable[[K, Any], V | None] = convert
+        self._follow(over, lambda key, _old, new: self.put(key, convert(key, new)))
+
+    def apply_again(self) -> bool:
+        """Whether any value has changed."""
+        values = {key: self._convert(key, value) for key, value in self._over.values.items()}
+        changes = {key: value for key, value in values.items() if value != self.values.get(key)}
+        for key, value in changes.items():
+            self.put(key, value)
+        return bool(changes)
+
+
 class Index(_View[G, Mapping[K, W]]):
     """Regroups tables: `entries(key, value)` yields (group, item) pairs, and a group maps keys to items.
 

@@ -9,6 +9,7 @@ import re2
 # The bootstrap must allow this much. Users get half, which leaves room for what is wrapped around theirs.
 MAX_PROGRAM_SIZE = 4096
 
+_RANGE_BYTES = 256
 _TOKEN = re.compile(
     r"""\\Q.*?(?:\\E|\Z) | \\[pPx]\{[^}]*\} | \\.
       | \[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]
@@ -58,6 +59,15 @@ def captured(pattern: str, text: str) -> tuple[str, ...] | None:
     return None if matched is None else tuple(group or "" for group in matched.groups())
 
 
+def match_range(pattern: str) -> tuple[bytes, bytes]:
+    """Bounds on the texts that fit as a whole, both empty if none are known."""
+    try:
+        least, greatest = _compiled(pattern).possiblematchrange(_RANGE_BYTES)
+    except re2.error:
+        return b"", b""
+    return least, greatest
+
+
 def literal(text: str) -> str:
     return re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", text)
 
@@ -77,8 +87,14 @@ def with_query(pattern: str) -> str:
     parts = []
     for token in tokens(pattern):
         if token.startswith("[^"):
-            token = token[:-2] + "?-]" if re.search(r"[^\\^]-\]\Z|\A\[\^-\]", token) else token[:-1] + "?]"
+            token = _without_question_mark(token)
         elif token in ("$", r"\z"):
             token = r"(?:\?.*)?$"
         parts.append(_WITHIN_PATH.get(token, token))
     return rf"(?:{''.join(parts)})(?:\?.*)?"
+
+
+def _without_question_mark(negated_class: str) -> str:
+    """The mark goes in front, where a leading `]` or `-` must be escaped so as to stay one character."""
+    members = negated_class[2:]
+    return "[^?" + ("\\" if members[0] in "]-" else "") + members

@@ -59,7 +59,7 @@ class Publication:
 
     def __init__(self, group: Group, keys: Collection[Key] | None) -> None:
         self._group = group
-        self._serial = group.store.serial
+        self.serial = group.store.serial
         self._keys = keys
 
     async def applied(self, timeout: float | None = None) -> Outcome:
@@ -84,7 +84,7 @@ class Publication:
         )
 
     def _is_pending(self, client: Client) -> bool:
-        return client in self._group.clients and client.applied < self._serial
+        return client in self._group.clients and client.applied < self.serial
 
     def _rejections(self, client: Client) -> list[Rejection]:
         keys = self._keys

@@ -97,7 +97,7 @@ def test_a_hand_written_bootstrap_works_and_learns_what_it_lacks(server, tmp_pat
         [found] = wait_until(lambda: server.api("diagnostics?q=proxy-rejected")["items"])
         assert found["object"] == "Ingress default/long" and found["line"]
         assert "re2.max_program_size.error_level" in found["message"]
-        assert proxy(server, "by-hand")["state"] == "rejected"
+        assert server.request("long.test", "/" + "a" * 200).status == 503
         assert b'pygress_xds_rejections_total{type="RouteConfiguration"}' in server.admin("/metrics").body
         assert server.request("web.test").status == 200
 

@@ -4,6 +4,7 @@ import hashlib
 import os
 from datetime import datetime, timedelta
 from functools import lru_cache
+from typing import TypeVar
 
 from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
@@ -17,9 +18,14 @@ from pygress.model.text import Sensitive
 from pygress.model.tls import Authority, Certificate
 from pygress.objects.core import Secret
 
+E = TypeVar("E", bound=x509.ExtensionType)
+
 _PEM = serialization.Encoding.PEM
 _UNREADABLE = (ValueError, TypeError, UnsupportedAlgorithm, x509.InvalidVersion, x509.DuplicateExtension)
 _CURVES = ("secp256r1", "secp384r1", "secp521r1")
+_RSA_BITS = range(2048, 8193)  # a handshake with a longer key would stall a worker that all tenants share
+_MAX_EXPONENT_BITS = 33
+_IDENTITIES = (x509.DNSName, x509.IPAddress, x509.UniformResourceIdentifier)
 _FALLBACK_NAME = "pygress default certificate"
 
 
@@ -81,10 +87,7 @@ def _certificate(ref: Ref, chain_pem: bytes, key_pem: Sensitive) -> Certificate:
 
 def _checked(ref: Ref, chain: list[x509.Certificate], key: PrivateKeyTypes) -> Certificate:
     leaf = chain[0]
-    if not _is_usable(key):
-        raise ValueError(
-            "has a key that Envoy refuses: use RSA of 2048 bits or more, or ECDSA P-256, P-384 or P-521"
-        )
+    _check_for_envoy(leaf, key)
     if key.public_key() != leaf.public_key():
         raise ValueError("has a tls.key that does not belong to its certificate")
     if _must_staple(leaf):
@@ -94,17 +97,59 @@ def _checked(ref: Ref, chain: list[x509.Certificate], key: PrivateKeyTypes) -> C
     return Certificate(ref, chain_pem, Sensitive(key_pem), _names(leaf), leaf.not_valid_after_utc.timestamp())
 
 
+def _check_for_envoy(leaf: x509.Certificate, key: PrivateKeyTypes) -> None:
+    """What Envoy and its TLS library demand when they load a certificate."""
+    if not _is_usable(key):
+        raise ValueError(
+            f"has a key that Envoy refuses: use RSA of {_RSA_BITS[0]} to {_RSA_BITS[-1]} bits,"
+            " or ECDSA P-256, P-384 or P-521"
+        )
+    if isinstance(key, rsa.RSAPrivateKey):
+        _check_rsa(key.private_numbers())
+    elif any(not usage.digital_signature for usage in _extensions(leaf, x509.KeyUsage)):
+        raise ValueError("has an ECDSA certificate whose key usage lacks digitalSignature")
+    usual_form = serialization.Encoding.DER, serialization.PublicFormat.SubjectPublicKeyInfo
+    if leaf.public_key().public_bytes(*usual_form) not in leaf.tbs_certificate_bytes:
+        raise ValueError(
+            "has a certificate whose key is in a form that Envoy refuses, such as RSA-PSS or a curve"
+            " given by its parameters"
+        )
+    alternatives = (name for names in _extensions(leaf, x509.SubjectAlternativeName) for name in names)
+    common_names = leaf.subject.get_attributes_for_oid(NameOID.COMMON_NAME)
+    if common_names and not common_names[0].value:
+        raise ValueError("has a certificate with an empty common name")
+    if not (common_names or any(isinstance(name, _IDENTITIES) for name in alternatives)):
+        raise ValueError("has a certificate with neither a common name nor an alternative name")
+
+
 def _is_usable(key: PrivateKeyTypes) -> bool:
     if isinstance(key, rsa.RSAPrivateKey):
-        numbers = key.private_numbers()
-        return key.key_size >= 2048 and numbers.p * numbers.q == numbers.public_numbers.n
+        return key.key_size in _RSA_BITS
     return isinstance(key, ec.EllipticCurvePrivateKey) and key.curve.name in _CURVES
 
 
-def _must_staple(leaf: x509.Certificate) -> bool:
-    features = (
-        extension.value for extension in leaf.extensions if isinstance(extension.value, x509.TLSFeature)
+def _check_rsa(key: rsa.RSAPrivateNumbers) -> None:
+    p, q, d, modulus, exponent = key.p, key.q, key.d, key.public_numbers.n, key.public_numbers.e
+    if not 2 <= exponent.bit_length() <= _MAX_EXPONENT_BITS or exponent % 2 == 0:
+        raise ValueError("has an RSA key whose exponent Envoy refuses: use 65537")
+    is_sound = (
+        min(p, q) > 2
+        and p * q == modulus > d
+        and modulus % 2 == d * exponent % (p - 1) == d * exponent % (q - 1) == 1
+        and (key.dmp1, key.dmq1) == (d % (p - 1), d % (q - 1))
+        and key.iqmp < p
+        and key.iqmp * q % p == 1
     )
+    if not is_sound:
+        raise ValueError("has a damaged RSA key")
+
+
+def _extensions(leaf: x509.Certificate, kind: type[E]) -> list[E]:
+    return [extension.value for extension in leaf.extensions if isinstance(extension.value, kind)]
+
+
+def _must_staple(leaf: x509.Certificate) -> bool:
+    features = _extensions(leaf, x509.TLSFeature)
     return any(x509.TLSFeatureType.status_request in feature for feature in features)
 
 

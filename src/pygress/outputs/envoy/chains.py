@@ -89,7 +89,7 @@ def render_chain(
         manager, shared = _manager_filter(listener, gateway, profile, authority)
         fields = {
             "filters": [manager],
-            "transport_socket": tls.transport_socket(_context(chain, gateway, profile)),
+            "transport_socket": tls.transport_socket(tls_context(chain, gateway, profile)),
             "transport_socket_connect_timeout": {"seconds": 60},
         }
         references = [] if chain.secret == _ON_DEMAND else [(SECRET, chain.secret)]
@@ -139,7 +139,7 @@ def _peer_filters(gateway: GatewaySettings) -> list[Fields]:
     return [named("pygress.peers", guard)]
 
 
-def _context(chain: Terminating, gateway: GatewaySettings, profile: Profile) -> Fields:
+def tls_context(chain: Terminating, gateway: GatewaySettings, profile: Profile) -> Fields:
     common: Fields = {
         "alpn_protocols": ["h2", "http/1.1"] if gateway.clients.http2 else ["http/1.1"],
         "tls_params": tls.parameters(chain.parameters, gateway.tls),

@@ -37,7 +37,7 @@ def tls_listener(
     fields = _http_base(listener, settings, profile)
     inspector = typed(_LISTENER_FILTERS + "tls_inspector.v3.tls_inspector.TlsInspector")
     fields["listener_filters"].append(named("envoy.filters.listener.tls_inspector", inspector))
-    fields["filter_chain_matcher"] = _chain_matcher(chain_of_name)
+    fields["filter_chain_matcher"] = chain_matcher(chain_of_name)
     body = b"".join([encode(_LISTENER, fields), *(chains[name].body for name in names)])
     references = (
         *_manager_references(listener, settings, profile),
@@ -81,7 +81,7 @@ def _manager_references(listener: Listener, settings: GatewaySettings, profile: 
     return tuple(references)
 
 
-def _chain_matcher(chain_of_name: Mapping[str, str]) -> Fields:
+def chain_matcher(chain_of_name: Mapping[str, str]) -> Fields:
     names: dict[str, list[str]] = {}
     for name in sorted(chain_of_name.keys() - {ANY_HOST}):
         names.setdefault(chain_of_name[name], []).append(name)

@@ -24,6 +24,12 @@ _SKIP, _SHUT = "skip", "shut"
 
 
 def chain_resource(name: str, plugins: Sequence[Plugin], refused: Collection[str]) -> Resource:
+    config = named(name, chain_config(name, plugins, refused))
+    body = encode("envoy.config.core.v3.extension.TypedExtensionConfig", config)
+    return Resource(EXTENSION_CONFIG, name, body)
+
+
+def chain_config(name: str, plugins: Sequence[Plugin], refused: Collection[str]) -> Fields:
     """`plugins` are all of the gateway's, in order. `refused` are instances that Envoy cannot start."""
     is_early = name == filters.EARLY_PLUGINS
     own = [plugin for plugin in plugins if (plugin.phase is PluginPhase.AUTHN) == is_early]
@@ -34,9 +40,7 @@ def chain_resource(name: str, plugins: Sequence[Plugin], refused: Collection[str
         *(switch for plugin in own for switch in _switch(plugin, refused)),
         *([_lua("hold")] if own or not is_early else []),
     ]
-    config = typed_struct(filters.CHAIN, {"default_filter_chain": {"filters": chain}} if chain else {})
-    body = encode("envoy.config.core.v3.extension.TypedExtensionConfig", named(name, config))
-    return Resource(EXTENSION_CONFIG, name, body)
+    return typed_struct(filters.CHAIN, {"default_filter_chain": {"filters": chain}} if chain else {})
 
 
 def instance_name(plugin: Plugin, rule: Rule) -> str | None:

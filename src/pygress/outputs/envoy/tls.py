@@ -37,6 +37,10 @@ def authority_id(authority: Authority) -> str:
 
 
 def secret_resource(name: str, material: Certificate | Authority) -> Resource:
+    return Resource(SECRET, name, encode(TLS + "secret.Secret", {"name": name, **secret_fields(material)}))
+
+
+def secret_fields(material: Certificate | Authority) -> Fields:
     if isinstance(material, Certificate):
         pair = {
             "certificate_chain": {"inline_bytes": material.chain},
@@ -46,7 +50,7 @@ def secret_resource(name: str, material: Certificate | Authority) -> Resource:
     else:
         revoked = {"crl": {"inline_bytes": material.revocations}} if material.revocations else {}
         fields = {"validation_context": {"trusted_ca": {"inline_bytes": material.certificates}, **revoked}}
-    return Resource(SECRET, name, encode(TLS + "secret.Secret", {"name": name, **fields}))
+    return fields
 
 
 def sds(name: str, profile: Profile) -> Fields:

@@ -8,6 +8,7 @@ from pygress.engine.model import Model
 from pygress.engine.views import Changes
 from pygress.model.backends import Backend, FixedAddress
 from pygress.model.gateway import INGRESS_GATEWAY, HostKey, Listener, ListenerKey, ListenerProtocol, ServerKey
+from pygress.model.tls import Authority, Certificate
 from pygress.outputs.envoy import chains, clusters, filters, listeners, tls
 from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.stages.plugins import PluginChains
@@ -23,10 +24,10 @@ _MOST_SUSPECTS = 20
 class EnvoyOutput(XdsOutput):
     def __init__(self, model: Model, profile: Profile, gateway: str = INGRESS_GATEWAY) -> None:
         super().__init__()
-        self._model, self._profile = model, profile
+        self._model, self.profile = model, profile
         self.own = own = Selection(self, model, gateway)
-        self._routes = RouteStages(self, own, profile)
-        self._changed_hosts = Changes(self._routes.hosts)
+        self.routes = RouteStages(self, own, profile)
+        self._changed_hosts = Changes(self.routes.hosts)
         self._suspects: dict[str, list[HostKey]] = {}  # the hosts of each route table's latest change
         self.publish(self.add(Stage(own.backends, self._render_cluster)))
         self.publish(self.add(Stage(own.backends, self._render_endpoints)))
@@ -38,38 +39,50 @@ class EnvoyOutput(XdsOutput):
     def take(self) -> tuple[list[Resource], list[Key]]:
         touched: dict[Shard, list[HostKey]] = {}
         for host in self._changed_hosts.take():
-            touched.setdefault(self._routes.shard_of(host), []).append(host)
-        for shard in self._routes.shards.values if touched else ():
+            touched.setdefault(self.routes.shard_of(host), []).append(host)
+        for shard in self.routes.shards.values if touched else ():
             if hosts := [*touched.get(shard, ()), *touched.get(Shard(shard.table, None), ())]:
-                self._suspects[self._routes.name_of(shard)] = hosts[:_MOST_SUSPECTS]
+                self._suspects[self.routes.name_of(shard)] = hosts[:_MOST_SUSPECTS]
         return super().take()
 
     def on_demand(self, name: str) -> Resource | None:
         """The secret for a server name, which keeps the client's letter case."""
+        certificate = self._on_demand_certificate(name)
+        return certificate and tls.secret_resource(name, certificate)
+
+    def materials(self, secret: str) -> list[Certificate | Authority]:
+        """What a secret of this name is made from: one thing, or nothing."""
+        own = next(iter(self._tls.materials.values.get(secret, {}).values()), None)
+        return list(filter(None, [own or self._on_demand_certificate(secret)]))
+
+    def last_changed(self, route_table: str) -> list[HostKey]:
+        return self._suspects.get(route_table, [])
+
+    def _on_demand_certificate(self, name: str) -> Certificate | None:
         for listener in self.own.listeners.values:
             server = self.own.servers.values.get(ServerKey(listener.gateway, listener.port, name.lower()))
-            if server and (certificate := chains.on_demand_certificate(server, self._profile)):
-                return tls.secret_resource(name, certificate)
+            if server and (certificate := chains.on_demand_certificate(server, self.profile)):
+                return certificate
         return None
 
     def origins(self, type_url: str, name: str) -> set[Ref]:
         """The objects most likely behind a resource's latest change."""
         users: Iterable[object] = ()
         if type_url == ROUTE_CONFIGURATION:
-            users = self._suspects.get(name, ())
+            users = self.last_changed(name)
         elif type_url in (CLUSTER, ENDPOINTS):
             users = self.own.backends.values.get(name, ())
         elif type_url == LISTENER:
             own = self.own.listeners.values.values()
             return {listener.origin for listener in own if listener.origin and listener.name == name}
         elif type_url == SECRET:
-            return {material.secret for material in self._tls.materials.values.get(name, {}).values()}
+            return {material.secret for material in self.materials(name)}
         hosts = (self.own.hosts.values.get(user) for user in users if isinstance(user, HostKey))
         return {route.origin.ref for host in hosts if host for route in host.routes if route.origin.ref}
 
     def _render_cluster(self, name: str, users: Mapping[object, Backend], reader: Reader) -> Resource:
         connections = self.own.settings(reader).upstreams
-        return clusters.cluster_resource(name, next(iter(users.values())), connections, self._profile)
+        return clusters.cluster_resource(name, next(iter(users.values())), connections, self.profile)
 
     def _render_endpoints(
         self, name: str, users: Mapping[object, Backend], reader: Reader
@@ -81,7 +94,7 @@ class EnvoyOutput(XdsOutput):
 
     def _render_listener(self, _: ListenerKey, listener: Listener, reader: Reader) -> Resource | None:
         if listener.relay:
-            return listeners.relay_listener(listener, listener.relay, self._profile)
+            return listeners.relay_listener(listener, listener.relay, self.profile)
         if listener.protocol is ListenerProtocol.HTTP:
-            return listeners.http_listener(listener, self.own.settings(reader), self._profile)
+            return listeners.http_listener(listener, self.own.settings(reader), self.profile)
         return None

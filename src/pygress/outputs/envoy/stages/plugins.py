@@ -1,6 +1,6 @@
 """The plugins' filter chains for one kind of Envoy, without what that has failed to start."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from pygress.diagnostics import Code, Diagnostic, Effect, Ref
@@ -8,8 +8,8 @@ from pygress.engine.memo import Reader, Stage, Table
 from pygress.engine.model import Model
 from pygress.engine.views import Index
 from pygress.model.plugins import Plugin
-from pygress.outputs.envoy import filters
-from pygress.outputs.envoy.plugins import chain_resource, instance_name
+from pygress.outputs.envoy import filters, trials
+from pygress.outputs.envoy.plugins import chain_config, chain_resource, instance_name
 from pygress.outputs.envoy.stages.selection import Selection
 from pygress.outputs.xds_output import XdsOutput
 from pygress.xds import Resource
@@ -23,7 +23,7 @@ class PluginChains:
     """Envoy rejects a whole chain over one plugin. Sent again without it, the others work."""
 
     def __init__(self, output: XdsOutput, model: Model, own: Selection) -> None:
-        self._own = own
+        self._own, self._plugins = own, model.plugins
         self._refused: Table[str, bool] = Table()
         self._instances = output.add(Index(model.plugins, _instances_of))
         self._instances.watch(lambda name, _old, new: None if new else self._refused.put(name, None))
@@ -35,9 +35,18 @@ class PluginChains:
 
     def note_rejection(self, message: str) -> bool:
         """Whether it is news about a plugin, which the next run of the engine then acts on."""
-        news = [
-            name for name in self._instances.values if name in message and name not in self._refused.values
-        ]
+        return self.refuse(name for name in self._instances.values if name in message)
+
+    def running(self) -> list[str]:
+        return sorted(self._instances.values.keys() - self._refused.values.keys())
+
+    def trial_of(self, instances: Collection[str]) -> Resource:
+        plugins = sorted(self._plugins.values.values(), key=lambda plugin: plugin.rank)
+        others = self._instances.values.keys() - set(instances)
+        return trials.of_http_filters(chain_config(name, plugins, others) for name in filters.PLUGIN_CHAINS)
+
+    def refuse(self, instances: Iterable[str]) -> bool:
+        news = set(instances).intersection(self.running())
         for name in news:
             self._refused.put(name, True)
         return bool(news)

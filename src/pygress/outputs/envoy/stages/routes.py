@@ -42,6 +42,9 @@ class RouteStages:
             return Shard(host.table, None)
         return Shard(host.table, scopes.scope_of(host.name))
 
+    def members_of(self, shard: Shard) -> list[HostKey]:
+        return list(self._members.values.get(shard, ()))
+
     def name_of(self, shard: Shard) -> str:
         return scopes.table_name(shard.table, shard.scope)
 
