@@ -4,8 +4,8 @@ A stand-in covers at least what the part covered, so no request falls to another
 little more as can be. Envoy may refuse a stand-in too, and then the next, plainer one is taken.
 """
 
-import os
 from collections.abc import Hashable, Iterable, Iterator
+from itertools import takewhile
 from typing import NamedTuple, TypeVar
 
 from msgspec import structs
@@ -149,8 +149,8 @@ def _shut_routes(route: Route) -> Iterator[Route]:
 def _covering_prefix(path: PathMatch) -> PathMatch:
     if path.kind is not PathKind.REGEX:
         return PathMatch(PathKind.PREFIX, path.value, path.ignore_case)
-    least, greatest = regex.match_range(path.value.removeprefix("(?i)"))
-    lead = os.path.commonprefix([least, greatest])
+    bounds = zip(*regex.match_range(path.value.removeprefix("(?i)")), strict=False)
+    lead = bytes(least for least, _ in takewhile(lambda pair: pair[0] == pair[1], bounds))
     return PathMatch(PathKind.PREFIX, lead.decode(), True) if lead and lead.isascii() else ANY_PATH
 
 
