@@ -39,7 +39,7 @@ async def run(settings: Settings, envoy: EnvoySettings, stopping: asyncio.Event)
 
     with private_folder() as folder:
         proxy = DataPlane(folder, profile, envoy, lambda name: plane.metrics.restarts.labels(name).inc())
-        plane.readiness_checks += [draining, proxy.unready]
+        plane.readiness_checks += [draining, proxy.unready, plane.feeds.unsettled]
         plane.progress_checks.append(proxy.unapplied)
         async with plane.admin_port(proxy), plane.feeds.server as server:
             await server.listen_grpc(f"unix:{proxy.xds_socket}")
