@@ -351,14 +351,343 @@ address:
     port_value: 8443
 filter_chains:
 - filters:
-  - name: pygress.https/0c40eb54145568f3
-    config_discovery:
-      config_source:
-        ads: {}
-        initial_fetch_timeout: 120s
-        resource_api_version: V3
-      type_urls:
-      - type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
+  - name: envoy.filters.network.http_connection_manager
+    typed_config:
+      '@type': type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
+      stat_prefix: https
+      http_filters:
+      - name: pygress.prepare
+        config_discovery:
+          config_source:
+            ads: {}
+            initial_fetch_timeout: 120s
+            resource_api_version: V3
+          type_urls:
+          - type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+        disabled: true
+      - name: pygress.hsts
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
+      - name: pygress.captures
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.header_to_metadata.v3.Config
+        disabled: true
+      - name: pygress.body
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
+          extension_config:
+            name: composite
+            typed_config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.Composite
+          xds_matcher:
+            matcher_list:
+              matchers:
+              - predicate:
+                  and_matcher:
+                    predicate:
+                    - single_predicate:
+                        input:
+                          name: upgrade
+                          typed_config:
+                            '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                            header_name: upgrade
+                        value_match:
+                          safe_regex:
+                            google_re2: {}
+                            regex: .+
+                    - not_matcher:
+                        or_matcher:
+                          predicate:
+                          - single_predicate:
+                              input:
+                                name: content-length
+                                typed_config:
+                                  '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                                  header_name: content-length
+                              value_match:
+                                safe_regex:
+                                  google_re2: {}
+                                  regex: 0*[1-9].*
+                          - single_predicate:
+                              input:
+                                name: transfer-encoding
+                                typed_config:
+                                  '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                                  header_name: transfer-encoding
+                              value_match:
+                                safe_regex:
+                                  google_re2: {}
+                                  regex: .+
+                on_match:
+                  action:
+                    name: skip
+                    typed_config:
+                      '@type': type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter
+            on_no_match:
+              action:
+                name: run
+                typed_config:
+                  '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                  typed_config:
+                    name: limit
+                    typed_config:
+                      '@type': type.googleapis.com/xds.type.v3.TypedStruct
+                      type_url: type.googleapis.com/envoy.extensions.filters.http.body_size_limit.v3.BodySizeLimit
+                      value:
+                        max_request_bytes: '1048576'
+      - name: pygress.limit_exemption
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
+        disabled: true
+      - name: pygress.client_limit
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+          stat_prefix: client_limit
+        disabled: true
+      - name: pygress.shared_limit
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+          stat_prefix: shared_limit
+        disabled: true
+      - name: pygress.addresses
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
+        disabled: true
+      - name: pygress.auth_exemption
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
+        disabled: true
+      - name: pygress.auth
+        config_discovery:
+          config_source:
+            ads: {}
+            initial_fetch_timeout: 120s
+            resource_api_version: V3
+          type_urls:
+          - type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+        disabled: true
+      - name: pygress.session
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.stateful_session.v3.StatefulSession
+        disabled: true
+      - name: pygress.bandwidth
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.bandwidth_limit.v3.BandwidthLimit
+          stat_prefix: bandwidth
+          limit_kbps: '1'
+        disabled: true
+      - name: pygress.finish
+        config_discovery:
+          config_source:
+            ads: {}
+            initial_fetch_timeout: 120s
+            resource_api_version: V3
+          type_urls:
+          - type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+        disabled: true
+      - name: pygress.transcoder
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.grpc_json_transcoder.v3.GrpcJsonTranscoder
+          proto_descriptor_bin: ''
+        disabled: true
+      - name: envoy.filters.http.router
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+          suppress_envoy_headers: true
+      http_protocol_options:
+        accept_http_10: true
+        default_host_for_http_10: _
+        ignore_http_11_upgrade:
+        - prefix: TLS/
+      http2_protocol_options:
+        max_concurrent_streams: 128
+        initial_stream_window_size: 65536
+        initial_connection_window_size: 1048576
+      access_log:
+      - name: access_log
+        filter:
+          and_filter:
+            filters:
+            - status_code_filter:
+                comparison:
+                  op: LE
+                  value:
+                    default_value: 299
+                    runtime_key: '-'
+            - metadata_filter:
+                matcher:
+                  filter: pygress
+                  path:
+                  - key: quiet
+                  value:
+                    bool_match: false
+                match_if_key_not_found: true
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.access_loggers.stream.v3.StdoutAccessLog
+          log_format:
+            json_format:
+              backend: '%UPSTREAM_CLUSTER%'
+              bytes_in: '%BYTES_RECEIVED%'
+              bytes_out: '%BYTES_SENT%'
+              client: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
+              detail: '%RESPONSE_CODE_DETAILS%'
+              duration_ms: '%DURATION%'
+              endpoint: '%UPSTREAM_HOST%'
+              flags: '%RESPONSE_FLAGS%'
+              host: '%REQ(x-forwarded-host?:authority)%'
+              ingress: '%ROUTE_NAME%'
+              method: '%REQ(:method)%'
+              path: '%REQ(:path)%'
+              protocol: '%PROTOCOL%'
+              request_id: '%REQ(x-request-id)%'
+              status: '%RESPONSE_CODE%'
+              time: '%START_TIME%'
+              user_agent: '%REQ(user-agent)%'
+      - name: access_log
+        filter:
+          and_filter:
+            filters:
+            - status_code_filter:
+                comparison:
+                  op: GE
+                  value:
+                    default_value: 300
+                    runtime_key: '-'
+            - metadata_filter:
+                matcher:
+                  filter: pygress
+                  path:
+                  - key: quiet
+                  value:
+                    bool_match: false
+                match_if_key_not_found: true
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.access_loggers.stream.v3.StdoutAccessLog
+          log_format:
+            json_format:
+              backend: '%UPSTREAM_CLUSTER%'
+              bytes_in: '%BYTES_RECEIVED%'
+              bytes_out: '%BYTES_SENT%'
+              client: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
+              detail: '%RESPONSE_CODE_DETAILS%'
+              duration_ms: '%DURATION%'
+              endpoint: '%UPSTREAM_HOST%'
+              flags: '%RESPONSE_FLAGS%'
+              host: '%REQ(x-forwarded-host?:authority)%'
+              ingress: '%ROUTE_NAME%'
+              method: '%REQ(:method)%'
+              path: '%REQ(:path)%'
+              protocol: '%PROTOCOL%'
+              refusal: '%CEL(''pygress'' in metadata.filter_metadata && ''refusal'' in metadata.filter_metadata[''pygress'']
+                ? metadata.filter_metadata[''pygress''][''refusal''] : response.code_details.startsWith(''rbac_access_denied'')
+                ? ''address-list'' : response.code_details.startsWith(''local_rate_limited'') ? ''rate-limit'' :
+                response.code_details.startsWith(''request_payload_too_large'') ? ''body-size'' : response.code_details.startsWith(''body_size_limit'')
+                ? ''body-size'' : xds.route_metadata.filter_metadata[''pygress.labels''][''refusal''])%'
+              request_id: '%REQ(x-request-id)%'
+              status: '%RESPONSE_CODE%'
+              time: '%START_TIME%'
+              user_agent: '%REQ(user-agent)%'
+      - name: traffic
+        typed_config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+          type_url: type.googleapis.com/envoy.extensions.access_loggers.stats.v3.Config
+          value:
+            histograms:
+            - stat:
+                name: requests
+                tags:
+                - name: route
+                  value_format: '%ROUTE_NAME%'
+                - name: cluster
+                  value_format: '%UPSTREAM_CLUSTER%'
+                - name: status
+                  value_format: '%RESPONSE_CODE%'
+                - name: source
+                  value_format: '%METADATA(ROUTE:pygress.labels:source)%'
+              unit: Milliseconds
+              value_format: '%DURATION%'
+            stats_scope:
+              max_histograms: 50000.0
+              prefix: traffic
+              sharing_name: traffic
+      use_remote_address: true
+      generate_request_id: true
+      skip_xff_append: true
+      upgrade_configs:
+      - upgrade_type: websocket
+      - upgrade_type: spdy/3.1
+      - upgrade_type: tcp
+      - upgrade_type: derp
+      - upgrade_type: tailscale-control-protocol
+      stream_idle_timeout: 0s
+      max_request_headers_kb: 60
+      scoped_routes:
+        name: hosts
+        scope_key_builder:
+          fragments:
+          - header_value_extractor:
+              name: x-pygress-scope
+              index: 0
+        rds_config_source:
+          ads: {}
+          initial_fetch_timeout: 120s
+          resource_api_version: V3
+        scoped_rds:
+          scoped_rds_config_source:
+            ads: {}
+            initial_fetch_timeout: 120s
+            resource_api_version: V3
+      preserve_external_request_id: true
+      server_header_transformation: PASS_THROUGH
+      common_http_protocol_options:
+        idle_timeout: 75s
+        headers_with_underscores_action: DROP_HEADER
+      local_reply_config:
+        mappers:
+        - filter:
+            and_filter:
+              filters:
+              - response_flag_filter:
+                  flags:
+                  - UF
+                  - UC
+                  - UR
+              - status_code_filter:
+                  comparison:
+                    value:
+                      default_value: 503
+                      runtime_key: '-'
+          status_code: 502
+          body:
+            inline_string: 'Bad gateway
+
+              '
+      request_headers_timeout: 60s
+      strip_trailing_host_dot: true
+      early_header_mutation_extensions:
+      - name: headers
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation
+          mutations:
+          - remove: x-pygress-scope
+          - remove: x-pygress-client-ca
+          - remove: x-pygress-client-subject
+          - append:
+              header:
+                key: x-pygress-scope
+                value: '%CEL((request.url_path.matches(''^(?:/[!-$&--0-~][!-$&-.0-~]*)*/?$'') ? 0 : 64) + (request.host.matches(''^[^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*(?:[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*)*(?::.*)?$'')
+                  ? 0 : 1) + (request.host.matches(''^[^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*(?:[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*)*(?::.*)?$'')
+                  ? 0 : 2) + (request.host.matches(''^[^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*(?:[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*)*(?::.*)?$'')
+                  ? 0 : 4) + (request.host.matches(''^[^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*(?:[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*)*(?::.*)?$'')
+                  ? 0 : 8) + (request.host.matches(''^[^:efijklntuvx0479EFIJKLNTUVX]*(?:[efijklntuvx0479EFIJKLNTUVX][^:efijklntuvx0479EFIJKLNTUVX]*[efijklntuvx0479EFIJKLNTUVX][^:efijklntuvx0479EFIJKLNTUVX]*)*(?::.*)?$'')
+                  ? 0 : 16) + (request.host.matches(''^[^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*(?:[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*)*(?::.*)?$'')
+                  ? 0 : 32))%'
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          - append:
+              header:
+                key: x-forwarded-port
+                value: '8443'
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
   transport_socket:
     name: envoy.transport_sockets.tls
     typed_config:
@@ -786,344 +1115,6 @@ typed_config:
 
         <finish.lua>'
     shared_vm_id: pygress.finish
----
-'@type': type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig
-name: pygress.https/0c40eb54145568f3
-typed_config:
-  '@type': type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
-  stat_prefix: https
-  http_filters:
-  - name: pygress.prepare
-    config_discovery:
-      config_source:
-        ads: {}
-        initial_fetch_timeout: 120s
-        resource_api_version: V3
-      type_urls:
-      - type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
-    disabled: true
-  - name: pygress.hsts
-    typed_config:
-      '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
-  - name: pygress.captures
-    typed_config:
-      '@type': type.googleapis.com/envoy.extensions.filters.http.header_to_metadata.v3.Config
-    disabled: true
-  - name: pygress.body
-    typed_config:
-      '@type': type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
-      extension_config:
-        name: composite
-        typed_config:
-          '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.Composite
-      xds_matcher:
-        matcher_list:
-          matchers:
-          - predicate:
-              and_matcher:
-                predicate:
-                - single_predicate:
-                    input:
-                      name: upgrade
-                      typed_config:
-                        '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
-                        header_name: upgrade
-                    value_match:
-                      safe_regex:
-                        google_re2: {}
-                        regex: .+
-                - not_matcher:
-                    or_matcher:
-                      predicate:
-                      - single_predicate:
-                          input:
-                            name: content-length
-                            typed_config:
-                              '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
-                              header_name: content-length
-                          value_match:
-                            safe_regex:
-                              google_re2: {}
-                              regex: 0*[1-9].*
-                      - single_predicate:
-                          input:
-                            name: transfer-encoding
-                            typed_config:
-                              '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
-                              header_name: transfer-encoding
-                          value_match:
-                            safe_regex:
-                              google_re2: {}
-                              regex: .+
-            on_match:
-              action:
-                name: skip
-                typed_config:
-                  '@type': type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter
-        on_no_match:
-          action:
-            name: run
-            typed_config:
-              '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
-              typed_config:
-                name: limit
-                typed_config:
-                  '@type': type.googleapis.com/xds.type.v3.TypedStruct
-                  type_url: type.googleapis.com/envoy.extensions.filters.http.body_size_limit.v3.BodySizeLimit
-                  value:
-                    max_request_bytes: '1048576'
-  - name: pygress.limit_exemption
-    typed_config:
-      '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
-    disabled: true
-  - name: pygress.client_limit
-    typed_config:
-      '@type': type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
-      stat_prefix: client_limit
-    disabled: true
-  - name: pygress.shared_limit
-    typed_config:
-      '@type': type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
-      stat_prefix: shared_limit
-    disabled: true
-  - name: pygress.addresses
-    typed_config:
-      '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
-    disabled: true
-  - name: pygress.auth_exemption
-    typed_config:
-      '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
-    disabled: true
-  - name: pygress.auth
-    config_discovery:
-      config_source:
-        ads: {}
-        initial_fetch_timeout: 120s
-        resource_api_version: V3
-      type_urls:
-      - type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
-    disabled: true
-  - name: pygress.session
-    typed_config:
-      '@type': type.googleapis.com/envoy.extensions.filters.http.stateful_session.v3.StatefulSession
-    disabled: true
-  - name: pygress.bandwidth
-    typed_config:
-      '@type': type.googleapis.com/envoy.extensions.filters.http.bandwidth_limit.v3.BandwidthLimit
-      stat_prefix: bandwidth
-      limit_kbps: '1'
-    disabled: true
-  - name: pygress.finish
-    config_discovery:
-      config_source:
-        ads: {}
-        initial_fetch_timeout: 120s
-        resource_api_version: V3
-      type_urls:
-      - type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
-    disabled: true
-  - name: pygress.transcoder
-    typed_config:
-      '@type': type.googleapis.com/envoy.extensions.filters.http.grpc_json_transcoder.v3.GrpcJsonTranscoder
-      proto_descriptor_bin: ''
-    disabled: true
-  - name: envoy.filters.http.router
-    typed_config:
-      '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
-      suppress_envoy_headers: true
-  http_protocol_options:
-    accept_http_10: true
-    default_host_for_http_10: _
-    ignore_http_11_upgrade:
-    - prefix: TLS/
-  http2_protocol_options:
-    max_concurrent_streams: 128
-    initial_stream_window_size: 65536
-    initial_connection_window_size: 1048576
-  access_log:
-  - name: access_log
-    filter:
-      and_filter:
-        filters:
-        - status_code_filter:
-            comparison:
-              op: LE
-              value:
-                default_value: 299
-                runtime_key: '-'
-        - metadata_filter:
-            matcher:
-              filter: pygress
-              path:
-              - key: quiet
-              value:
-                bool_match: false
-            match_if_key_not_found: true
-    typed_config:
-      '@type': type.googleapis.com/envoy.extensions.access_loggers.stream.v3.StdoutAccessLog
-      log_format:
-        json_format:
-          backend: '%UPSTREAM_CLUSTER%'
-          bytes_in: '%BYTES_RECEIVED%'
-          bytes_out: '%BYTES_SENT%'
-          client: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
-          detail: '%RESPONSE_CODE_DETAILS%'
-          duration_ms: '%DURATION%'
-          endpoint: '%UPSTREAM_HOST%'
-          flags: '%RESPONSE_FLAGS%'
-          host: '%REQ(x-forwarded-host?:authority)%'
-          ingress: '%ROUTE_NAME%'
-          method: '%REQ(:method)%'
-          path: '%REQ(:path)%'
-          protocol: '%PROTOCOL%'
-          request_id: '%REQ(x-request-id)%'
-          status: '%RESPONSE_CODE%'
-          time: '%START_TIME%'
-          user_agent: '%REQ(user-agent)%'
-  - name: access_log
-    filter:
-      and_filter:
-        filters:
-        - status_code_filter:
-            comparison:
-              op: GE
-              value:
-                default_value: 300
-                runtime_key: '-'
-        - metadata_filter:
-            matcher:
-              filter: pygress
-              path:
-              - key: quiet
-              value:
-                bool_match: false
-            match_if_key_not_found: true
-    typed_config:
-      '@type': type.googleapis.com/envoy.extensions.access_loggers.stream.v3.StdoutAccessLog
-      log_format:
-        json_format:
-          backend: '%UPSTREAM_CLUSTER%'
-          bytes_in: '%BYTES_RECEIVED%'
-          bytes_out: '%BYTES_SENT%'
-          client: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
-          detail: '%RESPONSE_CODE_DETAILS%'
-          duration_ms: '%DURATION%'
-          endpoint: '%UPSTREAM_HOST%'
-          flags: '%RESPONSE_FLAGS%'
-          host: '%REQ(x-forwarded-host?:authority)%'
-          ingress: '%ROUTE_NAME%'
-          method: '%REQ(:method)%'
-          path: '%REQ(:path)%'
-          protocol: '%PROTOCOL%'
-          refusal: '%CEL(''pygress'' in metadata.filter_metadata && ''refusal'' in metadata.filter_metadata[''pygress'']
-            ? metadata.filter_metadata[''pygress''][''refusal''] : response.code_details.startsWith(''rbac_access_denied'')
-            ? ''address-list'' : response.code_details.startsWith(''local_rate_limited'') ? ''rate-limit'' : response.code_details.startsWith(''request_payload_too_large'')
-            ? ''body-size'' : response.code_details.startsWith(''body_size_limit'') ? ''body-size'' : xds.route_metadata.filter_metadata[''pygress.labels''][''refusal''])%'
-          request_id: '%REQ(x-request-id)%'
-          status: '%RESPONSE_CODE%'
-          time: '%START_TIME%'
-          user_agent: '%REQ(user-agent)%'
-  - name: traffic
-    typed_config:
-      '@type': type.googleapis.com/xds.type.v3.TypedStruct
-      type_url: type.googleapis.com/envoy.extensions.access_loggers.stats.v3.Config
-      value:
-        histograms:
-        - stat:
-            name: requests
-            tags:
-            - name: route
-              value_format: '%ROUTE_NAME%'
-            - name: cluster
-              value_format: '%UPSTREAM_CLUSTER%'
-            - name: status
-              value_format: '%RESPONSE_CODE%'
-            - name: source
-              value_format: '%METADATA(ROUTE:pygress.labels:source)%'
-          unit: Milliseconds
-          value_format: '%DURATION%'
-        stats_scope:
-          max_histograms: 50000.0
-          prefix: traffic
-          sharing_name: traffic
-  use_remote_address: true
-  generate_request_id: true
-  skip_xff_append: true
-  upgrade_configs:
-  - upgrade_type: websocket
-  - upgrade_type: spdy/3.1
-  - upgrade_type: tcp
-  - upgrade_type: derp
-  - upgrade_type: tailscale-control-protocol
-  stream_idle_timeout: 0s
-  max_request_headers_kb: 60
-  scoped_routes:
-    name: hosts
-    scope_key_builder:
-      fragments:
-      - header_value_extractor:
-          name: x-pygress-scope
-          index: 0
-    rds_config_source:
-      ads: {}
-      initial_fetch_timeout: 120s
-      resource_api_version: V3
-    scoped_rds:
-      scoped_rds_config_source:
-        ads: {}
-        initial_fetch_timeout: 120s
-        resource_api_version: V3
-  preserve_external_request_id: true
-  server_header_transformation: PASS_THROUGH
-  common_http_protocol_options:
-    idle_timeout: 75s
-    headers_with_underscores_action: DROP_HEADER
-  local_reply_config:
-    mappers:
-    - filter:
-        and_filter:
-          filters:
-          - response_flag_filter:
-              flags:
-              - UF
-              - UC
-              - UR
-          - status_code_filter:
-              comparison:
-                value:
-                  default_value: 503
-                  runtime_key: '-'
-      status_code: 502
-      body:
-        inline_string: 'Bad gateway
-
-          '
-  request_headers_timeout: 60s
-  strip_trailing_host_dot: true
-  early_header_mutation_extensions:
-  - name: headers
-    typed_config:
-      '@type': type.googleapis.com/envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation
-      mutations:
-      - remove: x-pygress-scope
-      - remove: x-pygress-client-ca
-      - remove: x-pygress-client-subject
-      - append:
-          header:
-            key: x-pygress-scope
-            value: '%CEL((request.url_path.matches(''^(?:/[!-$&--0-~][!-$&-.0-~]*)*/?$'') ? 0 : 64) + (request.host.matches(''^[^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*(?:[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*)*(?::.*)?$'')
-              ? 0 : 1) + (request.host.matches(''^[^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*(?:[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*)*(?::.*)?$'')
-              ? 0 : 2) + (request.host.matches(''^[^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*(?:[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*)*(?::.*)?$'')
-              ? 0 : 4) + (request.host.matches(''^[^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*(?:[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*)*(?::.*)?$'')
-              ? 0 : 8) + (request.host.matches(''^[^:efijklntuvx0479EFIJKLNTUVX]*(?:[efijklntuvx0479EFIJKLNTUVX][^:efijklntuvx0479EFIJKLNTUVX]*[efijklntuvx0479EFIJKLNTUVX][^:efijklntuvx0479EFIJKLNTUVX]*)*(?::.*)?$'')
-              ? 0 : 16) + (request.host.matches(''^[^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*(?:[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*)*(?::.*)?$'')
-              ? 0 : 32))%'
-          append_action: OVERWRITE_IF_EXISTS_OR_ADD
-      - append:
-          header:
-            key: x-forwarded-port
-            value: '8443'
-          append_action: OVERWRITE_IF_EXISTS_OR_ADD
 ---
 '@type': type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig
 name: pygress.prepare

@@ -167,8 +167,156 @@ address:
     port_value: 8443
 filter_chains:
 - filters:
-  - name: pygress.https/d2fe98c2260a8fa8
-    config_discovery: <as in base>
+  - name: envoy.filters.network.http_connection_manager
+    typed_config:
+      '@type': type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
+      stat_prefix: https
+      http_filters:
+      - name: pygress.log
+        typed_config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+          type_url: type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+          value:
+            clear_route_cache: false
+            default_source_code:
+              inline_string: '<text.lua>
+
+                <variables.lua>
+
+                <log.lua>'
+            filter_context:
+              escaping: hex
+              response_headers: {}
+              variables:
+                method.:
+                - method
+                - ''
+                request_uri.:
+                - request_uri
+                - ''
+            shared_vm_id: pygress.log
+      - name: pygress.gzip
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.compressor.v3.Compressor
+          compressor_library:
+            name: gzip
+            typed_config:
+              '@type': type.googleapis.com/envoy.extensions.compression.gzip.compressor.v3.Gzip
+              memory_level: 5
+              compression_level: BEST_SPEED
+              window_bits: 12
+              chunk_size: 4096
+          response_direction_config:
+            common_config:
+              min_content_length: 256
+              content_type:
+              - text/html
+              - text/css
+              - text/javascript
+              - text/plain
+              - text/x-component
+              - image/svg+xml
+              - image/x-icon
+              - font/opentype
+              - application/atom+xml
+              - application/javascript
+              - application/x-javascript
+              - application/json
+              - application/rss+xml
+              - application/vnd.ms-fontobject
+              - application/x-font-ttf
+              - application/x-web-app-manifest+json
+              - application/xhtml+xml
+              - application/xml
+      - '<as in base: pygress.prepare to envoy.filters.http.router>'
+      http_protocol_options:
+        accept_http_10: true
+        default_host_for_http_10: _
+        ignore_http_11_upgrade:
+        - prefix: TLS/
+      http2_protocol_options:
+        max_concurrent_streams: 128
+        initial_stream_window_size: 65536
+        initial_connection_window_size: 1048576
+      access_log:
+      - name: access_log
+        filter:
+          metadata_filter:
+            matcher:
+              filter: pygress
+              path:
+              - key: quiet
+              value:
+                bool_match: false
+            match_if_key_not_found: true
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.access_loggers.stream.v3.StdoutAccessLog
+          log_format:
+            text_format_source:
+              inline_string: '%DYNAMIC_METADATA(pygress.log:method.)% %DYNAMIC_METADATA(pygress.log:request_uri.)%
+                %PROTOCOL% %CEL(has(response.code) && response.code > 0 ? response.code : 499)%
+
+                '
+            formatters:
+            - name: envoy.formatter.cel
+              typed_config:
+                '@type': type.googleapis.com/xds.type.v3.TypedStruct
+                type_url: type.googleapis.com/envoy.extensions.formatter.cel.v3.Cel
+                value:
+                  cel_config:
+                    enable_string_concat: true
+                    enable_string_conversion: true
+                    enable_string_functions: true
+      - '<as in base: traffic>'
+      generate_request_id: true
+      upgrade_configs:
+      - upgrade_type: websocket
+      - upgrade_type: spdy/3.1
+      - upgrade_type: tcp
+      - upgrade_type: derp
+      - upgrade_type: tailscale-control-protocol
+      stream_idle_timeout: 0s
+      max_request_headers_kb: 60
+      scoped_routes: <as in base>
+      preserve_external_request_id: true
+      server_header_transformation: PASS_THROUGH
+      common_http_protocol_options:
+        idle_timeout: 75s
+        headers_with_underscores_action: DROP_HEADER
+      local_reply_config: <as in base>
+      request_headers_timeout: 60s
+      original_ip_detection_extensions:
+      - name: xff
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.http.original_ip_detection.xff.v3.XffConfig
+          xff_trusted_cidrs:
+            cidrs:
+            - address_prefix: 0.0.0.0
+              prefix_len: 0
+            - address_prefix: '::'
+              prefix_len: 0
+          skip_xff_append: true
+      strip_trailing_host_dot: true
+      early_header_mutation_extensions:
+      - name: headers
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation
+          mutations:
+          - remove: x-pygress-scope
+          - remove: x-pygress-client-ca
+          - remove: x-pygress-client-subject
+          - <as in base>
+          - remove: x-envoy-decorator-operation
+          - remove: x-envoy-downstream-service-cluster
+          - remove: x-envoy-downstream-service-node
+          - remove: x-envoy-original-path
+          - remove: x-envoy-original-host
+          - remove: x-envoy-original-url
+          - append:
+              header:
+                key: x-forwarded-port
+                value: '8443'
+              append_action: ADD_IF_ABSENT
   transport_socket:
     name: envoy.transport_sockets.tls
     typed_config:
@@ -342,155 +490,3 @@ endpoints:
           address: 127.0.0.1
           port_value: 8002
     load_balancing_weight: 1
----
-'@type': type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig
-name: pygress.https/d2fe98c2260a8fa8
-typed_config:
-  '@type': type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
-  stat_prefix: https
-  http_filters:
-  - name: pygress.log
-    typed_config:
-      '@type': type.googleapis.com/xds.type.v3.TypedStruct
-      type_url: type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
-      value:
-        clear_route_cache: false
-        default_source_code:
-          inline_string: '<text.lua>
-
-            <variables.lua>
-
-            <log.lua>'
-        filter_context:
-          escaping: hex
-          response_headers: {}
-          variables:
-            method.:
-            - method
-            - ''
-            request_uri.:
-            - request_uri
-            - ''
-        shared_vm_id: pygress.log
-  - name: pygress.gzip
-    typed_config:
-      '@type': type.googleapis.com/envoy.extensions.filters.http.compressor.v3.Compressor
-      compressor_library:
-        name: gzip
-        typed_config:
-          '@type': type.googleapis.com/envoy.extensions.compression.gzip.compressor.v3.Gzip
-          memory_level: 5
-          compression_level: BEST_SPEED
-          window_bits: 12
-          chunk_size: 4096
-      response_direction_config:
-        common_config:
-          min_content_length: 256
-          content_type:
-          - text/html
-          - text/css
-          - text/javascript
-          - text/plain
-          - text/x-component
-          - image/svg+xml
-          - image/x-icon
-          - font/opentype
-          - application/atom+xml
-          - application/javascript
-          - application/x-javascript
-          - application/json
-          - application/rss+xml
-          - application/vnd.ms-fontobject
-          - application/x-font-ttf
-          - application/x-web-app-manifest+json
-          - application/xhtml+xml
-          - application/xml
-  - '<as in base: pygress.prepare to envoy.filters.http.router>'
-  http_protocol_options:
-    accept_http_10: true
-    default_host_for_http_10: _
-    ignore_http_11_upgrade:
-    - prefix: TLS/
-  http2_protocol_options:
-    max_concurrent_streams: 128
-    initial_stream_window_size: 65536
-    initial_connection_window_size: 1048576
-  access_log:
-  - name: access_log
-    filter:
-      metadata_filter:
-        matcher:
-          filter: pygress
-          path:
-          - key: quiet
-          value:
-            bool_match: false
-        match_if_key_not_found: true
-    typed_config:
-      '@type': type.googleapis.com/envoy.extensions.access_loggers.stream.v3.StdoutAccessLog
-      log_format:
-        text_format_source:
-          inline_string: '%DYNAMIC_METADATA(pygress.log:method.)% %DYNAMIC_METADATA(pygress.log:request_uri.)% %PROTOCOL%
-            %CEL(has(response.code) && response.code > 0 ? response.code : 499)%
-
-            '
-        formatters:
-        - name: envoy.formatter.cel
-          typed_config:
-            '@type': type.googleapis.com/xds.type.v3.TypedStruct
-            type_url: type.googleapis.com/envoy.extensions.formatter.cel.v3.Cel
-            value:
-              cel_config:
-                enable_string_concat: true
-                enable_string_conversion: true
-                enable_string_functions: true
-  - '<as in base: traffic>'
-  generate_request_id: true
-  upgrade_configs:
-  - upgrade_type: websocket
-  - upgrade_type: spdy/3.1
-  - upgrade_type: tcp
-  - upgrade_type: derp
-  - upgrade_type: tailscale-control-protocol
-  stream_idle_timeout: 0s
-  max_request_headers_kb: 60
-  scoped_routes: <as in base>
-  preserve_external_request_id: true
-  server_header_transformation: PASS_THROUGH
-  common_http_protocol_options:
-    idle_timeout: 75s
-    headers_with_underscores_action: DROP_HEADER
-  local_reply_config: <as in base>
-  request_headers_timeout: 60s
-  original_ip_detection_extensions:
-  - name: xff
-    typed_config:
-      '@type': type.googleapis.com/envoy.extensions.http.original_ip_detection.xff.v3.XffConfig
-      xff_trusted_cidrs:
-        cidrs:
-        - address_prefix: 0.0.0.0
-          prefix_len: 0
-        - address_prefix: '::'
-          prefix_len: 0
-      skip_xff_append: true
-  strip_trailing_host_dot: true
-  early_header_mutation_extensions:
-  - name: headers
-    typed_config:
-      '@type': type.googleapis.com/envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation
-      mutations:
-      - remove: x-pygress-scope
-      - remove: x-pygress-client-ca
-      - remove: x-pygress-client-subject
-      - <as in base>
-      - remove: x-envoy-decorator-operation
-      - remove: x-envoy-downstream-service-cluster
-      - remove: x-envoy-downstream-service-node
-      - remove: x-envoy-original-path
-      - remove: x-envoy-original-host
-      - remove: x-envoy-original-url
-      - append:
-          header:
-            key: x-forwarded-port
-            value: '8443'
-          append_action: ADD_IF_ABSENT

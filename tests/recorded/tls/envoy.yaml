@@ -9,7 +9,13 @@ address:
 filter_chains:
 - filters:
   - name: pygress.https/8e576c41106f0b78
-    config_discovery: <as in base>
+    config_discovery:
+      config_source:
+        ads: {}
+        initial_fetch_timeout: 120s
+        resource_api_version: V3
+      type_urls:
+      - type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
   transport_socket:
     name: envoy.transport_sockets.tls
     typed_config:

@@ -37,6 +37,7 @@ class Terminating(Struct, frozen=True):
 
 
 Chain = Terminating | Relay
+_DEFAULT_CHAIN = Terminating(tls.DEFAULT_SECRET)
 
 
 class RenderedChain(NamedTuple):
@@ -86,7 +87,7 @@ def render_chain(
         references = [(CLUSTER, cluster_name(chain.backend))]
     else:
         authority = tls.authority_id(chain.authority) if chain.authority else ""
-        manager, shared = _manager_filter(listener, gateway, profile, authority)
+        manager, shared = _manager_filter(listener, gateway, profile, authority, chain == _DEFAULT_CHAIN)
         fields = {
             "filters": [manager],
             "transport_socket": tls.transport_socket(tls_context(chain, gateway, profile)),
@@ -113,16 +114,19 @@ def relay_filters(relay: Relay) -> list[Fields]:
 
 @lru_cache(maxsize=32)
 def _manager_filter(
-    listener: Listener, gateway: GatewaySettings, profile: Profile, authority: str
+    listener: Listener, gateway: GatewaySettings, profile: Profile, authority: str, inline: bool
 ) -> tuple[Fields, Resource | None]:
     """Envoy walks every chain when one is added, which takes a tenth of the time if they only name this.
 
     Envoy can crash when a manager that connections are using is replaced, so the name is a hash of the
     content, and new settings make new chains. The listener does not wait for what such a manager asks for
     in turn, so it must need nothing that the HTTP listener lacks: no new plugin chain or single table.
+
+    One chain has it `inline`. Envoy then rejects the listener along with a bad manager and keeps the old
+    one, where it would otherwise start a listener that closes every connection.
     """
     manager = connection_manager(listener, gateway, profile, authority)
-    if profile.transport is not Transport.DELTA_ADS or not profile.scoped or gateway.runs_plugins:
+    if inline or profile.transport is not Transport.DELTA_ADS or not profile.scoped or gateway.runs_plugins:
         return manager, None
     config = manager["typed_config"]
     name = f"pygress.https/{digest(config)}"
