@@ -47,6 +47,8 @@ class ControlPlane:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings = with_controller_namespace(settings)
         self.store = Store()
+        if settings.options.config_map:
+            self.store.retain(settings.options.config_map)
         self.engine = Translation(settings.options, settings.listeners)
         self.metrics = Metrics(self.model, settings.options.nginx_metrics)
         self.rounds = Rounds(self.store, self.engine, self.metrics.build_seconds.observe)

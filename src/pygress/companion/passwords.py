@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import hashlib
+import ipaddress
 import logging
 import secrets
 from collections import OrderedDict
@@ -15,7 +16,8 @@ from pygress.companion.hashes import MAX_PASSWORD_BYTES, Scheme, UnusableHash, s
 from pygress.http_server import ServerRequest, ServerResponse
 
 REMEMBERED_PASSWORDS = 10_000
-MAX_WAITING_PER_HASH = 32
+MAX_WAITING_PER_CLIENT = 32
+MAX_WAITING_PER_HASH = 1024
 _THREADS = 4
 
 log = logging.getLogger(__name__)
@@ -26,11 +28,21 @@ class Busy(Exception):
 
 
 @dataclass(slots=True)
+class _Client:
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    waiting: int = 0
+
+
+@dataclass(slots=True)
 class _Queue:
-    """Checks against one hash take turns, so that guessing at one account leaves threads for others."""
+    """Checks against one hash take turns, so that guessing at one account leaves threads for others.
+
+    A client has one check at a time in line for that turn, so its guesses delay others by one check.
+    """
 
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     checks: dict[bytes, asyncio.Task[bool]] = field(default_factory=dict)
+    clients: dict[str, _Client] = field(default_factory=dict)
 
 
 class PasswordVerifier:
@@ -44,13 +56,14 @@ class PasswordVerifier:
     async def handle(self, request: ServerRequest) -> ServerResponse:
         password = _basic_password(request.headers.get(b"authorization", b""))
         stored = request.headers.get(b"x-password-hash", b"")
+        client = _client(request.headers.get(b"x-client-address", b""))
         try:
-            accepted = password is not None and await self.verify(password, stored)
+            accepted = password is not None and await self.verify(password, stored, client)
         except Busy:
             return ServerResponse(HTTPStatus.SERVICE_UNAVAILABLE)
         return ServerResponse(HTTPStatus.NO_CONTENT if accepted else HTTPStatus.UNAUTHORIZED)
 
-    async def verify(self, password: bytes, stored: bytes) -> bool:
+    async def verify(self, password: bytes, stored: bytes, client: str = "") -> bool:
         if len(password) > MAX_PASSWORD_BYTES or b"\0" in password:
             return False
         digest = hashlib.blake2b(password + b"\0" + stored, key=self._key, digest_size=32).digest()
@@ -61,7 +74,7 @@ class PasswordVerifier:
             scheme = scheme_of(stored)
             if not scheme.slow:
                 return scheme.matches(password, stored)
-            return await asyncio.shield(self._shared_check(scheme, password, stored, digest))
+            return await asyncio.shield(self._shared_check(scheme, password, stored, digest, client))
         except UnusableHash as problem:
             _warn_once(str(problem))
         except ValueError:
@@ -69,23 +82,32 @@ class PasswordVerifier:
         return False
 
     def _shared_check(
-        self, scheme: Scheme, password: bytes, stored: bytes, digest: bytes
+        self, scheme: Scheme, password: bytes, stored: bytes, digest: bytes, client: str
     ) -> asyncio.Task[bool]:
-        checks = self._queues.setdefault(stored, _Queue()).checks
-        if digest not in checks:
-            if len(checks) >= MAX_WAITING_PER_HASH:
+        queue = self._queues.setdefault(stored, _Queue())
+        if digest not in queue.checks:
+            own = queue.clients.get(client, _Client())
+            if own.waiting >= MAX_WAITING_PER_CLIENT or len(queue.checks) >= MAX_WAITING_PER_HASH:
                 raise Busy
-            checks[digest] = asyncio.create_task(self._check(scheme, password, stored, digest))
-        return checks[digest]
+            own.waiting += 1
+            queue.clients[client] = own
+            queue.checks[digest] = asyncio.create_task(self._check(scheme, password, stored, digest, client))
+        return queue.checks[digest]
 
-    async def _check(self, scheme: Scheme, password: bytes, stored: bytes, digest: bytes) -> bool:
+    async def _check(
+        self, scheme: Scheme, password: bytes, stored: bytes, digest: bytes, client: str
+    ) -> bool:
         queue = self._queues[stored]
+        own = queue.clients[client]
         try:
-            async with queue.turn:
+            async with own.turn, queue.turn:
                 loop = asyncio.get_running_loop()
                 matches = await loop.run_in_executor(self._threads, scheme.matches, password, stored)
         finally:
             del queue.checks[digest]
+            own.waiting -= 1
+            if not own.waiting:
+                del queue.clients[client]
             if not queue.checks:
                 del self._queues[stored]
         if matches:
@@ -93,6 +115,15 @@ class PasswordVerifier:
             if len(self._verified) > self._capacity:
                 self._verified.popitem(last=False)
         return matches
+
+
+def _client(address: bytes) -> str:
+    """From `ADDRESS:PORT`. One subscriber has a whole /64 of IPv6."""
+    try:
+        parsed = ipaddress.ip_address(address.decode().rpartition(":")[0].strip("[]"))
+    except ValueError:
+        return ""
+    return str(ipaddress.ip_network((parsed, 64), strict=False) if parsed.version == 6 else parsed)
 
 
 def _basic_password(authorization: bytes) -> bytes | None:

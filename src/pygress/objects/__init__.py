@@ -1,6 +1,6 @@
 """Typed inputs, holding only the fields that pygress reads."""
 
-from pygress.objects.core import ConfigMap, EndpointSet, Namespace, Secret, Service
+from pygress.objects.core import ConfigMap, EndpointSet, Namespace, Secret, Service, UnreadableConfigMap
 from pygress.objects.gateway_api.reading import ApiObject
 from pygress.objects.higress import DiscoveredService, Http2Rpc, McpBridge, WasmModule, WasmPlugin
 from pygress.objects.ingress import Ingress, IngressClass
@@ -12,6 +12,7 @@ Object = (
     | EndpointSet
     | Secret
     | ConfigMap
+    | UnreadableConfigMap
     | McpBridge
     | Http2Rpc
     | WasmPlugin

@@ -59,6 +59,12 @@ class ConfigMap(Struct, frozen=True):
     binary_data: dict[str, bytes] = {}
 
 
+class UnreadableConfigMap(Struct, frozen=True):
+    """Says that a file defines the ConfigMap of this namespace and name, but cannot be loaded."""
+
+    ref: Ref
+
+
 class Namespace(Struct, frozen=True):
     ref: Ref
     labels: dict[str, str]

@@ -24,6 +24,8 @@ class Http2Rpc(Struct, frozen=True):
 class WasmPlugin(Struct, frozen=True):
     ref: Ref
     spec: dict[str, Any]
+    labels: dict[str, str] = {}
+    is_unreadable: bool = False  # it is what could be made out of a manifest that does not load
 
 
 class Instance(Struct, frozen=True, order=True):

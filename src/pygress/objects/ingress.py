@@ -56,6 +56,7 @@ class Ingress(Struct, frozen=True):
     tls: tuple[IngressTls, ...]
     default_backend: IngressBackend | None
     unknown_fields: tuple[Stranger, ...] = ()
+    is_unreadable: bool = False  # it is what could be made out of a manifest that does not load
 
 
 class IngressClass(Struct, frozen=True):

@@ -17,6 +17,10 @@ def _spec(document: Fields) -> dict[str, object]:
     return dict(document.child("spec").raw)
 
 
+def _plugin(ref: Ref, document: Fields) -> higress.WasmPlugin:
+    return higress.WasmPlugin(ref, _spec(document), document.child("metadata").text_map("labels"))
+
+
 _READERS: dict[str, tuple[tuple[str, ...], Callable[[Ref, Fields], Object]]] = {
     "Ingress": (("networking.k8s.io", "extensions"), ingress.read_ingress),
     "IngressClass": (("networking.k8s.io",), ingress.read_ingress_class),
@@ -27,7 +31,7 @@ _READERS: dict[str, tuple[tuple[str, ...], Callable[[Ref, Fields], Object]]] = {
     "ConfigMap": (("",), core.read_config_map),
     "McpBridge": (("networking.higress.io",), lambda ref, doc: higress.McpBridge(ref, _spec(doc))),
     "Http2Rpc": (("networking.higress.io",), lambda ref, doc: higress.Http2Rpc(ref, _spec(doc))),
-    "WasmPlugin": (("extensions.higress.io",), lambda ref, doc: higress.WasmPlugin(ref, _spec(doc))),
+    "WasmPlugin": (("extensions.higress.io",), _plugin),
     "Namespace": (("",), core.read_namespace),
     **dict.fromkeys(gateway_api.VERSIONS, ((gateway_api.GROUP,), read_api_object)),
 }

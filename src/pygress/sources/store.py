@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable
 
-from pygress.diagnostics import Diagnostic, Ref
+from pygress.diagnostics import Code, Diagnostic, Effect, Ref
 from pygress.objects import Object
 
 
@@ -13,6 +13,7 @@ class Store:
         self._sources: dict[str, dict[Ref, Object]] = {}
         self._pending: dict[Ref, Object | None] = {}
         self._problems: dict[Hashable, tuple[Diagnostic, ...]] = {}
+        self._retained: dict[Ref, Object | None] = {}
         self._listeners: list[Callable[[Ref | None], None]] = []
 
     def listen(self, listener: Callable[[Ref | None], None]) -> None:
@@ -20,7 +21,11 @@ class Store:
         self._listeners.append(listener)
 
     def get(self, ref: Ref) -> Object | None:
-        return next((held[ref] for held in self._sources.values() if ref in held), None)
+        return self._held(ref) or self._retained.get(ref)
+
+    def retain(self, ref: Ref) -> None:
+        """Once this object has been seen, its last contents outlive its deletion."""
+        self._retained[ref] = self._held(ref)
 
     def of_kind(self, kind: str) -> list[Object]:
         """Walks every object: for start-up and one-off commands."""
@@ -55,7 +60,16 @@ class Store:
     def problems(self) -> list[Diagnostic]:
         return [diagnostic for reported in self._problems.values() for diagnostic in reported]
 
+    def _held(self, ref: Ref) -> Object | None:
+        return next((held[ref] for held in self._sources.values() if ref in held), None)
+
     def _changed(self, ref: Ref) -> None:
+        if ref in self._retained:
+            obj = self._held(ref)
+            self._retained[ref] = obj or self._retained[ref]
+            message = "it has been deleted, so its guards will be gone at the next start"
+            gone = Diagnostic(Code.MISSING_RESOURCE, ref, (), message, Effect.NOT_LOADED)
+            self.report((Store, ref), () if obj else [gone])
         self._pending[ref] = self.get(ref)
         self._notify(ref)
 

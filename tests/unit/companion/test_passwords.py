@@ -15,7 +15,7 @@ import pytest
 
 from pygress.companion import passwords
 from pygress.companion.hashes import Scheme
-from pygress.companion.passwords import MAX_WAITING_PER_HASH, Busy, PasswordVerifier
+from pygress.companion.passwords import MAX_WAITING_PER_CLIENT, Busy, PasswordVerifier
 from pygress.http_server import MAX_REQUEST_BYTES
 from tests.support.waiting import await_until, wait_until
 
@@ -188,10 +188,25 @@ def test_a_verified_password_is_hashed_once_while_it_is_among_the_recent(hashing
     assert hashing.hashed == [b"a", b"b", b"c", b"b", b"a"]
 
 
+def test_one_clients_guesses_delay_another_client_by_one_check(hashing):
+    async def scenario():
+        checker = PasswordVerifier()
+        guesses = [checker.verify(b"%d" % n, b"stuck", "guesser") for n in range(MAX_WAITING_PER_CLIENT)]
+        answers = asyncio.gather(*guesses, checker.verify(b"stuck", b"stuck", "user"))
+        await await_until(lambda: hashing.hashed)
+        hashing.release.set()
+        assert (await answers)[-1]
+
+    asyncio.run(scenario())
+    assert hashing.hashed[:2] == [b"0", b"stuck"]
+
+
 def test_guessing_at_one_account_is_bounded_and_holds_up_no_other(hashing):
     async def scenario():
         checker = PasswordVerifier()
-        guesses = asyncio.gather(*(checker.verify(b"%d" % n, b"stuck") for n in range(MAX_WAITING_PER_HASH)))
+        guesses = asyncio.gather(
+            *(checker.verify(b"%d" % n, b"stuck") for n in range(MAX_WAITING_PER_CLIENT))
+        )
         await await_until(lambda: hashing.hashed)
         with pytest.raises(Busy):
             await checker.verify(b"one more", b"stuck")

@@ -121,7 +121,8 @@ def test_a_broken_document_is_named_and_spares_its_neighbours(read, case):
     [problem] = store.problems()
     assert cause in problem.message
     assert problem.position.line == line + 4 if line else problem.position.line
-    assert {ref.name for ref in store.take_changes()} == {"before", "after"}
+    loaded = (obj for obj in store.take_changes().values() if not getattr(obj, "is_unreadable", False))
+    assert {obj.ref.name for obj in loaded} == {"before", "after"}
 
 
 def test_a_duplicate_key_costs_one_item_of_a_list(read):

@@ -12,11 +12,11 @@ from pygress.frontends.annotations import kinds
 from pygress.frontends.ingress.ingress import ParsedIngress
 from pygress.frontends.resolve import patterns
 from pygress.frontends.resolve.dialects import NGINX, STANDARD, Dialect
-from pygress.frontends.resolve.tenants import Tenant
 from pygress.model import regex
 from pygress.model.matching import ANY_PATH, METHOD, Condition, Match, PathKind, PathMatch, Subject
 from pygress.model.paths import cleaned, rule_path
 from pygress.objects.ingress import IngressBackend
+from pygress.objects.tenants import Tenant
 
 _PATH_TYPES = ("", "Exact", "Prefix", "ImplementationSpecific")
 _MOST_COMPARISONS = 10_000  # the search for shadowed paths is quadratic

@@ -12,7 +12,6 @@ from pygress.diagnostics import Code, Diagnostic, Effect
 from pygress.frontends.ingress.merging import MergedHost, checked
 from pygress.frontends.resolve import variables
 from pygress.frontends.resolve.certificates import covers
-from pygress.frontends.resolve.tenants import Tenant, tenant_of
 from pygress.model import regex
 from pygress.model.gateway import Server
 from pygress.model.guards import ClientCheck
@@ -20,6 +19,7 @@ from pygress.model.matching import EVERYTHING, Comparison, Condition, Subject
 from pygress.model.routes import ANY_HOST, Host, Origin, Redirect, Respond, Route
 from pygress.model.text import Source, Variable
 from pygress.model.tls import ServerTls
+from pygress.objects.tenants import Tenant, tenant_of
 
 MergedHosts = Callable[[str], MergedHost | None]
 

@@ -13,9 +13,9 @@ from pygress.frontends.annotations.reader import written_on
 from pygress.frontends.resolve.dialects import Dialect, dialect_for
 from pygress.frontends.resolve.lookup import Lookup
 from pygress.frontends.resolve.options import NO_CLASS
-from pygress.frontends.resolve.tenants import Tenant, tenant_of
 from pygress.model.routes import ANY_HOST
 from pygress.objects.ingress import Ingress, IngressClass, may_hold_annotations
+from pygress.objects.tenants import Tenant, tenant_of
 
 
 class ParsedIngress(Struct, frozen=True):
@@ -30,6 +30,8 @@ class ParsedIngress(Struct, frozen=True):
     @property
     def gives_way(self) -> bool:
         """It is unknown which requests it meant to take, so it shuts only those that no other rule wants."""
+        if self.source.is_unreadable:
+            return True
         return bool(self.shut) and any(map(_is_about_selection, self.diagnostics))
 
     @property
@@ -65,6 +67,9 @@ def parse_ingress(
 ) -> ParsedIngress:
     """`plain` is the behaviour without annotations, which most Ingresses can share."""
     diagnostics = [_unknown_field(ingress, *unknown) for unknown in ingress.unknown_fields]
+    if ingress.is_unreadable:
+        message = "its manifest cannot be loaded, and there is no earlier version to keep"
+        diagnostics.append(Diagnostic(Code.BAD_OBJECT, ingress.ref, (), message, Effect.ROUTE_DENIED))
     own = written_on(ingress, lookup, diagnostics)
     behaviour = read_behaviour(own, dialect, defaults, lookup) if own else plain
     rule_hosts = _rule_hosts(ingress, diagnostics)
@@ -101,7 +106,7 @@ def failed_ingress(
 
 def shut_reason(diagnostics: Iterable[Diagnostic]) -> str:
     denials = (Effect.ROUTE_DENIED, Effect.HOST_DENIED)
-    return next((diagnostic.message for diagnostic in diagnostics if diagnostic.effect in denials), "")
+    return next((f"{each.code}: {each.message}" for each in diagnostics if each.effect in denials), "")
 
 
 def _is_about_selection(diagnostic: Diagnostic) -> bool:

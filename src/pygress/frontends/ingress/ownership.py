@@ -11,7 +11,7 @@ from pygress.frontends.annotations.families.names import Names
 from pygress.frontends.annotations.families.server_tls import HostTls
 from pygress.frontends.ingress.context import HostContext
 from pygress.frontends.ingress.ingress import ParsedIngress
-from pygress.frontends.resolve.tenants import Tenant
+from pygress.objects.tenants import Tenant
 
 _ANNOTATIONS = ("metadata", "annotations")
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from pygress.diagnostics import Code, Diagnostic, Effect, quoted
 from pygress.frontends.ingress.entries import PathRule
-from pygress.frontends.resolve.tenants import Tenant
 from pygress.model import regex
 from pygress.model.matching import PathKind
+from pygress.objects.tenants import Tenant
 
 _ANY_NAME = "z0-q_7"  # what takes this below a path is taken to want all that is below it
 _REGEX_SYNTAX = re.compile(r"\.(?=[*+?{])|[\\*+?()|\[{$]")

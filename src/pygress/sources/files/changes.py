@@ -1,7 +1,7 @@
 """Which paths to look at again, and when.
 
 A saved file is due at once. Only a file that disappears waits, because that is also the first step of
-many ways to save one.
+many ways to save one. While a saved file cannot be read yet, later changes wait for it, for a second at most.
 """
 
 import asyncio
@@ -17,8 +17,10 @@ from pygress.sources.files.tree import TreeObserver, child
 DELETED_SECONDS = 0.1  # git deletes a file and then writes it
 RENAMED_SECONDS = 1.0  # vim and Emacs rename a file to its backup and then write it
 POLL_SECONDS = 1.0
+OVERTAKE_SECONDS = 1.0
 
 _ALL_ENTRIES = ""
+_MOST_REREADS = 3  # a file that is rewritten without end must not hold up the others
 
 
 class Changes(TreeObserver):
@@ -35,6 +37,10 @@ class Changes(TreeObserver):
         """Paths that were touched since they were due, or are open for writing. They will be due again."""
         return set()
 
+    def may_apply(self, paths: list[str], read: Iterable[str]) -> bool:
+        """Not if that would pass over a save of a file that was `read`. The `paths` are then due again."""
+        return True
+
     def close(self) -> None:
         """Release what was opened."""
 
@@ -50,7 +56,10 @@ class LinuxChanges(Changes):
         self._registered: dict[str, list[tuple[int, str]]] = {}
         self._deadlines: dict[str, float] = {}
         self._writing: set[str] = set()
+        self._saved: dict[str, float] = {}  # saves not yet applied, and until when they hold up others
+        self._created: set[str] = set()  # a link is whole at once, and is never closed
         self._idle_watches: set[int] = set()
+        self._rereads = 0
         self._degraded = False
         self._wake = asyncio.Event()
         self._loop = asyncio.get_running_loop()
@@ -81,17 +90,32 @@ class LinuxChanges(Changes):
             self._drain()
             self._wake.clear()
             now = time.monotonic()
-            if paths := [path for path, deadline in self._deadlines.items() if deadline <= now]:
+            self._saved = {path: until for path, until in self._saved.items() if until > now}
+            paths = [path for path, deadline in self._deadlines.items() if deadline <= now]
+            holds = [until for path, until in self._saved.items() if self._deadlines.get(path, until) > now]
+            if paths and not holds:
                 for path in paths:
                     del self._deadlines[path]
                 return paths
+            moments = [*holds, *(deadline for deadline in self._deadlines.values() if deadline > now)]
             with suppress(TimeoutError):
-                async with asyncio.timeout(min(self._deadlines.values()) - now if self._deadlines else None):
+                async with asyncio.timeout(min(moments) - now if moments else None):
                     await self._wake.wait()
 
     def in_flux(self) -> set[str]:
         self._drain()
         return self._writing | self._deadlines.keys()
+
+    def may_apply(self, paths: list[str], read: Iterable[str]) -> bool:
+        in_flux = self.in_flux()
+        is_torn = any(path in in_flux and path in self._saved for path in read)
+        self._rereads = self._rereads + 1 if is_torn and self._rereads < _MOST_REREADS else 0
+        if self._rereads:
+            self._schedule((path for path in paths if path not in in_flux), 0)
+            return False
+        self._saved = {path: until for path, until in self._saved.items() if path in in_flux}
+        self._created &= in_flux
+        return True
 
     def close(self) -> None:
         self._loop.remove_reader(self._inotify.descriptor)
@@ -127,6 +151,17 @@ class LinuxChanges(Changes):
                     paths.update(child(folder, event.name) for folder in names.get(_ALL_ENTRIES, ()))
                 for path in paths:
                     self._note(path, event.mask)
+                    self._note_save(path, event.mask)
+
+    def _note_save(self, path: str, mask: int) -> None:
+        if mask & (inotify.DELETE | inotify.MOVED_FROM) or (mask & inotify.MODIFY and path in self._created):
+            self._saved.pop(path, None)
+        if not mask & inotify.ATTRIB:
+            self._created.discard(path)
+        if mask & inotify.CREATE and not os.path.isdir(path):
+            self._created.add(path)
+        if mask & (inotify.CREATE | inotify.CLOSE_WRITE | inotify.MOVED_TO):
+            self._saved.setdefault(path, time.monotonic() + OVERTAKE_SECONDS)
 
     def _note(self, path: str, mask: int) -> None:
         if mask & inotify.MODIFY:

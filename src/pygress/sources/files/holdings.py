@@ -19,11 +19,26 @@ class Definition(Struct, frozen=True, gc=False):
     document: int
     item: Field
     current: bool = True  # False for a last good version, and for one whose file has just gone
+    is_stand_in: bool = False
 
 
 class _HeldFile(Struct, gc=False):
     signature: int | None
     refs: tuple[Ref, ...]
+
+
+def _precedence(claim: Definition) -> tuple[bool, bool, str]:
+    return claim.current, not claim.is_stand_in, claim.path
+
+
+def _stand_ins(reading: Reading, kept: list[Definition]) -> list[Definition]:
+    """For what has no last good version."""
+    known = {claim.obj.ref for claim in kept}
+    return [
+        Definition(obj, reading.path, document, item, current=False, is_stand_in=True)
+        for ref, (obj, document, item) in reading.stand_ins.items()
+        if ref not in known
+    ]
 
 
 class Holdings:
@@ -49,7 +64,7 @@ class Holdings:
             defined = [
                 Definition(obj, reading.path, document, item) for obj, document, item in reading.objects
             ]
-            touched |= self._replace(reading.path, kept + defined)
+            touched |= self._replace(reading.path, kept + defined + _stand_ins(reading, kept))
             self._files[reading.path].signature = reading.signature
             if reading.blank and kept:
                 blank = Diagnostic(Code.BAD_FILE, None, (), _BLANK, Effect.STALE, Position(reading.path))
@@ -74,7 +89,9 @@ class Holdings:
         refs = set(reading.malformed)
         if held and (reading.incomplete or reading.blank):
             refs.update(held.refs)
-        return self._outdated(reading.path, sorted(refs - {located.obj.ref for located in reading.objects}))
+        kept = self._outdated(reading.path, sorted(refs - {located.obj.ref for located in reading.objects}))
+        renewed = {located.obj.ref for located in reading.stand_ins.values()}
+        return [claim for claim in kept if not (claim.is_stand_in and claim.obj.ref in renewed)]
 
     def _outdated(self, path: str, refs: Iterable[Ref]) -> list[Definition]:
         """The file's own last version of each, or else the one in service."""
@@ -94,7 +111,7 @@ class Holdings:
         for ref, own in by_ref.items():
             others = [claim for claim in self._claims.get(ref, ()) if claim.path != path]
             # As with `kubectl apply`, the last one wins.
-            self._claims[ref] = tuple(sorted(others + own, key=lambda claim: (claim.current, claim.path)))
+            self._claims[ref] = tuple(sorted(others + own, key=_precedence))
         return dict.fromkeys(by_ref)
 
     def _publish(self, ref: Ref) -> None:

@@ -1,5 +1,6 @@
 """The objects in one file, and what is wrong with it."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -9,6 +10,7 @@ from pygress.diagnostics import Code, Diagnostic, Effect, Field, Position, Ref, 
 from pygress.objects import Object
 from pygress.objects.fields import Malformed
 from pygress.objects.reading import identify, read_object
+from pygress.sources.files import salvage
 from pygress.sources.files.outline import Outline
 from pygress.sources.files.parsing import Flaw, parse
 from pygress.sources.files.text import DocumentText, Unreadable, decode, split
@@ -27,6 +29,7 @@ class Reading:
         self.path = path
         self.objects: list[LocatedObject] = []
         self.problems: list[Diagnostic] = []
+        self.stand_ins: dict[Ref, LocatedObject] = {}  # by the ref of what could not be loaded
         self.malformed: set[Ref] = set()
         self.incomplete = False  # Part of the file could not be read, so any object may have been in it.
         self.blank = False
@@ -63,6 +66,7 @@ class _DocumentReader:
             value, flaws = parse(self._document.text)
         except Unreadable as error:
             self._reading.fail(str(error), self._document.lines_before + (error.line or 1))
+            self._salvage(salvage.guess_ref(self._document.text), (), None)
             return
         if not isinstance(value, dict | list | None):
             self._reading.fail("this is text, not a manifest", self._line(()))
@@ -90,14 +94,23 @@ class _DocumentReader:
             ref = identify(manifest)
             if flaw and (ref or flaw.field[len(item) :] in (("kind",), ("apiVersion",))):
                 self._report_flaw(flaw, item, ref)
+                self._salvage(ref, item, manifest, is_spec_whole=flaw.field[len(item) :][:1] == ("metadata",))
             elif ref:
                 self._reading.objects.append(LocatedObject(read_object(ref, manifest), self._number, item))
             else:
                 _check_foreign(manifest)
         except Malformed as error:
             self._report_malformed(error, item, ref)
+            self._salvage(ref or (None if item else salvage.guess_ref(self._document.text)), item, manifest)
         except Exception as error:  # A bug must cost one object, and its message may hold a secret.
             self._reading.fail(f"reading it failed with {type(error).__name__}", self._line(item), ref)
+
+    def _salvage(self, ref: Ref | None, item: Field, manifest: object, is_spec_whole: bool = False) -> None:
+        if ref is None or ref.kind not in salvage.KINDS:
+            return
+        text = json.dumps(manifest, default=str) if item else self._document.text
+        obj = salvage.stand_in(ref, manifest, text, is_spec_whole)
+        self._reading.stand_ins[ref] = LocatedObject(obj, self._number, item)
 
     def _report_flaw(self, flaw: Flaw, item: Field, ref: Ref | None) -> None:
         field = flaw.field[len(item) :]

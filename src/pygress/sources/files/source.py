@@ -110,6 +110,8 @@ class FileSource:
             if time.monotonic() > pause_at:
                 await asyncio.sleep(0)
                 pause_at = time.monotonic() + _SLICE_SECONDS
+        if not changes.may_apply(paths, outcomes):
+            return
         for path in changes.in_flux():
             outcomes.pop(path, None)  # What was read may be half of the next version.
         gone = [path for path, reading in outcomes.items() if reading is None]

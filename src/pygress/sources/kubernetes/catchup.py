@@ -6,6 +6,7 @@ applied before that Service and its endpoints.
 
 import asyncio
 from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager, nullcontext
 
 from pygress.diagnostics import Ref
 from pygress.objects import Object
@@ -16,7 +17,12 @@ PATIENCE_SECONDS = 15.0
 class CatchUp:
     """Passes changes straight on, unless some watch is behind. One that stays behind is waited for once."""
 
-    def __init__(self, forward: Callable[[Ref, Object | None], None]) -> None:
+    def __init__(
+        self,
+        forward: Callable[[Ref, Object | None], None],
+        together: Callable[[], AbstractContextManager[None]] = nullcontext,
+    ) -> None:
+        self._together = together
         self._forward = forward
         self._awaited: set[Hashable] = set()
         self._held: dict[Ref, Object | None] = {}
@@ -44,5 +50,6 @@ class CatchUp:
         held, self._held, self._deadline = self._held, {}, None
         self._awaited.clear()
         # Deletions go last, so that a Secret which passes from one Ingress to another stays loaded.
-        for ref, obj in sorted(held.items(), key=lambda change: change[1] is None):
-            self._forward(ref, obj)
+        with self._together():
+            for ref, obj in sorted(held.items(), key=lambda change: change[1] is None):
+                self._forward(ref, obj)

@@ -2,13 +2,16 @@
 
 An object passes on to the store once all that it mentions, directly or through a ConfigMap, has been
 looked up. Until then its previous version stays in service, with all that this one mentions.
+Later changes on its hosts wait with it, or moving a guarded path would leave it open in between.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
 from pygress.diagnostics import Ref
 from pygress.objects import Object
 from pygress.objects.mentions import mentioned
+from pygress.sources.kubernetes.ordering import Batches
 
 _ON_REQUEST = ("Secret", "ConfigMap")
 _COMMAND_LINE = Ref("", "", "")
@@ -28,7 +31,25 @@ class References:
         self._holders: dict[Ref, set[Ref]] = {}
         self._unanswered: set[Ref] = set()
         self._in_service: dict[Ref, tuple[Ref, ...]] = {}  # what each published object mentions
-        self._waiting: dict[Ref, tuple[Object, tuple[Ref, ...]]] = {}
+        self._waiting: dict[Ref, tuple[Object | None, tuple[Ref, ...]]] = {}
+        self._batches = Batches()
+        self._served: Callable[[Ref], Object | None] | None = None
+        self._deferred: list[Ref] | None = None
+
+    def keep_order(self, served: Callable[[Ref], Object | None]) -> None:
+        """From now on, as proxies see each change. `served` gives the version of an object in service."""
+        self._served = served
+
+    @contextmanager
+    def together(self) -> Iterator[None]:
+        """For changes whose order is unknown: none passes on before all have been offered."""
+        deferred = self._deferred = []
+        try:
+            yield
+        finally:
+            self._deferred = None
+            for ref in deferred:
+                self.answered(ref)
 
     @property
     def wanted(self) -> Iterable[Ref]:
@@ -46,13 +67,18 @@ class References:
             return
         before = self._held_by(ref)
         self._waiting.pop(ref, None)
-        if obj is not None and (mentions := mentioned(obj)):
-            self._waiting[ref] = obj, tuple(mentions)
+        mentions = tuple(mentioned(obj)) if obj else ()
+        versions = [self._served(ref), obj] if self._served else []
+        if mentions or self._deferred is not None or self._batches.must_wait(ref, versions):
+            self._waiting[ref] = obj, mentions
+            self._batches.join(ref, versions)
         else:
-            self._in_service.pop(ref, None)
-            self._publish(ref, obj)
+            self._serve(ref, obj, ())
         self._rehold(ref, before, self._held_by(ref))
-        self.answered(ref)
+        if self._deferred is None:
+            self.answered(ref)
+        else:
+            self._deferred.append(ref)
 
     def answered(self, ref: Ref) -> None:
         """Let go what waited for `ref`, whether or not the answer was of any use."""
@@ -63,18 +89,28 @@ class References:
                     self._release_if_complete(candidate)
 
     def _release_if_complete(self, ref: Ref) -> None:
-        group = [ref]
+        group = list(self._batches.of(ref) or [ref])
+        members = set(group)
         for member in group:
             for target in self._waiting[member][1]:
                 if target in self._unanswered:
                     return
-                if target in self._waiting and target not in group:
+                if target in self._waiting and target not in members:
                     group.append(target)
+                    members.add(target)
+        before = {member: self._held_by(member) for member in group}
         for member in reversed(group):
-            before = self._held_by(member)
-            obj, self._in_service[member] = self._waiting.pop(member)
-            self._publish(member, obj)
-            self._rehold(member, before, self._held_by(member))
+            self._batches.leave(member)
+            self._serve(member, *self._waiting.pop(member))
+        for member in reversed(group):
+            self._rehold(member, before[member], self._held_by(member))
+
+    def _serve(self, ref: Ref, obj: Object | None, mentions: tuple[Ref, ...]) -> None:
+        if mentions:
+            self._in_service[ref] = mentions
+        elif obj or _COMMAND_LINE not in self._holders.get(ref, ()):  # the store may retain such a one
+            self._in_service.pop(ref, None)
+        self._publish(ref, obj)
 
     def _with_waiting_holders(self, ref: Ref) -> list[Ref]:
         reached, seen = [ref], {ref}

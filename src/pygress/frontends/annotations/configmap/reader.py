@@ -15,7 +15,7 @@ from pygress.frontends.annotations.reader import Entries, looks_like_guard, verd
 from pygress.frontends.annotations.values import Values, Written
 from pygress.frontends.resolve.dialects import NGINX
 from pygress.frontends.resolve.lookup import Lookup
-from pygress.objects.core import ConfigMap
+from pygress.objects.core import ConfigMap, UnreadableConfigMap
 
 
 class Declared(NamedTuple):
@@ -64,6 +64,10 @@ def _entries(lookup: Lookup, diagnostics: list[Diagnostic]) -> list[Written]:
     if (ref := lookup.options.config_map) is None:
         return []
     if (config_map := lookup.find(ConfigMap, ref.namespace, ref.name)) is None:
+        if lookup.find(UnreadableConfigMap, ref.namespace, ref.name):
+            message = "its manifest cannot be loaded, and may hold a guard of every route"
+            diagnostics.append(Diagnostic(Code.BAD_OBJECT, ref, (), message, Effect.ROUTE_DENIED))
+            return []
         message = "--configmap names it, but it does not exist, so any global allow list or auth is missing"
         diagnostics.append(Diagnostic(Code.MISSING_RESOURCE, ref, (), message, Effect.NOT_ENFORCED))
         return []

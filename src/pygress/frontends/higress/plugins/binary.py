@@ -56,6 +56,13 @@ def unfitness(code: bytes) -> str:
     return "" if names & _STANDARD_ABIS else "exports no proxy-wasm ABI version that Envoy knows"
 
 
+def needs_private_abi(code: bytes) -> bool:
+    try:
+        return not _HIGRESS_NAMES.isdisjoint(_linked_names(code))
+    except ValueError:
+        return False
+
+
 def _linked_names(code: bytes) -> Iterator[str]:
     if not code.startswith(_HEADER):
         raise ValueError

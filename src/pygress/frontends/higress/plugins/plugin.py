@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from pygress.diagnostics import Code, Diagnostic, Effect, Field
+from pygress.diagnostics import Code, Diagnostic, Effect, Field, quoted
 from pygress.frontends.higress.plugins import scopes
-from pygress.frontends.higress.plugins.binary import unfitness
+from pygress.frontends.higress.plugins.binary import needs_private_abi, unfitness
+from pygress.frontends.higress.plugins.builtins import built_in_of, may_be_built_in_guard
 from pygress.frontends.higress.plugins.secrets import Filler, Unusable
 from pygress.frontends.resolve.lookup import Lookup
 from pygress.model.plugins import Module, ModuleSource, Plugin, PluginPhase, Rule, Scope
@@ -50,7 +51,13 @@ class _Reader:
         self._ref = source.ref
         self._spec = Fields(source.spec, ("spec",))
         self._lookup = lookup
-        self._fails_open = source.spec.get("failStrategy") in ("FAIL_OPEN", 1)
+        self._is_unreadable = source.is_unreadable
+        fetched = lookup.find(WasmModule, source.ref.namespace, source.ref.name)
+        code = fetched.code if fetched and fetched.url == source.spec.get("url") else b""
+        self._built_in = built_in_of(source, needs_private_abi(code))
+        # Higress's console writes FAIL_OPEN on its guards, whose modules always load there.
+        is_guard = self._built_in.is_guard if self._built_in else not code and may_be_built_in_guard(source)
+        self._fails_open = source.spec.get("failStrategy") in ("FAIL_OPEN", 1) and not is_guard
         self._failure = Effect.NOT_ENFORCED if self._fails_open else Effect.ROUTE_DENIED
 
     def plugin(self) -> Plugin | None:
@@ -59,6 +66,10 @@ class _Reader:
             return None
         plugin = Plugin(self._ref, rules, fails_open=self._fails_open)
         try:
+            if obstacle := self._obstacle():
+                self._report(Code.BAD_PLUGIN, ("spec",), obstacle, self._failure)
+                plugin = structs.replace(plugin, rules=tuple(Rule(r.scope, None, r.field) for r in rules))
+                return plugin if self._is_unreadable else self._with_settings(plugin)
             plugin = self._with_settings(plugin)
             return structs.replace(plugin, module=self._module(plugin))
         except Malformed as error:
@@ -66,6 +77,16 @@ class _Reader:
         except Unusable as error:
             self._report_unusable(("spec", "vmConfig", "env"), error)
         return plugin
+
+    def _obstacle(self) -> str:
+        if self._is_unreadable:
+            return "its manifest cannot be loaded"
+        if self._built_in and self._built_in.is_guard:
+            return (
+                f"pygress does not implement Higress's built-in guard {quoted(self._built_in.name)}, "
+                "and a guard never fails open"
+            )
+        return ""
 
     def _with_settings(self, plugin: Plugin) -> Plugin:
         spec = self._spec

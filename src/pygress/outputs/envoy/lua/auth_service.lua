@@ -39,6 +39,11 @@ local function ask(handle, service, notes)
   if answer then
     return answer
   end
+  -- A pod that has died stays listed for a while. Each retry takes the next one.
+  local is_safe = service.method == "GET" or service.method == "HEAD"
+  local resets = is_safe and "reset" or "reset-before-request"
+  request["x-envoy-retry-on"] = "connect-failure,refused-stream," .. resets
+  request["x-envoy-max-retries"] = "6"
   local options = { timeout_ms = service.timeout_ms, return_duplicate_headers = true, send_xff = false }
   answer = handle:httpCall(service.cluster, request, nil, options)
   local seconds = cache and (cache.seconds[answer[":status"]] or cache.seconds["0"])

@@ -19,6 +19,7 @@ local function check_password(handle, passwords)
     [":authority"] = "companion",
     authorization = authorization,
     ["x-password-hash"] = hash,
+    ["x-client-address"] = handle:streamInfo():downstreamRemoteAddress(),
   }
   local status = handle:httpCall(passwords.cluster, question, nil, VERIFY_TIMEOUT_MS)[":status"]
   if status == "204" then
