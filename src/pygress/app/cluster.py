@@ -4,10 +4,14 @@ import asyncio
 import contextlib
 import secrets
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Coroutine
+from typing import Any
 
+from pygress.app.gateway_operator import GatewayOperator
 from pygress.app.settings import Settings, StartupError
 from pygress.app.translation import Translation
+from pygress.delivery.feeds import Feeds
+from pygress.delivery.rounds import Rounds
 from pygress.kube.client import KubeClient
 from pygress.kube.config import load_config
 from pygress.kube.errors import KubeError
@@ -19,6 +23,8 @@ from pygress.operator.status.events import EventWriter
 from pygress.sources.kubernetes import KubernetesSource, WatchScope
 from pygress.sources.store import Store
 
+Duty = Callable[[], Coroutine[Any, Any, None]]  # of the holder of the Lease
+
 
 async def read_once(settings: Settings, store: Store) -> None:
     async with _connected(settings) as client:
@@ -28,12 +34,16 @@ async def read_once(settings: Settings, store: Store) -> None:
 class Cluster:
     """Sets `synced` once the store holds the cluster. The caller sets `ready` once the engine does."""
 
-    def __init__(self, settings: Settings, store: Store, engine: Translation) -> None:
+    def __init__(
+        self, settings: Settings, store: Store, engine: Translation, rounds: Rounds, feeds: Feeds
+    ) -> None:
         self.synced = asyncio.Event()
         self.ready = asyncio.Event()
         self._settings = settings
         self._store = store
         self._engine = engine
+        self._rounds = rounds
+        self._feeds = feeds
         if settings.cluster.publish_service and settings.cluster.publish_addresses:
             raise StartupError("--publish-service and --publish-address exclude each other")
 
@@ -42,6 +52,7 @@ class Cluster:
         async with _connected(self._settings) as client, contextlib.AsyncExitStack() as stack:
             scope = _scope(self._settings, client)
             source = KubernetesSource(self._store, client, scope)
+            duties = self._gateway_duties(client, source)
             await self._serve_webhook(stack, source)
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(source.run())
@@ -52,19 +63,35 @@ class Cluster:
                     tasks.create_task(
                         EventWriter(client, self._store, self._engine.findings, source.statuses).run()
                     )
-                tasks.create_task(self._publish_status(client, source, scope.controller_namespace))
+                duties += self._ingress_duties(tasks, client, source)
+                if duties:
+                    tasks.create_task(self._stand_for_election(client, scope.controller_namespace, duties))
 
-    async def _publish_status(self, client: KubeClient, source: KubernetesSource, namespace: str) -> None:
+    def _gateway_duties(self, client: KubeClient, source: KubernetesSource) -> list[Duty]:
+        if not self._settings.cluster.gateway_api:
+            return []
+        return [GatewayOperator(self._settings, client, source, self._engine, self._rounds, self._feeds).lead]
+
+    def _ingress_duties(
+        self, tasks: asyncio.TaskGroup, client: KubeClient, source: KubernetesSource
+    ) -> list[Duty]:
         wishes = self._settings.cluster
         if not (wishes.publish_service or wishes.publish_addresses):
-            return
+            return []
         writer = StatusWriter(client, self._engine.model.ingresses, source.statuses)
         writer.publish(wishes.publish_addresses)
+        if wishes.publish_service:
+            tasks.create_task(PublishedService(client, wishes.publish_service, writer.publish).run())
+        return [writer.run]
+
+    async def _stand_for_election(self, client: KubeClient, namespace: str, duties: list[Duty]) -> None:
+        async def lead() -> None:
+            async with asyncio.TaskGroup() as tasks:
+                for duty in duties:
+                    tasks.create_task(duty())
+
         identity = f"{socket.gethostname()}_{secrets.token_hex(4)}"
-        async with asyncio.TaskGroup() as tasks:
-            if wishes.publish_service:
-                tasks.create_task(PublishedService(client, wishes.publish_service, writer).run())
-            tasks.create_task(Election(client, namespace, wishes.election_id, identity).run(writer.run))
+        await Election(client, namespace, self._settings.cluster.election_id, identity).run(lead)
 
     async def _serve_webhook(self, stack: contextlib.AsyncExitStack, source: KubernetesSource) -> None:
         wishes = self._settings.cluster
@@ -110,4 +137,5 @@ def _scope(settings: Settings, client: KubeClient) -> WatchScope:
         wishes.ingress_selector,
         frozenset(ref for ref in named if ref),
         options.shared_namespaces,
+        wishes.gateway_api,
     )

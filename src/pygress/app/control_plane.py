@@ -101,7 +101,7 @@ class ControlPlane:
             return None
         from pygress.app.cluster import Cluster
 
-        return Cluster(self.settings, self.store, self.engine)
+        return Cluster(self.settings, self.store, self.engine, self.rounds, self.feeds)
 
     async def _sync_sources(self, tasks: asyncio.TaskGroup, cluster: "Cluster | None") -> None:
         registries = Registries(self.store, self.settings.options.controller_namespace)

@@ -28,6 +28,8 @@ async def serve(
 ) -> None:
     ports = {"--xds-port": exposure.xds_port, "--xds-port (REST takes the next)": exposure.xds_port + 1}
     ports |= {"--mcp-port": exposure.mcp_port} if exposure.mcp_port else {}
+    if settings.cluster.proxy_template:
+        ports["--xds-port (provisioned proxies take the one after the next)"] = exposure.xds_port + 2
     check_ports(settings, ports)
     plane = ControlPlane(
         with_certificate(settings, shared_seed(exposure.certificate_seed or exposure.xds_key))
@@ -59,6 +61,8 @@ async def _listen(
             await plane.published.wait()
             await server.listen_grpc(host_port(bind, port), tls)
             await server.listen_rest(bind, port + 1, tls)
+            if tls and plane.feeds.identities.by_token:
+                await server.listen_grpc(host_port(bind, port + 2), tls, client_certificates=False)
             if files:
                 await files.written()
             if mcp and exposure.mcp_port:

@@ -1,4 +1,4 @@
-"""The flags about a cluster. Their parameters are the fields of `ClusterSettings`."""
+"""The flags about a cluster. Their parameters are fields of `ClusterSettings` or of `Options`."""
 
 import ipaddress
 import re
@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from pygress.cli.option import FILE, PORT, Decorator, ParsedType, option
 from pygress.diagnostics import Ref
+from pygress.objects.gateway_api import CONTROLLER_NAME
 
 _LABEL = r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?"
 
@@ -54,6 +55,16 @@ READING: list[Decorator] = [
         metavar="SELECTOR",
         help="Serve only the cluster's Ingresses that have these labels.",
     ),
+    option(
+        "--gateway-api", is_flag=True, help="Read the cluster's Gateway API objects. --gateway implies it."
+    ),
+    option(
+        "--gateway-controller",
+        type=ParsedType("DOMAIN/PATH", _matching(r"[a-z0-9.-]+/[A-Za-z0-9/._-]+")),
+        default=CONTROLLER_NAME,
+        metavar="NAME",
+        help="Serve the GatewayClasses that name this controller.",
+    ),
 ]
 
 SERVING: list[Decorator] = [
@@ -70,6 +81,11 @@ SERVING: list[Decorator] = [
         type=ParsedType("an IP address or a DNS name", _address),
         metavar="ADDRESS",
         help="Write this address to the status of each Ingress; repeatable. That can move DNS.",
+    ),
+    option(
+        "--gateway-service",
+        type=ParsedType("NAMESPACE/NAME", _service),
+        help="The proxies' Service. The status of attached Gateways follows its addresses and pods.",
     ),
     option(
         "--election-id",

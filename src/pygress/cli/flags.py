@@ -31,6 +31,7 @@ from pygress.frontends.resolve.options import (
     NO_CLASS,
     LocalBackend,
     Options,
+    OtherGateways,
 )
 from pygress.model.backends import Endpoint
 from pygress.model.gateway import WebListeners
@@ -239,6 +240,9 @@ def _take_settings(values: dict[str, Any]) -> Settings:
         raise click.UsageError("--http-port and --https-port must differ")
     ports = ("http_port", "https_port", "public_http_port", "public_https_port")
     values["listeners"] = WebListeners.on(*map(values.pop, ports))
+    values["gateway_api"] = values["kubernetes"] and bool(values["gateway_api"] or values.get("gateways"))
+    if values["gateway_api"]:
+        values["other_gateways"] = OtherGateways.PROVISIONED
     translation = Options(
         classes=_take_classes(values),
         shared_namespaces=frozenset(values.pop("shared_namespace")),

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from msgspec import structs
 
 from pygress.app.settings import Settings, XdsSettings
 from pygress.cli import flags, istio_flags
@@ -34,6 +35,11 @@ from pygress.cli.option import FILE, PORT, option, options
     type=FILE,
     help="A secret file from which replicas derive the same self-signed certificate. By default: --xds-key.",
 )
+@option(
+    "--proxy-template",
+    type=FILE,
+    help="Give each Gateway the objects in this file. Their proxies connect two ports above --xds-port.",
+)
 @option("--grpc-clients", is_flag=True, help="Serve xds:///SERVICE.NAMESPACE:PORT to gRPC, past every guard.")
 @option(
     "--mcp-port", type=PORT, help="Serve Istio's configuration to istiod; 15051 is usual. By default: off."
@@ -56,4 +62,10 @@ def command(settings: Settings, xds_insecure: bool, **values: Any) -> None:
             "xDS carries private keys, so off loopback it needs --xds-cert, --xds-key and --xds-ca; "
             "--xds-insecure waives that"
         )
+    if settings.cluster.proxy_template and not (settings.cluster.gateway_api and has_tls):
+        raise click.UsageError("--proxy-template needs --kubernetes, --gateway-api and --xds-cert")
+    if settings.cluster.gateway_api and exposure.mcp_port:
+        raise click.UsageError("istiod serves Gateway API itself, so --mcp-port excludes --gateway-api")
+    cluster = structs.replace(settings.cluster, proxy_authority=exposure.xds_ca)
+    settings = structs.replace(settings, cluster=cluster)
     run_server(functools.partial(serve, settings, exposure, istio), settings.log_level)

@@ -13,6 +13,12 @@ T = TypeVar("T")
 _STRING_OR_BRACKET = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"|([\[{])|([\]}])')
 
 
+class _Owner(TypedDict):
+    kind: str
+    name: str
+    uid: str
+
+
 class Metadata(TypedDict, total=False):
     name: str
     namespace: str
@@ -20,6 +26,8 @@ class Metadata(TypedDict, total=False):
     resourceVersion: str
     generation: int
     creationTimestamp: str | None
+    deletionTimestamp: str | None
+    ownerReferences: list[_Owner] | None
     annotations: dict[str, str] | None
     labels: dict[str, str] | None
 
@@ -30,6 +38,7 @@ class _Endpoint(TypedDict, total=False):
 
 
 class Document(TypedDict, total=False):
+    apiVersion: str
     metadata: Required[Metadata]
     spec: Any
     status: Any

@@ -15,3 +15,8 @@ class ApiError(KubeError):
         self.status = status
         self.reason = reason
         self.retry_after = retry_after
+
+    @property
+    def is_final(self) -> bool:
+        """Whether it is about this request, as a quota or a policy is, and not about the server's health."""
+        return 400 <= self.status < 500 and self.status not in (401, 408, 429)

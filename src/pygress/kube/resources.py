@@ -3,6 +3,8 @@
 from typing import NamedTuple
 from urllib.parse import quote
 
+from pygress.objects.gateway_api import GROUP, VERSIONS
+
 
 class ApiResource(NamedTuple):
     kind: str
@@ -41,20 +43,12 @@ CUSTOM_RESOURCES = (
     ApiResource("Http2Rpc", "networking.higress.io/v1", "http2rpcs", optional=True),
     ApiResource("WasmPlugin", "extensions.higress.io/v1alpha1", "wasmplugins", optional=True),
 )
+_IRREGULAR_PLURALS = {"GatewayClass": "gatewayclasses", "BackendTLSPolicy": "backendtlspolicies"}
 GATEWAY_API = tuple(
-    ApiResource(kind, "gateway.networking.k8s.io/v1", plural, True, tuple(older))
-    for kind, plural, *older in (
-        ("GatewayClass", "gatewayclasses", "v1beta1"),
-        ("Gateway", "gateways", "v1beta1"),
-        ("ListenerSet", "listenersets"),
-        ("HTTPRoute", "httproutes", "v1beta1"),
-        ("GRPCRoute", "grpcroutes", "v1alpha2"),
-        ("TLSRoute", "tlsroutes", "v1alpha3", "v1alpha2"),
-        ("TCPRoute", "tcproutes", "v1alpha2"),
-        ("UDPRoute", "udproutes", "v1alpha2"),
-        ("ReferenceGrant", "referencegrants", "v1beta1"),
-        ("BackendTLSPolicy", "backendtlspolicies", "v1alpha3"),
+    ApiResource(
+        kind, f"{GROUP}/{newest}", _IRREGULAR_PLURALS.get(kind, f"{kind.lower()}s"), True, tuple(older)
     )
+    for kind, (newest, *older) in VERSIONS.items()
 )
 
 BY_KIND = {

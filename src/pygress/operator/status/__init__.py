@@ -1,1 +1,1 @@
-"""What pygress writes back to a cluster: the addresses in an Ingress's status, and Events."""
+"""What pygress writes back to a cluster: the status of Ingresses and of Gateway API objects, and Events."""

@@ -2,7 +2,7 @@
 
 import ipaddress
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from pygress.diagnostics import Ref
@@ -93,17 +93,17 @@ class StatusWriter:
         self._departed.discard(ref)
 
     async def _patch(self, ref: Ref, precondition: dict[str, str], addresses: tuple[str, ...]) -> None:
-        entries = [{"ip" if _is_ip(address) else "hostname": address} for address in addresses]
+        entries = [{"ip" if is_ip(address) else "hostname": address} for address in addresses]
         body = {"metadata": precondition, "status": {"loadBalancer": {"ingress": entries or None}}}
         await self._client.send("PATCH", INGRESS.path(ref.namespace, ref.name) + "/status", body)
 
 
 class PublishedService:
-    """Follows the Service in front of the gateway, and gives its addresses to the writer."""
+    """Follows the Service in front of the gateway, and passes its addresses on."""
 
-    def __init__(self, client: KubeClient, ref: Ref, writer: StatusWriter) -> None:
+    def __init__(self, client: KubeClient, ref: Ref, publish: Callable[[Iterable[str]], None]) -> None:
         self._ref = ref
-        self._writer = writer
+        self._publish = publish
         self._exists = False
         self._complaint = ""
         collection = Collection(SERVICE, ref.namespace, fields=f"metadata.name={ref.name}")
@@ -111,11 +111,11 @@ class PublishedService:
 
     def changed(self, document: Document) -> None:
         self._exists = True
-        self._writer.publish(service_addresses(document))
+        self._publish(service_addresses(document))
 
     def deleted(self, namespace: str, name: str) -> None:
         self._exists = False
-        self._writer.publish(())
+        self._publish(())
         self._complain("it was deleted")
 
     def behind(self, collection: Collection, error: KubeError | None) -> None:
@@ -146,7 +146,7 @@ def service_addresses(service: Document) -> list[str]:
     return internal
 
 
-def _is_ip(address: str) -> bool:
+def is_ip(address: str) -> bool:
     try:
         ipaddress.ip_address(address)
     except ValueError:

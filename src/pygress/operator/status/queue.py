@@ -25,12 +25,23 @@ class WriteQueue(Generic[K]):
         self._interval = 1 / per_second
         self._delay = delay
         self._due: OrderedDict[K, float] = OrderedDict()
+        self._postponed: set[K] = set()
         self._filled = asyncio.Event()
 
     def add(self, key: K) -> None:
         if key not in self._due:
             self._due[key] = asyncio.get_running_loop().time() + self._delay
             self._filled.set()
+
+    def add_later(self, key: K, seconds: float) -> None:
+        """For a key that the server refuses, which must not hold up the others."""
+        if key not in self._postponed:
+            self._postponed.add(key)
+            asyncio.get_running_loop().call_later(seconds, self._resume, key)
+
+    def _resume(self, key: K) -> None:
+        self._postponed.remove(key)
+        self.add(key)
 
     def discard(self, key: K) -> None:
         self._due.pop(key, None)

@@ -5,8 +5,11 @@ from typing import Any
 from msgspec import Struct
 
 from pygress.kube.documents import Document
+from pygress.objects.gateway_api import VERSIONS
 
 REPORTED_KINDS = frozenset({"Ingress", "ConfigMap", "McpBridge", "Http2Rpc", "WasmPlugin"})
+# An Event lives in its object's namespace, and a GatewayClass has none.
+REPORTED_KINDS |= VERSIONS.keys() - {"GatewayClass"}
 
 
 class ObjectStatus(Struct, frozen=True, gc=False):

@@ -11,11 +11,12 @@ from pygress.kube.follow import Collection
 
 class WatchScope(Struct, frozen=True):
     controller_namespace: str
-    namespaces: tuple[str, ...] = ()  # of Ingresses; empty for all
+    namespaces: tuple[str, ...] = ()  # of Ingresses, Gateways and routes; empty for all
     namespace_selector: str = ""
     ingress_selector: str = ""
     named: frozenset[Ref] = frozenset()  # read though no object mentions them
     shared_namespaces: frozenset[str] = frozenset()
+    gateway_api: bool = False
 
     def whole_collections(self) -> Iterator[Collection]:
         """Those of which every object is kept."""
@@ -27,6 +28,12 @@ class WatchScope(Struct, frozen=True):
             yield Collection(resources.ENDPOINT_SLICE, namespace, "kubernetes.io/service-name")
         for resource in resources.CUSTOM_RESOURCES:
             yield Collection(resource, self.controller_namespace)
+        if self.gateway_api:
+            yield Collection(resources.NAMESPACE)
+            for resource in resources.GATEWAY_API:
+                namespaces = () if resource.kind == "GatewayClass" else self.namespaces
+                for namespace in sorted(set(namespaces)) or [""]:
+                    yield Collection(resource, namespace)
 
     def referenced_collections(self) -> Iterator[Collection]:
         """Those of which only the mentioned objects are kept."""

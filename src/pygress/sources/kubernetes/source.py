@@ -16,8 +16,9 @@ from pygress.kube.client import KubeClient
 from pygress.kube.documents import Document
 from pygress.kube.errors import KubeError
 from pygress.kube.follow import Collection, Follower, Notifier, Sink
-from pygress.kube.resources import ENDPOINT_SLICE, INGRESS, NAMESPACE, SERVICE
+from pygress.kube.resources import ENDPOINT_SLICE, GATEWAY_API, INGRESS, NAMESPACE, SERVICE
 from pygress.objects import Object
+from pygress.objects.gateway_api import ROUTE_KINDS, VERSIONS
 from pygress.sources.kubernetes.catchup import CatchUp
 from pygress.sources.kubernetes.lookups import Lookups, fetch
 from pygress.sources.kubernetes.namespaces import NamespaceFilter
@@ -25,12 +26,14 @@ from pygress.sources.kubernetes.object_status import REPORTED_KINDS, ObjectStatu
 from pygress.sources.kubernetes.reading import read_document
 from pygress.sources.kubernetes.references import References
 from pygress.sources.kubernetes.scope import WatchScope
+from pygress.sources.kubernetes.stored_status import StoredStatus, stored_status
 from pygress.sources.store import Store
 
 log = logging.getLogger(__name__)
 
 SOURCE = "kubernetes"
-_ROUTING = (INGRESS, SERVICE, ENDPOINT_SLICE)
+_ROUTING = (INGRESS, SERVICE, ENDPOINT_SLICE, *GATEWAY_API)
+_SELECTED_BY_NAMESPACE = ("Ingress", "Gateway", "ListenerSet", *ROUTE_KINDS)
 
 
 class _KindSink(NamedTuple):
@@ -49,6 +52,7 @@ class KubernetesSource:
     def __init__(self, store: Store, client: KubeClient, scope: WatchScope) -> None:
         self.synced = asyncio.Event()
         self.statuses: Table[Ref, ObjectStatus] = Table()
+        self.stored_statuses: Table[Ref, StoredStatus] = Table()
         self._store = store
         self._client = client
         self._scope = scope
@@ -154,13 +158,15 @@ class KubernetesSource:
     def _receive(self, ref: Ref, document: Document | None) -> None:
         if ref.kind in REPORTED_KINDS:
             self.statuses.put(ref, status_of(ref.kind, document) if document else None)
+        if ref.kind in VERSIONS:
+            self.stored_statuses.put(ref, stored_status(document) if document else None)
         obj = read_document(ref, document) if document else None
         if isinstance(obj, Diagnostic):
             self._store.report((SOURCE, ref), [obj])
             self._references.answered(ref)
             return
         self._store.report((SOURCE, ref), ())
-        if self._filter and ref.kind == "Ingress":
+        if self._filter and ref.kind in _SELECTED_BY_NAMESPACE:
             self._filter.offer(ref, obj)
         else:
             self._catch_up.offer(ref, obj)
