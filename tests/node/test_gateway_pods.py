@@ -21,6 +21,7 @@ VALUES = {
     "proxySetHeaders": {"X-Added": "by the chart"},
     "tcp": {"22": "shop/web:80"},
     "validatingWebhook": {"port": 443, "failurePolicy": "Fail"},
+    "monitoring": {"nginxMetrics": True},
     "controller": {"replicas": 1},
     "gateway": {
         "replicas": 1,
@@ -74,6 +75,17 @@ def test_the_controller_serves_reports_and_validates_with_its_own_rights(node, r
         ]
     )
     assert "forbidden" not in node.kubectl("logs", "-n", "edge", "deployment/pygress-controller").stdout
+
+
+def test_the_pages_that_the_monitors_scrape(release):
+    def page(component, port, path):
+        return send(port, "pod", path, address=release.pods(component)[0]["status"]["podIP"]).body.decode()
+
+    assert release.request("pods.test").status == 200
+    traffic = page("gateway", 15021, "/metrics/traffic")
+    assert "pygress_requests_total{" in traffic and "nginx_ingress_controller_requests{" in traffic
+    assert "envoy_server_live" in page("gateway", 15021, "/metrics")
+    assert "pygress_hosts" in page("controller", 15014, "/metrics")
 
 
 def test_envoy_has_no_port_for_its_admin_interface(release):

@@ -15,12 +15,10 @@ app.kubernetes.io/component: {{ last . }}
 
 {{/* Takes (list $ "component"). */}}
 {{- define "pygress.labels" -}}
-{{ include "pygress.selectorLabels" . }}
-app.kubernetes.io/version: {{ (first .).Chart.AppVersion | quote }}
-app.kubernetes.io/managed-by: {{ (first .).Release.Service }}
-{{- with (first .).Values.commonLabels }}
-{{ include "pygress.strings" . }}
-{{- end }}
+{{- $root := first . }}
+{{- $own := include "pygress.selectorLabels" . | fromYaml }}
+{{- $release := dict "app.kubernetes.io/version" $root.Chart.AppVersion "app.kubernetes.io/managed-by" $root.Release.Service }}
+{{- include "pygress.strings" (merge $own $release ($root.Values.commonLabels | default dict)) }}
 {{- end }}
 
 {{- define "pygress.image" -}}
@@ -59,13 +57,11 @@ labels: {{- include "pygress.labels" . | nindent 2 }}
 
 {{/* The metadata of an object whose values have `labels` and `annotations`. Takes (list $ "component" values). */}}
 {{- define "pygress.customMetadata" -}}
-{{ include "pygress.metadata" (initial .) }}
-  {{- with (last .).labels }}
-  {{- include "pygress.strings" . | nindent 2 }}
-  {{- end }}
-{{- with (last .).annotations }}
-annotations: {{- include "pygress.strings" . | nindent 2 }}
+{{- $metadata := include "pygress.metadata" (initial .) | fromYaml }}
+{{- range $key, $given := pick (last .) "labels" "annotations" }}
+{{- $_ := set $metadata $key (merge (include "pygress.strings" $given | fromYaml) (get $metadata $key | default dict)) }}
 {{- end }}
+{{- toYaml $metadata }}
 {{- end }}
 
 {{/* Those entries of a map that are not empty, each on a new line. */}}

@@ -75,6 +75,9 @@
             {{- with .Values.defaultBackendService }}
             - --default-backend-service={{ . }}
             {{- end }}
+            {{- if (.Values.monitoring).nginxMetrics }}
+            - --nginx-metrics
+            {{- end }}
             {{- if .Values.sslPassthrough }}
             - --enable-ssl-passthrough
             {{- end }}

@@ -64,7 +64,7 @@ def test_certificates_go_by_name(lab):
     [
         ({"expired": True}, None),
         ({"key": rsa.generate_private_key(65537, 2048)}, None),
-        ({"key": rsa.generate_private_key(65537, 1024)}, "2048 bits"),
+        ({"key": rsa.generate_private_key(65537, 1024)}, "2048 to 8192 bits"),
         ({"extension": x509.TLSFeature([x509.TLSFeatureType.status_request])}, "OCSP"),
     ],
     ids=["expired", "rsa", "short key", "must staple"],
