@@ -20,7 +20,9 @@ from tests.support.manifests.generated import build, read
 def configured(**data):
     data = {key.replace("_", "-"): value for key, value in data.items()}
     engine, _ = build([read(manifest("ConfigMap", "settings", data=data))])
-    return engine.gateway, [found for found in engine.diagnostics() if found.ref.name == "settings"]
+    return engine.model.settings.values["ingress"], [
+        found for found in engine.diagnostics() if found.ref.name == "settings"
+    ]
 
 
 def test_the_page_is_current():
