@@ -52,7 +52,7 @@ class Process:
         self._popen = popen
         self._log = log
 
-    def ask(self, name: str, tls: ssl.SSLContext | None = None) -> tuple[int, str]:
+    def ask(self, name: str, tls: ssl.SSLContext | None = None, path: str = "/") -> tuple[int, str]:
         """The status and the pod's number. A failed connection or handshake has status 0."""
         host = f"{name}.test"
         connection = http.client.HTTPConnection("127.0.0.1", self.https_port if tls else self.http_port, 60)
@@ -61,7 +61,7 @@ class Process:
             connection.connect()
             if tls:
                 connection.sock = tls.wrap_socket(connection.sock, server_hostname=host)
-            connection.request("GET", "/", headers={"Host": host})
+            connection.request("GET", path, headers={"Host": host})
             response = connection.getresponse()
             return response.status, response.read().decode().removeprefix(POD_PREFIX)
         except (OSError, http.client.HTTPException):

@@ -273,7 +273,7 @@ def test_a_guard_is_shut_until_both_envoy_filters_arrive(stack, tmp_path):
     )
     manifests = list(yaml.safe_load_all(printed.stdout))
     native = [manifest for manifest in manifests if manifest["kind"] != "EnvoyFilter"]
-    (routes,) = (m for m in manifests if m["kind"] == "EnvoyFilter" and "gap-test" in m["metadata"]["name"])
+    routes = [m for m in manifests if m["metadata"]["name"].startswith("pygress-route-")]
     mesh = Mesh(stack.cluster, tmp_path, f"fs://{folder}")
 
     def load(chosen):
@@ -287,7 +287,7 @@ def test_a_guard_is_shut_until_both_envoy_filters_arrive(stack, tmp_path):
     with mesh.istiod(), mesh.gateway():
         wait_until(lambda: send(port, "gap.test").status == 200, "the open route")
         assert statuses(STRANGER) == {503}
-        load([*native, routes])
+        load([*native, *routes])
         wait_until(lambda: FRIEND in mesh.envoy_config(), "the routes' EnvoyFilter")
         assert statuses(STRANGER) == statuses(STRANGER, headers={"x-envoy-internal": "pygress"}) == {503}
         load(manifests)

@@ -48,6 +48,12 @@ FLAGS: list[Decorator] = [
         "--istio-https-port", type=PORT, default=ISTIO_LISTENERS.https.port, help="Its Service's HTTPS port."
     ),
     option(
+        "--istio-https-target-port",
+        type=PORT,
+        default=_DEFAULT.https_target_port,
+        help="Its pods' HTTPS port, if that is not the Service's. A wrong one only costs memory.",
+    ),
+    option(
         "--istio-cluster-domain",
         type=_shaped("a DNS name", _DNS_NAME),
         default=_DEFAULT.cluster_domain,
@@ -76,6 +82,7 @@ def settings(values: dict[str, Any]) -> IstioSettings:
         selector=tuple(sorted(labels.items())),
         cluster_domain=values.pop("istio_cluster_domain"),
         companion_socket=values.pop("istio_companion_socket") or "",
+        https_target_port=values.pop("istio_https_target_port"),
         copies_secrets=values.pop("istio_copy_secrets"),
     )
     listeners = WebListeners.on(values.pop("istio_http_port"), values.pop("istio_https_port"))

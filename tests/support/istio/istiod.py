@@ -57,19 +57,22 @@ def _wait_until_ready(process, port, log):
         assert process.poll() is None, log.read_text()[-2000:]
         return _fetch(port, "/ready") is not None
 
-    wait_until(is_ready, f"readiness; see {log}", timeout=120)
+    wait_until(is_ready, f"readiness; see {log}", timeout=600)
 
 
 class Mesh:
-    def __init__(self, cluster, folder, source):
-        """`source` is where istiod finds its configuration: `xds://host:port` or `fs:///folder`."""
+    def __init__(self, cluster, folder, source, **mesh_config):
+        """`source` is `xds://host:port`, `fs:///folder`, a whole entry of `configSources`, or None."""
+        self._mesh_config = mesh_config
         self._cluster, self._folder, self._source = cluster, folder, source
         self._debug_port, self._xds_port, self._admin_port = free_port(), free_port(), free_port()
         self.istiod_log, self.envoy_log = folder / "istiod.log", folder / "gateway.log"
 
     @contextlib.contextmanager
     def istiod(self):
-        sources = [{"address": self._source}, {"address": "k8s://"}]
+        sources = [
+            each if isinstance(each, dict) else {"address": each} for each in (self._source, "k8s://") if each
+        ]
         mesh = self._folder / "mesh.yaml"
         mesh.write_text(
             yaml.safe_dump(
@@ -79,6 +82,7 @@ class Mesh:
                     "defaultProviders": {"metrics": []},
                     "enableAutoMtls": False,  # its certificates come from Istio's agent, which is not here
                 }
+                | self._mesh_config
             )
         )
         self._cluster.apply(*_gateway_account())
@@ -99,16 +103,16 @@ class Mesh:
         command = [find_istiod(), "discovery", *(f"--{name}={value}" for name, value in flags.items())]
         with running(command, self.istiod_log, env=os.environ | _ENVIRONMENT, cwd=self._folder) as process:
             _wait_until_ready(process, self._debug_port, self.istiod_log)
-            yield
+            yield process
 
     @contextlib.contextmanager
-    def gateway(self):
+    def gateway(self, workers=1):
         bootstrap = self._folder / "gateway.json"
         bootstrap.write_text(json.dumps(self._bootstrap()))
-        command = [find_envoy(None), "-c", bootstrap, "--concurrency", 1, "--disable-hot-restart"]
+        command = [find_envoy(None), "-c", bootstrap, "--concurrency", workers, "--disable-hot-restart"]
         with running(command, self.envoy_log) as process:
             _wait_until_ready(process, self._admin_port, self.envoy_log)
-            yield
+            yield process
 
     def accepted(self):
         """(kind, name) of each object that passed istiod's validation."""

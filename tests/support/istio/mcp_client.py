@@ -69,7 +69,7 @@ class McpClient:
         return [manifest for _version, manifest in self.held[kind].values()]
 
     def hosts(self):
-        return {host for found in self.manifests("VirtualService") for host in found["spec"]["hosts"]}
+        return {manifest["spec"]["hosts"][0] for manifest in self.manifests("VirtualService")}
 
     def _checked(self):
         assert self.failure is None, self.failure

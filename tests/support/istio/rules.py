@@ -15,6 +15,7 @@ _PATCH_MATCHES = {
     "FILTER_CHAIN": "listener",
     "EXTENSION_CONFIG": None,
     "HTTP_ROUTE": "routeConfiguration",
+    "ROUTE_CONFIGURATION": "routeConfiguration",
     "VIRTUAL_HOST": "routeConfiguration",
     "CLUSTER": "cluster",
 }
@@ -28,7 +29,7 @@ def check(manifest):
 def _domain(name, wildcard=True):
     if wildcard and name == "*":
         return
-    labels = (name.removeprefix("*.") if wildcard else name).split(".")
+    labels = (name.removeprefix("*.") if wildcard else name).removesuffix(".").split(".")
     assert len(name) <= 255 and all(re.fullmatch(_LABEL, label) for label in labels), name
     assert not labels[-1].isdigit(), name
 
@@ -52,7 +53,7 @@ def _gateway(spec):
     for server in spec["servers"]:
         assert server["hosts"] and 0 < server["port"]["number"] < 65536
         for host in server["hosts"]:
-            _domain_or_ip(host)
+            _domain_or_ip(host.removeprefix("./"))
         protocol = server["port"]["protocol"]
         assert ("tls" in server) == (protocol in ("HTTPS", "TLS"))
         assert protocol != "HTTPS" or server["tls"]["credentialName"]

@@ -98,8 +98,8 @@ def test_only_changed_hosts_are_rendered_and_only_changed_kinds_pushed(rendered)
         assert sorted(before[name][0] == after[name][0] for name in before) == [False, True]
         assert "Gateway" not in client.answers
         source.round(remove=BASE[-2:])
-        client.wait(lambda: not client.held["VirtualService"] and not client.held["Gateway"], "the deletions")
-        assert client.answers.count("Gateway") == 1 and "ServiceEntry" not in client.answers
+        client.wait(lambda: not client.held["VirtualService"], "the deletions")
+        assert {"Gateway", "ServiceEntry"}.isdisjoint(client.answers)
 
 
 def test_nothing_is_rendered_without_a_client_and_the_next_one_sees_nothing_stale(rendered):

@@ -20,7 +20,7 @@ from pygress.model.backends import Backend, ServiceAddress
 from pygress.model.routes import Action, Destination, Respond
 from pygress.model.settings import GatewaySettings
 from pygress.objects.higress import DiscoveredService, Instance, discovered_ref
-from pygress.outputs.istio import filters, names, shared, support, wrapping
+from pygress.outputs.istio import filters, names, odd_paths, shared, support, wrapping
 from pygress.outputs.istio.stages import IstioOutput
 from pygress.outputs.istio.target import Target
 from tests.support.authority import Authority
@@ -44,6 +44,10 @@ IN_ISTIOS_PROXY = {"bandwidth_limit", "buffer", "fault", "header_to_metadata", "
 IN_ISTIOS_PROXY |= {"grpc_json_transcoder", "lua", "rbac", "stateful_session"}
 
 
+def is_for_odd_paths(route):
+    return route == odd_paths.DOT_SEGMENTS or route["match"] == [odd_paths.ODD]
+
+
 class Result:
     def __init__(self, *objects, show_secrets=True, target=None, **options):
         engine = Input(*service("web", 8000), *objects, **options).engine
@@ -57,8 +61,8 @@ class Result:
         return [manifest["spec"] for manifest in self.manifests if manifest["kind"] == kind]
 
     def routes(self, host):
-        (spec,) = (spec for spec in self.specs("VirtualService") if spec["hosts"] == [host])
-        return spec["http"][1:]
+        (spec,) = (spec for spec in self.specs("VirtualService") if spec["hosts"][0] == host)
+        return [route for route in spec["http"] if not is_for_odd_paths(route)]
 
     def servers(self, protocol):
         return [
@@ -137,16 +141,16 @@ def test_what_istio_has_words_for_is_in_the_virtual_service():
 
 
 def test_a_guarded_route_is_shut_without_its_patch_and_an_older_patch_misses_it():
-    def route(annotations, backend="web"):
-        return Result(ingress("web", "a.test", backend, annotations=annotations)).routes("a.test")[0]
+    def route(annotations):
+        return Result(ingress("web", "a.test", "web", annotations=annotations)).routes("a.test")[0]
 
     plain, guarded = route({}), route(FRIENDS)
     assert "fault" not in plain and guarded["fault"]["abort"] == {
         "httpStatus": 503,
         "percentage": {"value": 100},
     }
-    assert len({plain["name"], guarded["name"], route(FRIENDS, "other")["name"]}) == 3
-    assert route({"allowlist-source-range": "10.1.0.0/16"}) == guarded
+    narrower = route({"allowlist-source-range": "10.1.0.0/16"})
+    assert len({plain["name"], guarded["name"], narrower["name"]}) == 3
 
 
 def test_a_policy_without_an_answer_shuts_its_route(monkeypatch):
@@ -221,7 +225,7 @@ def test_unknown_names_are_claimed_only_for_a_default_backend():
     def hosts(*objects):
         return [spec["hosts"] for spec in Result(*objects).specs("VirtualService")]
 
-    assert hosts(ingress("web", "a.test", "web")) == [["a.test"]]
+    assert hosts(ingress("web", "a.test", "web")) == [["a.test", "a.test."]]
     assert hosts(ingress("web", "", "web")) == [["*"]]
 
 
@@ -323,7 +327,7 @@ def test_a_registry_service_is_a_service_entry_that_follows_its_instances():
     output = IstioOutput(live.engine.model, Target())
     first = discover(Instance("10.0.0.1", 81))
     entries = {obj.spec["hosts"][0] for obj in first if obj.kind.name == "ServiceEntry"}
-    routed = {obj.spec["http"][1]["route"][0]["destination"]["host"] for obj in first if "http" in obj.spec}
+    routed = {obj.spec["http"][-1]["route"][0]["destination"]["host"] for obj in first if "http" in obj.spec}
     assert entries == routed and hosts[0] in entries
     changed = discover(Instance("10.0.0.1", 81), Instance("10.0.0.2", 82, 3))
     assert [obj.kind.name for obj in changed] == ["ServiceEntry"] * 2
@@ -383,7 +387,7 @@ def test_a_configuration_too_deep_for_protobuf_shuts_what_it_guards(depth, is_se
     )
     output.runner.settle()
     sent = {obj.kind.name: obj for obj in output.objects() if obj.encode("edge")}
-    assert ("TrafficExtension" in sent) == ("route" in sent["VirtualService"].spec["http"][1]) == is_sent
+    assert ("TrafficExtension" in sent) == ("route" in sent["VirtualService"].spec["http"][-1]) == is_sent
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,8 @@ from pygress import xds
 from pygress.outputs.istio.objects import Json
 from pygress.proto.envoy import Fields, encode, type_url
 
+CONFIGS = "typed_per_filter_config"
+
 
 def as_json(message: str, fields: Fields) -> Json:
     """`fields` are the Envoy renderer's, whose extensions are already packed."""

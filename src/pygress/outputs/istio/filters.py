@@ -1,10 +1,8 @@
 """The HTTP filters that are added to Istio's listeners. Each is off until one of our routes switches it on.
 
 A route can be live before they are, and for good if the proxy refuses them. So a guarded route has a fault
-that answers 503 unless the request bears a mark. Only `GATE` sets it, and Envoy strips it from clients.
+that answers 503 unless the request bears a mark. Only `gate.lua` sets it, and Envoy strips it from clients.
 """
-
-from importlib.resources import files
 
 from pygress.model.policy import Phase
 from pygress.outputs.envoy import filters, scopes
@@ -14,22 +12,23 @@ from pygress.outputs.istio.envoy_json import as_json, http_type
 from pygress.outputs.istio.objects import Json
 
 ODD_PATHS = "pygress.odd_paths"
-GATE = "pygress.gate"
 SUBJECT = "pygress.subject"
 DECLARED_BODY = "pygress.declared_body"
 UNDECLARED_BODY = "pygress.undeclared_body"
 WHOLE_BODY = "pygress.whole_body"
 
 MARK_HEADER, MARK = "x-envoy-internal", "pygress"
+INTERNAL_HEADERS = (MARK_HEADER, scopes.HEADER, SUBJECT_HEADER)
 # Envoy's own way to say this is an empty Any, which istiod cannot parse. Any setting switches a filter on,
 # and the filter ignores one that is of another's type.
 SWITCHED_ON: Json = {"@type": http_type("rbac.v3.RBACPerRoute")}
 
-_NAMESPACE = "pygress.istio"
+NAMESPACE = "pygress.istio"  # of dynamic metadata, which only the route for odd paths sets
+LUA = http_type("lua.v3.Lua")
+SCRIPTS = tuple(each.name for each in filters.ROUTE_FILTERS if not each.message)
 # These run after the Envoy renderer's filters of the same phase.
 _OWN_PHASES = {
     ODD_PATHS: Phase.CONNECTION,
-    GATE: Phase.PREPARATION,
     SUBJECT: Phase.PREPARATION,
     DECLARED_BODY: Phase.BODY,
     UNDECLARED_BODY: Phase.AUTHENTICATION,  # so that no stranger's body is held in memory
@@ -37,15 +36,22 @@ _OWN_PHASES = {
 }
 _PHASES = {each.name: each.phase for each in filters.ROUTE_FILTERS} | _OWN_PHASES
 _NAMES = sorted(_PHASES, key=_PHASES.__getitem__)
-_OWN_SCRIPTS = {ODD_PATHS: "odd_paths.lua", GATE: "gate.lua"}
-_SCRIPTS = (*_OWN_SCRIPTS, *(each.name for each in filters.ROUTE_FILTERS if not each.message))
-_LUA = http_type("lua.v3.Lua")
+_ODD_PATH_RULE = {
+    "header": ":path",
+    "on_header_present": {"metadata_namespace": NAMESPACE, "key": "odd", "value": "true"},
+}
 
 
 def http_filters() -> list[Json]:
     """The Envoy renderer's, but for those that Istio's build of Envoy lacks, and with a few of our own."""
     borrowed = {each.name: each.listed(Profile()) for each in filters.ROUTE_FILTERS}
     own = {
+        ODD_PATHS: {
+            "typed_config": {
+                "@type": http_type("header_to_metadata.v3.Config"),
+                "request_rules": [_ODD_PATH_RULE],
+            }
+        },
         SUBJECT: {"typed_config": {"@type": http_type("rbac.v3.RBAC")}},
         DECLARED_BODY: {"typed_config": {"@type": http_type("fault.v3.HTTPFault")}},
         UNDECLARED_BODY: _buffer_unless(
@@ -53,8 +59,7 @@ def http_filters() -> list[Json]:
         ),
         WHOLE_BODY: _buffer_unless({"upgrade": ".+"}),
         **{
-            name: {"config_discovery": {"config_source": {"ads": {}}, "type_urls": [_LUA]}}
-            for name in _SCRIPTS
+            name: {"config_discovery": {"config_source": {"ads": {}}, "type_urls": [LUA]}} for name in SCRIPTS
         },
     }
     message = "envoy.extensions.filters.network.http_connection_manager.v3.http_connection_manager.HttpFilter"
@@ -62,40 +67,6 @@ def http_filters() -> list[Json]:
         {"name": name, "disabled": True} | (own.get(name) or as_json(message, borrowed[name]))
         for name in _NAMES
     ]
-
-
-def scripts() -> list[Json]:
-    """Sent apart from the listeners, whose every filter chain would otherwise hold a copy."""
-    configs = {name: {"default_source_code": {"inline_string": _source(name)}} for name in _SCRIPTS}
-    return [
-        {"name": name, "typed_config": {"@type": _LUA, **config, "clear_route_cache": False}}
-        for name, config in configs.items()
-    ]
-
-
-def cleaner_route() -> Json:
-    """Which filters run is decided at the first match, so this switches on all that the second could need."""
-    cleaned = {"filter": _NAMESPACE, "path": [{"key": "cleaned"}], "value": {"bool_match": True}}
-    return {
-        "match": {"dynamic_metadata": [cleaned | {"invert": True}]},
-        "direct_response": {"status": 400},
-        "typed_per_filter_config": dict.fromkeys(_NAMES, SWITCHED_ON),
-    }
-
-
-def _source(name: str) -> str:
-    if name not in _OWN_SCRIPTS:
-        return filters.script(name)
-    constants = {
-        "NAMESPACE": _NAMESPACE,
-        "SCOPE_HEADER": scopes.HEADER,
-        "SCOPE_TO_CLEAN": scopes.COUNT,
-        "SUBJECT_HEADER": SUBJECT_HEADER,
-        "MARK_HEADER": MARK_HEADER,
-        "MARK": MARK,
-    }
-    source = (files(__package__) / "lua" / _OWN_SCRIPTS[name]).read_text()
-    return "".join(f'local {key} = "{value}"\n' for key, value in constants.items() if key in source) + source
 
 
 def _buffer_unless(patterns: dict[str, str]) -> Json:

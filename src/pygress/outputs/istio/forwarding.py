@@ -6,6 +6,7 @@ from pygress.model.headers import HeaderEdits
 from pygress.model.policies import NON_IDEMPOTENT_METHODS, Retry
 from pygress.model.routes import Forward, Route
 from pygress.model.settings import Forwarding
+from pygress.outputs.istio.filters import INTERNAL_HEADERS
 from pygress.outputs.istio.objects import Json, duration, present
 
 _NON_IDEMPOTENT: Json = {"method": {"regex": "|".join(NON_IDEMPOTENT_METHODS)}}
@@ -51,6 +52,10 @@ def with_client_details(headers: Json, route: Route, action: Forward, forwarding
     own = headers.get("request", {})
     request = own | {
         "set": {name: value for name, value in values.items() if name not in edited} | own.get("set", {}),
-        "remove": [*(name for name in removed if name not in edited), *own.get("remove", ())],
+        "remove": [
+            *(name for name in removed if name not in edited),
+            *INTERNAL_HEADERS,
+            *own.get("remove", ()),
+        ],
     }
     return headers | {"request": present(**request)}

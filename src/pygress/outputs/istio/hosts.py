@@ -1,4 +1,4 @@
-"""A host as a Gateway, a VirtualService and an EnvoyFilter."""
+"""A host as a VirtualService, a Gateway for its certificate, and what it shares with other hosts."""
 
 from collections.abc import Iterator
 
@@ -8,20 +8,14 @@ from pygress.diagnostics import Diagnostic
 from pygress.model.matching import EVERYTHING
 from pygress.model.routes import ANY_HOST, Forward, Origin, Route, Shut
 from pygress.model.settings import GatewaySettings
-from pygress.outputs.istio import patches, servers, upstreams, wrapping
+from pygress.outputs.istio import servers, upstreams
 from pygress.outputs.istio.adapting import Surroundings, adapt
 from pygress.outputs.istio.credentials import Credential
-from pygress.outputs.istio.filters import ODD_PATHS
 from pygress.outputs.istio.objects import VIRTUAL_SERVICE, IstioObject, Json, present
 from pygress.outputs.istio.rendered import Rendered
-from pygress.outputs.istio.routes import SHUT, RouteTable
+from pygress.outputs.istio.routes import RouteTable
 from pygress.outputs.istio.served import ServedHost
 from pygress.outputs.istio.target import Target
-
-# Printable ASCII without `%`, `//` or `/.`, as in the Envoy renderer; then any query.
-_CLEAN_TARGET = r"(?:/[!-$&--0->@-~][!-$&-.0->@-~]*)*/?(?:\?.*)?"
-# Shut until the shared EnvoyFilter turns it into the route that cleans such paths and matches them again.
-_ODD_PATHS = {"name": ODD_PATHS, "match": [{"withoutHeaders": {":path": {"regex": _CLEAN_TARGET}}}], **SHUT}
 
 
 def render(host: ServedHost, around: Surroundings, target: Target) -> Rendered | None:
@@ -35,25 +29,23 @@ def render(host: ServedHost, around: Surroundings, target: Target) -> Rendered |
     # A request for this host on a wildcard's connection must meet this host's guards, not those routes.
     shared = [servers.tls_gateway_name(wildcard, target) for wildcard in around.wildcards]
     table = RouteTable(host, gateway, shared, target)
-    for route in host.routes:
-        table.add(route)
-    gateways = servers.gateways(host, gateway, target)
-    name = servers.object_name(host.name, target)
+    own = servers.tls_gateway(host, table.needs_scripts, gateway, target)
+    gateways = [own] if own else []
     spec = present(
-        hosts=[host.name],
-        gateways=[
-            *(each.name for each in gateways),
-            *shared,
-        ],
+        hosts=servers.spellings(host.name),
+        gateways=[servers.http_gateway_name(target), *(each.name for each in gateways), *shared],
         exportTo=["."],
-        http=[_ODD_PATHS, *table.routes],
+        http=table.routes,
         tls=_passthrough(host, gateway.listeners.https.port, target),
     )
-    backends = frozenset(host.backends())
-    services = {upstreams.upstream(backend, target).host for backend in backends}
-    extras = patches.envoy_filter(name, [*_host_patches(table), *table.patches], target, services)
-    objects = (*gateways, IstioObject(VIRTUAL_SERVICE, name, spec), extras)
-    return Rendered(objects, diagnostics, backends, frozenset(_copies(host, gateway.settings, target)))
+    return Rendered(
+        (*gateways, IstioObject(VIRTUAL_SERVICE, servers.object_name(host.name, target), spec)),
+        diagnostics,
+        frozenset(host.backends()),
+        frozenset(_copies(host, gateway.settings, target)),
+        tuple(table.completions.values()),
+        tuple(table.rate_limits),
+    )
 
 
 def render_shut(name: str, fault: Diagnostic, around: Surroundings, target: Target) -> Rendered | None:
@@ -81,17 +73,6 @@ def _passthrough(host: ServedHost, port: int, target: Target) -> list[Json]:
             "route": [{"destination": destination}],
         }
     ]
-
-
-def _host_patches(table: RouteTable) -> Iterator[Json]:
-    host, listeners = table.host, table.gateway.listeners
-    for port, secure in ((listeners.http.port, False), (listeners.https.port, True)):
-        yield patches.merge_virtual_host(
-            f"{host.name}:{port}", wrapping.virtual_host(host, table.rate_limits, secure)
-        )
-    authority = host.tls and host.tls.client_authority
-    if authority and authority.max_depth is not None and host.name != ANY_HOST:
-        yield patches.limit_chain_depth(host.name, authority.max_depth)
 
 
 def _copies(host: ServedHost, settings: GatewaySettings, target: Target) -> Iterator[Credential]:

@@ -18,12 +18,14 @@ def envoy_filter(name: str, patches: list[Json], target: Target, services: Itera
     )
 
 
-def merge_route(name: str, value: Json) -> Json:
-    return _patch("HTTP_ROUTE", "MERGE", value, routeConfiguration={"vhost": {"route": {"name": name}}})
+def merge_route(name: str, value: Json, port: int) -> Json:
+    """`port` is the Service's, or 0 for any."""
+    match = present(portNumber=port, vhost={"route": {"name": name}})
+    return _patch("HTTP_ROUTE", "MERGE", value, routeConfiguration=match)
 
 
-def merge_virtual_host(name: str, value: Json) -> Json:
-    return _patch("VIRTUAL_HOST", "MERGE", value, routeConfiguration={"vhost": {"name": name}})
+def merge_table(value: Json, **match: object) -> Json:
+    return _patch("ROUTE_CONFIGURATION", "MERGE", value, routeConfiguration=match)
 
 
 def add_virtual_host(port_name: str, value: Json) -> Json:
@@ -39,6 +41,11 @@ def add_http_filter(value: Json) -> Json:
     """After Istio's own authentication, authorisation and plugins."""
     place = {"filter": {"name": _CONNECTION_MANAGER, "subFilter": {"name": FAULT_FILTER}}}
     return _patch("HTTP_FILTER", "INSERT_BEFORE", value, listener={"filterChain": place})
+
+
+def replace_http_filter(pod_port: int, value: Json) -> Json:
+    place = {"filter": {"name": _CONNECTION_MANAGER, "subFilter": {"name": value["name"]}}}
+    return _patch("HTTP_FILTER", "REPLACE", value, listener={"portNumber": pod_port, "filterChain": place})
 
 
 def add_extension(value: Json) -> Json:

@@ -1,25 +1,38 @@
-"""One route of the model, as routes of a VirtualService and the patches that complete them.
+"""The routes of one host, as those of a VirtualService and the EnvoyFilters that complete them.
 
 istiod applies each object as it comes, so a route can be live before its patch. One that must wait for it
 is written with a fault that answers 503, which only the patch lifts.
 """
 
+import json
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from msgspec import structs
 
 from pygress.model.guards import ClientCheck
-from pygress.model.routes import Forward, Redirect, Route
+from pygress.model.routes import ANY_HOST, Forward, Redirect, Respond, Route
 from pygress.model.text import Source, Variable
-from pygress.outputs.istio import forwarding, lifting, matches, names, patches, servers, wrapping
-from pygress.outputs.istio.objects import Json, present
+from pygress.outputs.istio import (
+    completions,
+    filters,
+    forwarding,
+    lifting,
+    matches,
+    odd_paths,
+    patches,
+    rate_limits,
+    servers,
+    wrapping,
+)
+from pygress.outputs.istio.envoy_json import CONFIGS
+from pygress.outputs.istio.objects import IstioObject, Json, present
 from pygress.outputs.istio.served import IstioGateway, ServedHost
 from pygress.outputs.istio.support import may_serve_unpatched
 from pygress.outputs.istio.target import Target
 from pygress.outputs.istio.upstreams import upstream
 
-SHUT: Json = {"directResponse": {"status": 503}}
+_SHUT: Json = {"directResponse": {"status": 503}}
 _MISDIRECTED: Json = {"directResponse": {"status": 421}}
 _FAULT: Json = {"fault": {"abort": {"httpStatus": 503, "percentage": {"value": 100}}}}
 _REDIRECT_STATUSES = (301, 302, 303, 307, 308)
@@ -27,108 +40,152 @@ _HOST = Variable(Source.HOST)
 _WHOLE_URI = (Variable(Source.REQUEST_URI), Variable(Source.TRIMMED_REQUEST_URI))
 
 
-@dataclass
+class _Piece(NamedTuple):
+    route: Route
+    native: list[Json] | None  # its matches, if a VirtualService can spell them
+    patch: Json
+    limits: list[rate_limits.RateLimit]
+
+    @property
+    def waits(self) -> bool:
+        return self.native is None or not may_serve_unpatched(self.route)
+
+    @property
+    def to_https(self) -> Json | None:
+        """Istio's own redirect, which is all that the HTTPS port gets. For HTTP, a patch makes it exact."""
+        action = self.route.action
+        if self.waits or not isinstance(action, Redirect) or action.status not in _REDIRECT_STATUSES:
+            return None
+        usual = action.location[:-1] == ("https://", _HOST) and action.location[-1] in _WHOLE_URI
+        return {"redirect": {"scheme": "https", "redirectCode": action.status}} if usual else None
+
+    @property
+    def is_simple(self) -> bool:
+        """It needs no Lua, and a request gains nothing by slipping past it."""
+        route = self.route
+        if self.waits or self.limits or None in map(odd_paths.tolerant, route.matches):
+            return False
+        if self.to_https:
+            return True
+        if not self.patch.get(CONFIGS, {}).keys().isdisjoint(filters.SCRIPTS):
+            return False
+        is_open = isinstance(route.action, Forward) or route.action == Respond(503)  # a backend is missing
+        return is_open or all(odd_paths.takes_all(match.path) for match in route.matches)
+
+
 class RouteTable:
-    host: ServedHost
-    gateway: IstioGateway
-    wildcard_gateways: list[str]
-    target: Target
-    routes: list[Json] = field(default_factory=list)
-    patches: list[Json] = field(default_factory=list)
-    rate_limits: list[wrapping.RateLimit] = field(default_factory=list)
-    _names: set[str] = field(default_factory=set)
+    def __init__(
+        self, host: ServedHost, gateway: IstioGateway, wildcard_gateways: list[str], target: Target
+    ) -> None:
+        self._host, self._gateway, self._target = host, gateway, target
+        self._wildcard_gateways = wildcard_gateways
+        self._has_https = bool(wildcard_gateways) or servers.terminates_tls(host, gateway.settings, target)
+        pieces = [piece for route in rate_limits.numbered(host.routes) for piece in self._pieces(route)]
+        self._used_filters = {name for piece in pieces for name in piece.patch.get(CONFIGS, ())}
+        self.needs_scripts = not all(piece.is_simple for piece in pieces)
+        self.rate_limits = [limit for piece in pieces for limit in piece.limits]
+        self.routes: list[Json] = []
+        self.completions: dict[str, IstioObject] = {}
+        if self.needs_scripts:
+            self._add_cleaner(pieces)
+        elif not all(odd_paths.takes_all(match.path) for route in host.routes for match in route.matches):
+            self.routes.append(odd_paths.DOT_SEGMENTS)
+        for piece in pieces:
+            self._add(piece)
 
-    def add(self, route: Route) -> None:
-        for piece, native in _pieces(route):
-            self._add(piece, native)
+    def _pieces(self, route: Route) -> Iterator[_Piece]:
+        """A patch reaches every match of a route, so a match that needs one gets a route of its own."""
+        alternatives = [matches.native(match) for match in route.matches]
+        parts: list[tuple[Route, list[Json] | None]] = [(route, _joined(alternatives))]
+        if None in alternatives:
+            singles = (structs.replace(route, matches=(match,)) for match in route.matches)
+            parts = list(zip(singles, alternatives, strict=True))
+        for part, native in parts:
+            patch, limits = wrapping.wrap(part, self._gateway.settings, self._target)
+            if native is not None:
+                del patch["match"]
+            yield _Piece(part, native, patch, limits)
 
-    def _add(self, route: Route, native: list[Json] | None) -> None:
-        patch, rate_limits = wrapping.wrap(route, self.gateway.settings, self.target)
-        self.rate_limits += rate_limits
-        if native is not None:
-            del patch["match"]
-        waits = native is None or not may_serve_unpatched(route)
-        body = self._lift(route, patch, waits)
-        if waits:
-            wrapping.require_filters(patch, route.policy(ClientCheck), self.gateway.settings)
+    def _add_cleaner(self, pieces: list[_Piece]) -> None:
+        checks = (piece.route.policy(ClientCheck) for piece in pieces)
+        subject = [filters.SUBJECT] if any(check and check.subject_pattern for check in checks) else []
+        patch = odd_paths.cleaner([*self._used_filters, *subject])
+        name = self._complete(patch, completions.over_tls(patch, ""))
+        self.routes.append({"name": name, "match": [odd_paths.ODD], **_SHUT})
+
+    def _add(self, piece: _Piece) -> None:
+        route, patch = piece.route, piece.patch
+        check = route.policy(ClientCheck)
+        body = self._lift(piece)
+        if piece.waits:
+            wrapping.require_filters(patch, check, self._gateway.settings)
             body |= _FAULT if "route" in body else {}
-        name = self._name(route, waits)
-        alternatives = native or [matches.wider(route.matches[0])]
-        # All under one name, so that one patch serves them.
-        for test, retries in forwarding.retry_variants(route, patch):
-            self._list(name, route, [match | test for match in alternatives], body | retries)
-        if route.policy(ClientCheck):
+        if self.needs_scripts and isinstance(route.action, Forward):
+            wrapping.idle_other_buffers(patch, self._used_filters)
+        variants = forwarding.retry_variants(route, patch)
+        secure = (
+            {} if piece.to_https and not self.needs_scripts else completions.over_tls(patch, self._host.hsts)
+        )
+        name = self._complete({} if check else patch, secure, route)
+        if self.needs_scripts:
+            alternatives = piece.native or [matches.wider(route.matches[0])]
+        else:
+            alternatives = _joined([odd_paths.tolerant(match) for match in route.matches])
+        place = self._own_server() if check else {}
+        for test, retries in variants:
+            listed = [match | test | place for match in alternatives]
+            self.routes.append({"name": name, "match": listed, **body, **retries})
+        if check:
             self._refuse_elsewhere(alternatives)
-        if patch:
-            self.patches.append(patches.merge_route(name, patch))
 
-    def _lift(self, route: Route, patch: Json, waits: bool) -> Json:
-        action = route.action
+    def _lift(self, piece: _Piece) -> Json:
+        route, patch, action = piece.route, piece.patch, piece.route.action
         if isinstance(action, Forward):
-            targets = [upstream(each, self.target).destination() for each in action.backends()]
+            targets = [upstream(each, self._target).destination() for each in action.backends()]
             body = lifting.lift_forward(patch, targets)
-            headers = lifting.lift_headers(patch)
-            return body | {
-                "headers": forwarding.with_client_details(
-                    headers, route, action, self.gateway.settings.forwarding
-                )
-            }
-        if waits:
-            return dict(SHUT)  # Istio allows no fault here, so the patch brings the answer
-        if isinstance(action, Redirect):
-            return _to_https(action) or dict(SHUT)
+            headers = forwarding.with_client_details(
+                lifting.lift_headers(patch), route, action, self._gateway.settings.forwarding
+            )
+            return body | {"headers": headers}
+        if piece.waits or isinstance(action, Redirect):
+            return piece.to_https or dict(_SHUT)  # Istio allows no fault here, so the patch brings the answer
         answer = patch.pop("direct_response")
         text = answer.get("body", {}).get("inline_string")
         return {"directResponse": present(status=answer["status"], body=present(string=text))}
 
-    def _list(self, name: str, route: Route, alternatives: list[Json], body: Json) -> None:
-        if route.policy(ClientCheck):
-            server = servers.tls_gateway_name(self.host.name, self.target)
-            alternatives = [
-                match | {"gateways": [server], "port": self.gateway.listeners.https.port}
-                for match in alternatives
-            ]
-        self.routes.append({"name": name, "match": alternatives, **body})
+    def _complete(self, plain: Json, secure: Json, route: Route | None = None) -> str:
+        """Returns the name by which the patches find the route."""
+        text = json.dumps([plain, secure])
+        upstreams = [upstream(backend, self._target) for backend in route.backends()] if route else []
+        completion = completions.completion(
+            plain,
+            secure if self._has_https else {},
+            self._gateway,
+            self._target,
+            self._chain_depth() if route and route.policy(ClientCheck) else (),
+            {each.host for each in upstreams if each.cluster in text},
+        )
+        if completion is None:
+            return route.origin.ref.qualified_name if route and route.origin.ref else "pygress"
+        self.completions[completion.name] = completion
+        return completion.name
+
+    def _chain_depth(self) -> Iterator[Json]:
+        authority = self._host.tls and self._host.tls.client_authority
+        if authority and authority.max_depth is not None and self._host.name != ANY_HOST:
+            yield patches.limit_chain_depth(self._host.name, authority.max_depth)
+
+    def _own_server(self) -> Json:
+        server = servers.tls_gateway_name(self._host.name, self._target)
+        return {"gateways": [server], "port": self._gateway.listeners.https.port}
 
     def _refuse_elsewhere(self, alternatives: list[Json]) -> None:
         """Only the host's own HTTPS server has asked the client for a certificate."""
-        places: list[Json] = [{"port": self.gateway.listeners.http.port}]
-        places += [{"gateways": self.wildcard_gateways}] if self.wildcard_gateways else []
+        places: list[Json] = [{"port": self._gateway.listeners.http.port}]
+        places += [{"gateways": self._wildcard_gateways}] if self._wildcard_gateways else []
         elsewhere = [match | place for match in alternatives for place in places]
         self.routes.append({"name": "pygress.misdirected", "match": elsewhere, **_MISDIRECTED})
 
-    def _name(self, route: Route, waits: bool) -> str:
-        """Patches find routes by name alone. It changes when an older patch must not open the route."""
-        action = route.action
-        leads_to = (
-            sorted({str(backend.address) for backend in action.backends()})
-            if isinstance(action, Forward)
-            else ()
-        )
-        identity = (self.host.name, route.matches, waits and leads_to, waits, type(action).__name__)
-        name = (
-            f"{route.origin.ref.qualified_name if route.origin.ref else 'pygress'}-{names.digest(identity)}"
-        )
-        while name in self._names:
-            name += "+"
-        self._names.add(name)
-        return name
 
-
-def _pieces(route: Route) -> Iterator[tuple[Route, list[Json] | None]]:
-    """A patch reaches every match of a route, so a match that needs one gets a route of its own."""
-    alternatives = [matches.native(match) for match in route.matches]
-    if None not in alternatives:
-        yield route, [match for spellings in alternatives for match in spellings or ()]
-        return
-    for match, native in zip(route.matches, alternatives, strict=True):
-        yield structs.replace(route, matches=(match,)), native
-
-
-def _to_https(redirect: Redirect) -> Json | None:
-    """Serves until the patch brings the exact form."""
-    location = redirect.location
-    usual = location[:-1] == ("https://", _HOST) and location[-1] in _WHOLE_URI
-    if not (usual and redirect.status in _REDIRECT_STATUSES):
-        return None
-    return {"redirect": {"scheme": "https", "redirectCode": redirect.status}}
+def _joined(alternatives: list[list[Json] | None]) -> list[Json]:
+    return [match for spellings in alternatives for match in spellings or ()]

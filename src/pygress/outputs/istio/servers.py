@@ -1,7 +1,8 @@
-"""The Gateway of a host: its ports, and its certificate."""
+"""Gateways: one for plain HTTP, and one for each host's certificate."""
 
 from collections.abc import Iterator
 
+from pygress.model.backends import is_ip
 from pygress.model.routes import ANY_HOST
 from pygress.model.settings import GatewaySettings
 from pygress.model.tls import TlsParameters, TlsVersion
@@ -11,8 +12,10 @@ from pygress.outputs.istio.objects import GATEWAY, IstioObject, Json, present
 from pygress.outputs.istio.served import IstioGateway, ServedHost
 from pygress.outputs.istio.target import Target
 
-# The port's name on every HTTPS server but that of "*". EnvoyFilters find their route tables by it.
-NAMED_HTTPS = "https-pygress"
+# The names of HTTPS ports, by which EnvoyFilters find the route tables of a whole class of servers.
+_SIMPLE, _SCRIPTED, _FALLBACK = "https-pygress", "https-pygress-lua", "https-pygress-any"
+NAMED_PORT_NAMES = (_SIMPLE, _SCRIPTED)  # of all servers but that of "*"
+SCRIPTED_PORT_NAMES = (_SCRIPTED, _FALLBACK)
 
 _VERSIONS = {
     TlsVersion.V1_0: "TLSV1_0",
@@ -27,7 +30,7 @@ def object_name(host: str, target: Target) -> str:
 
 
 def tls_gateway_name(host: str, target: Target) -> str:
-    """A wildcard's HTTPS server has a Gateway of its own, which the hosts below it bind to as well."""
+    """The hosts below a wildcard bind to its Gateway as well."""
     return names.label(f"{host}-tls", "tls", target.selector) if host[0] == "*" else object_name(host, target)
 
 
@@ -53,26 +56,45 @@ def terminates_tls(host: ServedHost, settings: GatewaySettings, target: Target) 
     return secret is not None and secret.is_reachable(target)
 
 
-def gateways(host: ServedHost, gateway: IstioGateway, target: Target) -> list[IstioObject]:
-    servers = {
-        object_name(host.name, target): [server(host.name, gateway.listeners.http.port, "HTTP", "http")]
-    }
-    if secure := _secure_server(host, gateway, target):
-        servers.setdefault(tls_gateway_name(host.name, target), []).append(secure)
-    return [gateway_object(name, listed, target) for name, listed in servers.items()]
+def spellings(host: str) -> list[str]:
+    """Without its own entry, a name with a final dot would get past the host's guards, to the host `*`."""
+    return [host] if host == ANY_HOST or is_ip(host) else [host, f"{host}."]
+
+
+def http_gateway(gateway: IstioGateway, target: Target) -> IstioObject:
+    """One for all hosts. It claims no name: only the VirtualServices that are bound to it do."""
+    plain = server([f"./{ANY_HOST}"], gateway.listeners.http.port, "HTTP", "http")
+    return gateway_object(http_gateway_name(target), [plain], target)
+
+
+def http_gateway_name(target: Target) -> str:
+    return names.label("http", "http", target.selector)
+
+
+def tls_gateway(
+    host: ServedHost, needs_scripts: bool, gateway: IstioGateway, target: Target
+) -> IstioObject | None:
+    secure = _secure_server(host, _port_name(host.name, needs_scripts), gateway, target)
+    return gateway_object(tls_gateway_name(host.name, target), [secure], target) if secure else None
+
+
+def _port_name(host: str, needs_scripts: bool) -> str:
+    if host == ANY_HOST:
+        return _FALLBACK
+    return _SCRIPTED if needs_scripts or host[0] == "*" else _SIMPLE  # a wildcard carries the hosts below it
 
 
 def gateway_object(name: str, servers: list[Json], target: Target) -> IstioObject:
     return IstioObject(GATEWAY, name, {"selector": dict(target.selector), "servers": servers})
 
 
-def server(host: str, port: int, protocol: str, port_name: str, tls: Json | None = None) -> Json:
-    return present(port={"number": port, "name": port_name, "protocol": protocol}, hosts=[host], tls=tls)
+def server(hosts: list[str], port: int, protocol: str, port_name: str, tls: Json | None = None) -> Json:
+    return present(port={"number": port, "name": port_name, "protocol": protocol}, hosts=hosts, tls=tls)
 
 
-def _secure_server(host: ServedHost, gateway: IstioGateway, target: Target) -> Json | None:
+def _secure_server(host: ServedHost, port_name: str, gateway: IstioGateway, target: Target) -> Json | None:
     if host.relay:
-        return server(host.name, gateway.listeners.https.port, "TLS", "tls", {"mode": "PASSTHROUGH"})
+        return server([host.name], gateway.listeners.https.port, "TLS", "tls", {"mode": "PASSTHROUGH"})
     secret = credential(host, gateway.settings)
     if secret is None or not secret.is_reachable(target):
         return None
@@ -84,10 +106,4 @@ def _secure_server(host: ServedHost, gateway: IstioGateway, target: Target) -> J
         maxProtocolVersion=settled.maximum and _VERSIONS[settled.maximum],
         cipherSuites=list(settled.ciphers),
     )
-    return server(
-        host.name,
-        gateway.listeners.https.port,
-        "HTTPS",
-        "https" if host.name == ANY_HOST else NAMED_HTTPS,
-        tls,
-    )
+    return server(spellings(host.name), gateway.listeners.https.port, "HTTPS", port_name, tls)

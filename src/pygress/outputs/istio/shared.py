@@ -10,7 +10,7 @@ from pygress.model.gateway import Listener, ListenerProtocol
 from pygress.model.routes import ANY_HOST
 from pygress.model.settings import GatewaySettings
 from pygress.outputs.envoy.profile import COMPANION_CLUSTER
-from pygress.outputs.istio import filters, names, patches, servers
+from pygress.outputs.istio import filters, names, patches, scripts, servers
 from pygress.outputs.istio.objects import VIRTUAL_SERVICE, IstioObject, Json
 from pygress.outputs.istio.rendered import Rendered
 from pygress.outputs.istio.served import IstioGateway
@@ -43,6 +43,7 @@ def render(gateway: IstioGateway, listeners: Iterable[Listener], target: Target)
     common = patches.envoy_filter(names.label("filters", target.selector), shared_patches, target)
     objects = (
         common,
+        servers.http_gateway(gateway, target),
         *(obj for listener in served for obj in _relay(listener.port, served[listener], target)),
     )
     return Rendered(objects, tuple(_differences(gateway, relays)), frozenset(served.values()))
@@ -50,14 +51,14 @@ def render(gateway: IstioGateway, listeners: Iterable[Listener], target: Target)
 
 def _patches(gateway: IstioGateway, target: Target) -> Iterator[Json]:
     yield from map(patches.add_http_filter, filters.http_filters())
-    yield from map(patches.add_extension, filters.scripts())
-    yield patches.merge_route(filters.ODD_PATHS, filters.cleaner_route())
+    yield from scripts.placements(gateway, target)
     # Browsers reuse a connection for every name on its certificate. Istio answers 404; on 421 they reconnect.
     misdirected = {"match": {"prefix": "/"}, "direct_response": {"status": 421}}
-    yield patches.remove_virtual_host(servers.NAMED_HTTPS, f"blackhole:{gateway.listeners.https.port}")
-    yield patches.add_virtual_host(
-        servers.NAMED_HTTPS, {"name": "pygress-misdirected", "domains": ["*"], "routes": [misdirected]}
-    )
+    for port_name in servers.NAMED_PORT_NAMES:
+        yield patches.remove_virtual_host(port_name, f"blackhole:{gateway.listeners.https.port}")
+        yield patches.add_virtual_host(
+            port_name, {"name": "pygress-misdirected", "domains": ["*"], "routes": [misdirected]}
+        )
     if target.companion_socket:
         endpoint = {"endpoint": {"address": {"pipe": {"path": target.companion_socket}}}}
         assignment = {"cluster_name": COMPANION_CLUSTER, "endpoints": [{"lb_endpoints": [endpoint]}]}
@@ -70,7 +71,7 @@ def _relay(port: int, backend: Backend, target: Target) -> tuple[IstioObject, Is
     name = names.label(f"port-{port}", "tcp", target.selector)
     route = {"route": [{"destination": upstream(backend, target).destination()}]}
     spec = {"hosts": [ANY_HOST], "gateways": [name], "exportTo": ["."], "tcp": [route]}
-    server = servers.server(ANY_HOST, port, "TCP", "tcp")
+    server = servers.server([ANY_HOST], port, "TCP", "tcp")
     return servers.gateway_object(name, [server], target), IstioObject(VIRTUAL_SERVICE, name, spec)
 
 

@@ -1,7 +1,7 @@
 """The stages from the model to Istio's objects. Only the gateway of Ingresses is given to Istio."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from pygress.diagnostics import Effect
 from pygress.engine.faults import fault
@@ -23,14 +23,16 @@ from pygress.model.gateway import (
 from pygress.model.plugins import Plugin, Scope
 from pygress.model.routes import Host
 from pygress.model.settings import GatewaySettings
-from pygress.outputs.istio import hosts, plugins, servers, shared, upstreams
+from pygress.outputs.istio import hosts, plugins, rate_limits, servers, shared, upstreams
 from pygress.outputs.istio.adapting import Surroundings
 from pygress.outputs.istio.credentials import Credential
 from pygress.outputs.istio.objects import IstioKind, IstioObject
+from pygress.outputs.istio.rate_limits import RateLimit
 from pygress.outputs.istio.rendered import Rendered
 from pygress.outputs.istio.served import IstioGateway, ServedHost
 from pygress.outputs.istio.target import ISTIO_LISTENERS, Target
 
+V = TypeVar("V")
 ObjectKey = tuple[IstioKind, str]
 
 
@@ -59,6 +61,11 @@ class IstioOutput(StageGroup):
         backends = Index(self._parts, lambda _key, part: ((backend, True) for backend in part.backends))
         by_service = Index(backends, lambda backend, _: [(upstreams.upstream(backend, target).host, True)])
         self._collect(Stage(by_service, self._render_service))
+        completions = Index(self._parts, lambda _key, part: ((obj.name, obj) for obj in part.completions))
+        self._collect(Stage(completions, lambda _name, equals, _: Rendered((_any_of(equals),))))
+        limits = Index(self._parts, lambda _key, part: ((repr(limit), limit) for limit in part.rate_limits))
+        distinct = self.add(Stage(limits, lambda _key, equals, _: _any_of(equals)))
+        self._collect(Stage(Index(distinct, lambda _key, limit: [(None, limit)]), self._render_rate_limits))
         self._copies = Index(self._parts, lambda _key, part: ((copy, True) for copy in part.copies))
         self._objects: Merge[ObjectKey, IstioObject] = Merge()
         self._objects.include(self._parts, lambda _, part: (((o.kind, o.name), o) for o in part.objects))
@@ -113,6 +120,10 @@ class IstioOutput(StageGroup):
     def _render_gateway(self, _: str, gateway: Gateway, reader: Reader) -> Rendered:
         return shared.render(self._gateway(reader), gateway.listeners, self._target)
 
+    def _render_rate_limits(self, _: None, limits: Mapping[str, RateLimit], reader: Reader) -> Rendered:
+        ordered = (limits[key] for key in sorted(limits))
+        return Rendered((rate_limits.envoy_filter(ordered, self._gateway(reader), self._target),))
+
     def _render_service(self, host: str, backends: Mapping[Backend, bool], reader: Reader) -> Rendered:
         objects = [upstreams.destination_rule(host, backends, self._target)]
         for address in sorted({backend.address for backend in backends}, key=repr):
@@ -122,6 +133,10 @@ class IstioOutput(StageGroup):
                 endpoints = reader.get(self._model.endpoints, address) or ()
                 objects.append(upstreams.service_entry(address, endpoints, self._target))
         return Rendered(tuple(filter(None, objects)))
+
+
+def _any_of(equals: Mapping[Any, V]) -> V:
+    return next(iter(equals.values()))
 
 
 def _unmet_scopes(plugin: Plugin, redacted: bool) -> Iterator[tuple[None, tuple[Scope, ...]]]:

@@ -16,3 +16,4 @@ class Target(Struct, frozen=True):
     cluster_domain: str = "cluster.local"
     companion_socket: str = ""  # where `pygress companion` listens in the gateway's pods, if it does
     copies_secrets: bool = False  # into `namespace`, the only place where istiod looks
+    https_target_port: int = 8443  # the pods' own, if it is not the Service's

@@ -1,77 +1,72 @@
 """What the Envoy renderer makes of a route, adjusted to Istio's clusters and to its build of Envoy."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from msgspec import structs
 
-from pygress.model.backends import is_ip
 from pygress.model.guards import BodyLimit, ClientCheck
 from pygress.model.policies import RequestBuffering, Retry
-from pygress.model.routes import ANY_HOST, Forward, Route
+from pygress.model.routes import Forward, Route
 from pygress.model.settings import GatewaySettings
-from pygress.outputs.envoy import scopes
 from pygress.outputs.envoy.clusters import cluster_name
-from pygress.outputs.envoy.policies.limits import host_rate_limits
+from pygress.outputs.envoy.filters import PREPARE
 from pygress.outputs.envoy.routes import draft_route, envoy_routes
 from pygress.outputs.envoy.tls import SUBJECT_HEADER
-from pygress.outputs.envoy.wire import header_value, plain_format
 from pygress.outputs.istio import filters
-from pygress.outputs.istio.envoy_json import as_json, http_type
+from pygress.outputs.istio.envoy_json import CONFIGS, as_json, http_type
 from pygress.outputs.istio.objects import Json, present
 from pygress.outputs.istio.patches import FAULT_FILTER
-from pygress.outputs.istio.served import ServedHost
+from pygress.outputs.istio.rate_limits import RateLimit
 from pygress.outputs.istio.target import Target
 from pygress.outputs.istio.upstreams import upstream
-from pygress.proto.envoy import Fields
 
 # A body of undeclared length is held in memory in order to be measured, so only up to this size.
 MAX_MEASURED_BYTES = 32 << 20
 _MAX_BUFFER_BYTES = 2**32 - 1
 _MESSAGES = "envoy.config.route.v3.route_components."
-_CONFIGS = "typed_per_filter_config"
-
-RateLimit = tuple[str, int, Fields]
 
 
 class Wrapped(NamedTuple):
     route: Json
-    rate_limits: list[RateLimit]  # whose buckets belong to the virtual host
+    rate_limits: list[RateLimit]  # whose buckets belong to the route table
 
 
 def wrap(route: Route, gateway: GatewaySettings, target: Target) -> Wrapped:
     """The result has the first of the route's matches. Retries and client checks are left to others."""
     rest = tuple(policy for policy in route.policies if not isinstance(policy, Retry | ClientCheck))
-    draft = draft_route(structs.replace(route, matches=route.matches[:1], policies=rest), lambda: gateway)
+    origin = structs.replace(route.origin, primary=None)  # only our own proxy's plugins ask for it
+    alone = structs.replace(route, origin=origin, matches=route.matches[:1], policies=rest)
+    draft = draft_route(alone, lambda: gateway)
     (fields,) = envoy_routes(draft)
     document = as_json(_MESSAGES + "Route", fields)
     del document["name"]
-    for name, config in document.get(_CONFIGS, {}).items():
+    for name, config in document.get(CONFIGS, {}).items():
         if config["@type"].endswith(".FilterConfig"):
-            document[_CONFIGS][name] = filters.SWITCHED_ON
+            document[CONFIGS][name] = filters.SWITCHED_ON
     _rename_clusters(
         document, {cluster_name(each): upstream(each, target).cluster for each in route.backends()}
     )
     if isinstance(route.action, Forward) and (bodies := _body_configs(route)):
-        document.setdefault(_CONFIGS, {}).update(bodies)
+        document.setdefault(CONFIGS, {}).update(bodies)
     return Wrapped(document, draft.rate_limits)
 
 
 def require_filters(patch: Json, check: ClientCheck | None, gateway: GatewaySettings) -> None:
-    """Replaces the route's fault, if it has one, with one that spares the requests that `GATE` has marked."""
+    """Replaces the route's fault, if it has one, with one that spares what `gate.lua` has marked."""
     unmarked = {
         "name": filters.MARK_HEADER,
         "string_match": {"exact": filters.MARK},
         "invert_match": True,
         "treat_missing_header_as_empty": True,
     }
-    configs = patch.setdefault(_CONFIGS, {})
-    configs |= {FAULT_FILTER: _refusal(503, unmarked), filters.GATE: filters.SWITCHED_ON}
+    configs = patch.setdefault(CONFIGS, {})
+    configs |= {FAULT_FILTER: _refusal(503, unmarked), PREPARE: filters.SWITCHED_ON}
     gate = present(
         underscores=gateway.clients.allows_underscores,
         client=check and {"required": check.required, "error_page": check.error_page},
     )
-    patch.setdefault("metadata", {}).setdefault("filter_metadata", {})[filters.GATE] = {"gate": gate}
+    patch.setdefault("metadata", {}).setdefault("filter_metadata", {}).setdefault(PREPARE, {})["gate"] = gate
     if check and check.subject_pattern:
         subject = {"name": SUBJECT_HEADER, "string_match": {"safe_regex": {"regex": check.subject_pattern}}}
         rules = {
@@ -80,24 +75,12 @@ def require_filters(patch: Json, check: ClientCheck | None, gateway: GatewaySett
         configs[filters.SUBJECT] = {"@type": http_type("rbac.v3.RBACPerRoute"), "rbac": {"rules": rules}}
 
 
-def virtual_host(host: ServedHost, rate_limits: Iterable[RateLimit], secure: bool) -> Json:
-    fields: Fields = {
-        _CONFIGS: host_rate_limits(rate_limits),
-        "request_headers_to_remove": [filters.MARK_HEADER, scopes.HEADER, SUBJECT_HEADER],
-    }
-    if host.name != ANY_HOST and not is_ip(host.name):
-        fields["domains"] = [f"{host.name}."]  # or that spelling would get past the host's guards, to "*"
-    if secure and host.hsts:
-        fields["response_headers_to_add"] = [
-            header_value("strict-transport-security", plain_format(host.hsts))
-        ]
-    document = as_json(_MESSAGES + "VirtualHost", fields)
-    # The cleaner's route switches these on, whatever the final route is.
-    idle = {"@type": http_type("buffer.v3.BufferPerRoute"), "disabled": True}
-    document.setdefault(_CONFIGS, {}).update(
-        dict.fromkeys((filters.UNDECLARED_BODY, filters.WHOLE_BODY), idle)
-    )
-    return document
+def idle_other_buffers(patch: Json, used_filters: Collection[str]) -> None:
+    """The route for odd paths switches on the buffers of all the host's routes."""
+    for name in (filters.UNDECLARED_BODY, filters.WHOLE_BODY):
+        if name in used_filters:
+            idle = {"@type": http_type("buffer.v3.BufferPerRoute"), "disabled": True}
+            patch.setdefault(CONFIGS, {}).setdefault(name, idle)
 
 
 def _rename_clusters(value: Any, names: dict[str, str], keys: tuple[str, ...] = ("cluster",)) -> None:

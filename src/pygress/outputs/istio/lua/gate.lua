@@ -1,8 +1,22 @@
--- Marks a request as having come through our filters, and checks that a client showed its certificate.
+-- Follows the Envoy renderer's first script in the same Lua state, as each state costs memory for each host.
+local prepare = envoy_on_request
+
+-- On the route for odd paths, asks `prepare` to clean the path, and keeps the second match off that route.
+-- An Envoy without clearRouteCache would match again after every header change.
+local function ask_to_clean(handle)
+  local metadata = handle:streamInfo():dynamicMetadata()
+  if handle.clearRouteCache and metadata:get(ISTIO.namespace) then
+    handle:headers():replace(ISTIO.scope_header, ISTIO.scope_to_clean)
+    metadata:set(ISTIO.namespace, "cleaned", true)
+  else
+    handle:headers():remove(ISTIO.scope_header)
+  end
+end
+
 local function has_certificate(handle)
   local tls = handle:streamInfo():downstreamSslConnection()
   local shown = tls and tls:peerCertificatePresented()
-  handle:headers():replace(SUBJECT_HEADER, shown and tls:subjectPeerCertificate() or "")
+  handle:headers():replace(ISTIO.subject_header, shown and tls:subjectPeerCertificate() or "")
   return shown
 end
 
@@ -17,11 +31,8 @@ local function drop_underscored(headers)
   end
 end
 
-function envoy_on_request(handle)
-  local gate = handle:metadata():get("gate")
-  if not (gate and handle.clearRouteCache) then
-    return
-  end
+-- Marks a request as having come through our filters, and checks that a client showed its certificate.
+local function pass_gate(handle, gate)
   local client = gate.client
   if client and not has_certificate(handle) and client.required then
     if client.error_page ~= "" then
@@ -32,5 +43,14 @@ function envoy_on_request(handle)
   if not gate.underscores then
     drop_underscored(handle:headers())
   end
-  handle:headers():replace(MARK_HEADER, MARK)
+  handle:headers():replace(ISTIO.mark_header, ISTIO.mark)
+end
+
+function envoy_on_request(handle)
+  ask_to_clean(handle)
+  prepare(handle) -- which does not return if it answers the request
+  local gate = handle:metadata():get("gate")
+  if gate and handle.clearRouteCache then
+    pass_gate(handle, gate)
+  end
 end
