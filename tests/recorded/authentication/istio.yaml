@@ -3,123 +3,25 @@
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-app-test-5d2918996420
+  name: pygress-route-45e0fbeace79
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
   annotations:
-    envoyfilter.istio.io/referenced-services: a.default.svc.cluster.local,b.default.svc.cluster.local
+    envoyfilter.istio.io/referenced-services: b.default.svc.cluster.local
 spec:
   workloadSelector:
     labels:
       istio: ingressgateway
   configPatches:
-  - <as in base>
-  - <as in base>
   - applyTo: HTTP_ROUTE
     match:
       context: GATEWAY
       routeConfiguration:
+        portNumber: 80
         vhost:
           route:
-            name: default/web-4b119678cd75
-    patch:
-      operation: MERGE
-      value:
-        metadata:
-          filter_metadata:
-            pygress.auth:
-              auth:
-                any: false
-                passwords:
-                  challenge: Basic realm=""
-                  cluster: pygress-companion
-                service:
-                  always_set_cookie: false
-                  authority:
-                  - b.default.svc.cluster.local
-                  cluster: outbound|80||b.default.svc.cluster.local
-                  copied:
-                  - x-user
-                  headers:
-                    x-auth-request-redirect:
-                    - - request_uri.
-                    x-forwarded-for:
-                    - - client_address.
-                    x-forwarded-host:
-                    - - header.~authority
-                    x-original-method:
-                    - - method.
-                    x-original-uri:
-                    - - request_uri.
-                    x-original-url:
-                    - - scheme.
-                    - ://
-                    - - header.~authority
-                    - - request_uri.
-                    x-real-ip:
-                    - - client_address.
-                    x-scheme:
-                    - - scheme.
-                    x-sent-from:
-                    - nginx-ingress-controller
-                  method: GET
-                  path:
-                  - /check
-                  timeout_ms: 60000.0
-              secret:ann: '{PLAIN}word'
-            pygress.prepare:
-              variables:
-                client_address.:
-                - client_address
-                - ''
-                header.~authority:
-                - header
-                - :authority
-                method.:
-                - method
-                - ''
-                request_uri.:
-                - request_uri
-                - ''
-                scheme.:
-                - scheme
-                - ''
-            pygress.gate:
-              gate: {}
-        route:
-          idle_timeout: 60s
-        typed_per_filter_config:
-          pygress.auth:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.prepare:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.declared_body: <as in base>
-          pygress.undeclared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
-            buffer:
-              max_request_bytes: 1048576
-          envoy.filters.http.fault:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.fault.v3.HTTPFault
-            abort:
-              http_status: 503
-              percentage:
-                numerator: 100
-            headers:
-            - name: x-envoy-internal
-              string_match:
-                exact: pygress
-              invert_match: true
-              treat_missing_header_as_empty: true
-          pygress.gate:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-  - applyTo: HTTP_ROUTE
-    match:
-      context: GATEWAY
-      routeConfiguration:
-        vhost:
-          route:
-            name: default/web-12a03c18bb83
+            name: pygress-route-45e0fbeace79
     patch:
       operation: MERGE
       value:
@@ -184,7 +86,6 @@ spec:
                 scheme.:
                 - scheme
                 - ''
-            pygress.gate:
               gate: {}
         typed_per_filter_config:
           pygress.auth:
@@ -203,8 +104,163 @@ spec:
                 exact: pygress
               invert_match: true
               treat_missing_header_as_empty: true
-          pygress.gate:
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: pygress-route-49f2068f81a2
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+spec:
+  workloadSelector:
+    labels:
+      istio: ingressgateway
+  configPatches:
+  - applyTo: HTTP_ROUTE
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        portNumber: 80
+        vhost:
+          route:
+            name: pygress-route-49f2068f81a2
+    patch:
+      operation: MERGE
+      value:
+        match:
+          dynamic_metadata:
+          - filter: pygress.istio
+            path:
+            - key: cleaned
+            value:
+              bool_match: true
+            invert: true
+        direct_response:
+          status: 400
+        typed_per_filter_config:
+          pygress.auth:
             '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.declared_body:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.finish:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.odd_paths:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.prepare:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.undeclared_body:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: pygress-route-af8bc5a05682
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+  annotations:
+    envoyfilter.istio.io/referenced-services: b.default.svc.cluster.local
+spec:
+  workloadSelector:
+    labels:
+      istio: ingressgateway
+  configPatches:
+  - applyTo: HTTP_ROUTE
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        portNumber: 80
+        vhost:
+          route:
+            name: pygress-route-af8bc5a05682
+    patch:
+      operation: MERGE
+      value:
+        metadata:
+          filter_metadata:
+            pygress.auth:
+              auth:
+                any: false
+                passwords:
+                  challenge: Basic realm=""
+                  cluster: pygress-companion
+                service:
+                  always_set_cookie: false
+                  authority:
+                  - b.default.svc.cluster.local
+                  cluster: outbound|80||b.default.svc.cluster.local
+                  copied:
+                  - x-user
+                  headers:
+                    x-auth-request-redirect:
+                    - - request_uri.
+                    x-forwarded-for:
+                    - - client_address.
+                    x-forwarded-host:
+                    - - header.~authority
+                    x-original-method:
+                    - - method.
+                    x-original-uri:
+                    - - request_uri.
+                    x-original-url:
+                    - - scheme.
+                    - ://
+                    - - header.~authority
+                    - - request_uri.
+                    x-real-ip:
+                    - - client_address.
+                    x-scheme:
+                    - - scheme.
+                    x-sent-from:
+                    - nginx-ingress-controller
+                  method: GET
+                  path:
+                  - /check
+                  timeout_ms: 60000.0
+              secret:ann: '{PLAIN}word'
+            pygress.prepare:
+              variables:
+                client_address.:
+                - client_address
+                - ''
+                header.~authority:
+                - header
+                - :authority
+                method.:
+                - method
+                - ''
+                request_uri.:
+                - request_uri
+                - ''
+                scheme.:
+                - scheme
+                - ''
+              gate: {}
+        route:
+          idle_timeout: 60s
+        typed_per_filter_config:
+          pygress.auth:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.prepare:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.declared_body: <as in base>
+          pygress.undeclared_body:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
+            buffer:
+              max_request_bytes: 1048576
+          envoy.filters.http.fault:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.fault.v3.HTTPFault
+            abort:
+              http_status: 503
+              percentage:
+                numerator: 100
+            headers:
+            - name: x-envoy-internal
+              string_match:
+                exact: pygress
+              invert_match: true
+              treat_missing_header_as_empty: true
 ---
 apiVersion: networking.istio.io/v1
 kind: VirtualService
@@ -216,13 +272,20 @@ metadata:
 spec:
   hosts:
   - app.test
+  - app.test.
   gateways:
-  - pygress-app-test-5d2918996420
+  - pygress-http-c5b989e2f6f0
   exportTo:
   - .
   http:
-  - '<as in base: pygress.odd_paths>'
-  - name: default/web-4b119678cd75
+  - name: pygress-route-49f2068f81a2
+    match:
+    - withoutHeaders:
+        :path:
+          regex: (?:/[!-$&--0->@-~][!-$&-.0->@-~]*)*/?(?:\?.*)?
+    directResponse:
+      status: 503
+  - name: pygress-route-af8bc5a05682
     match:
     - uri:
         exact: /app
@@ -246,7 +309,7 @@ spec:
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
-  - name: default/web-4b119678cd75
+  - name: pygress-route-af8bc5a05682
     match:
     - uri:
         exact: /app
@@ -266,7 +329,7 @@ spec:
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request,reset
-  - name: default/web-12a03c18bb83
+  - name: pygress-route-45e0fbeace79
     match:
     - uri:
         prefix: /

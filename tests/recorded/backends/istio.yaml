@@ -26,26 +26,70 @@ spec:
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-app-test-5d2918996420
+  name: pygress-route-abe503748fd0
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
-  annotations:
-    envoyfilter.istio.io/referenced-services: a.default.svc.cluster.local,pygress-copy-test-80-f61a43728358.pygress.internal
 spec:
   workloadSelector:
     labels:
       istio: ingressgateway
   configPatches:
-  - <as in base>
-  - <as in base>
   - applyTo: HTTP_ROUTE
     match:
       context: GATEWAY
       routeConfiguration:
+        portNumber: 80
         vhost:
           route:
-            name: default/web-ce1e0ac34d70
+            name: pygress-route-abe503748fd0
+    patch:
+      operation: MERGE
+      value:
+        match:
+          dynamic_metadata:
+          - filter: pygress.istio
+            path:
+            - key: cleaned
+            value:
+              bool_match: true
+            invert: true
+        direct_response:
+          status: 400
+        typed_per_filter_config:
+          pygress.declared_body:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.finish:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.odd_paths:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.prepare:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.undeclared_body:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: pygress-route-c755aee1929d
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+  annotations:
+    envoyfilter.istio.io/referenced-services: pygress-copy-test-80-f61a43728358.pygress.internal
+spec:
+  workloadSelector:
+    labels:
+      istio: ingressgateway
+  configPatches:
+  - applyTo: HTTP_ROUTE
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        portNumber: 80
+        vhost:
+          route:
+            name: pygress-route-c755aee1929d
     patch:
       operation: MERGE
       value:
@@ -120,13 +164,20 @@ metadata:
 spec:
   hosts:
   - app.test
+  - app.test.
   gateways:
-  - pygress-app-test-5d2918996420
+  - pygress-http-c5b989e2f6f0
   exportTo:
   - .
   http:
-  - '<as in base: pygress.odd_paths>'
-  - name: default/web-ce1e0ac34d70
+  - name: pygress-route-abe503748fd0
+    match:
+    - withoutHeaders:
+        :path:
+          regex: (?:/[!-$&--0->@-~][!-$&-.0->@-~]*)*/?(?:\?.*)?
+    directResponse:
+      status: 503
+  - name: pygress-route-c755aee1929d
     match:
     - uri:
         exact: /app
@@ -146,7 +197,7 @@ spec:
     retries:
       attempts: 1
       retryOn: connect-failure,refused-stream,reset-before-request
-  - name: default/web-ce1e0ac34d70
+  - name: pygress-route-c755aee1929d
     match:
     - uri:
         exact: /app

@@ -3,98 +3,6 @@
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-app-test-5d2918996420
-  namespace: istio-system
-  labels:
-    app.kubernetes.io/managed-by: pygress
-  annotations:
-    envoyfilter.istio.io/referenced-services: a.default.svc.cluster.local
-spec:
-  workloadSelector:
-    labels:
-      istio: ingressgateway
-  configPatches:
-  - applyTo: VIRTUAL_HOST
-    match:
-      context: GATEWAY
-      routeConfiguration:
-        vhost:
-          name: app.test:80
-    patch:
-      operation: MERGE
-      value:
-        domains:
-        - app.test.
-        request_headers_to_remove:
-        - x-envoy-internal
-        - x-pygress-scope
-        - x-pygress-client-subject
-        typed_per_filter_config:
-          pygress.undeclared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
-            disabled: true
-          pygress.whole_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
-            disabled: true
-  - applyTo: VIRTUAL_HOST
-    match:
-      context: GATEWAY
-      routeConfiguration:
-        vhost:
-          name: app.test:443
-    patch:
-      operation: MERGE
-      value:
-        domains:
-        - app.test.
-        request_headers_to_remove:
-        - x-envoy-internal
-        - x-pygress-scope
-        - x-pygress-client-subject
-        response_headers_to_add:
-        - append_action: OVERWRITE_IF_EXISTS_OR_ADD
-          header:
-            key: strict-transport-security
-            value: max-age=31536000; includeSubDomains
-        typed_per_filter_config:
-          pygress.undeclared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
-            disabled: true
-          pygress.whole_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
-            disabled: true
-  - applyTo: HTTP_ROUTE
-    match:
-      context: GATEWAY
-      routeConfiguration:
-        vhost:
-          route:
-            name: default/web-ce1e0ac34d70
-    patch:
-      operation: MERGE
-      value:
-        route:
-          idle_timeout: 60s
-        typed_per_filter_config:
-          pygress.declared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.fault.v3.HTTPFault
-            abort:
-              http_status: 413
-              percentage:
-                numerator: 100
-            headers:
-            - name: content-length
-              range_match:
-                start: '1048577'
-                end: '9223372036854775807'
-          pygress.undeclared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
-            buffer:
-              max_request_bytes: 1048576
----
-apiVersion: networking.istio.io/v1alpha3
-kind: EnvoyFilter
-metadata:
   name: pygress-filters-be590cf0c289
   namespace: istio-system
   labels:
@@ -118,11 +26,14 @@ spec:
       value:
         name: pygress.odd_paths
         disabled: true
-        config_discovery:
-          config_source:
-            ads: {}
-          type_urls:
-          - type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.header_to_metadata.v3.Config
+          request_rules:
+          - header: :path
+            on_header_present:
+              metadata_namespace: pygress.istio
+              key: odd
+              value: 'true'
   - applyTo: HTTP_FILTER
     match:
       context: GATEWAY
@@ -136,25 +47,6 @@ spec:
       operation: INSERT_BEFORE
       value:
         name: pygress.prepare
-        disabled: true
-        config_discovery:
-          config_source:
-            ads: {}
-          type_urls:
-          - type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
-  - applyTo: HTTP_FILTER
-    match:
-      context: GATEWAY
-      listener:
-        filterChain:
-          filter:
-            name: envoy.filters.network.http_connection_manager
-            subFilter:
-              name: envoy.filters.http.fault
-    patch:
-      operation: INSERT_BEFORE
-      value:
-        name: pygress.gate
         disabled: true
         config_discovery:
           config_source:
@@ -498,45 +390,10 @@ spec:
     patch:
       operation: ADD
       value:
-        name: pygress.odd_paths
-        typed_config:
-          '@type': type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
-          default_source_code:
-            inline_string: 'local NAMESPACE = "pygress.istio"
-
-              local SCOPE_HEADER = "x-pygress-scope"
-
-              local SCOPE_TO_CLEAN = "64"
-
-              <odd_paths.lua>'
-          clear_route_cache: false
-  - applyTo: EXTENSION_CONFIG
-    match:
-      context: GATEWAY
-    patch:
-      operation: ADD
-      value:
-        name: pygress.gate
-        typed_config:
-          '@type': type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
-          default_source_code:
-            inline_string: 'local SUBJECT_HEADER = "x-pygress-client-subject"
-
-              local MARK_HEADER = "x-envoy-internal"
-
-              local MARK = "pygress"
-
-              <gate.lua>'
-          clear_route_cache: false
-  - applyTo: EXTENSION_CONFIG
-    match:
-      context: GATEWAY
-    patch:
-      operation: ADD
-      value:
         name: pygress.prepare
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+          clear_route_cache: false
           default_source_code:
             inline_string: '<text.lua>
 
@@ -554,7 +411,47 @@ spec:
 
               <mcp.lua>
 
-              <prepare.lua>'
+              <prepare.lua>
+
+              local ISTIO = { namespace = "pygress.istio", scope_header = "x-pygress-scope", scope_to_clean = "64",
+              subject_header = "x-pygress-client-subject", mark_header = "x-envoy-internal", mark = "pygress" }
+
+              <gate.lua>'
+  - applyTo: HTTP_FILTER
+    match:
+      context: GATEWAY
+      listener:
+        portNumber: 443
+        filterChain:
+          filter:
+            name: envoy.filters.network.http_connection_manager
+            subFilter:
+              name: pygress.prepare
+    patch:
+      operation: REPLACE
+      value:
+        name: pygress.prepare
+        disabled: true
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+          clear_route_cache: false
+  - applyTo: HTTP_FILTER
+    match:
+      context: GATEWAY
+      listener:
+        portNumber: 8443
+        filterChain:
+          filter:
+            name: envoy.filters.network.http_connection_manager
+            subFilter:
+              name: pygress.prepare
+    patch:
+      operation: REPLACE
+      value:
+        name: pygress.prepare
+        disabled: true
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
           clear_route_cache: false
   - applyTo: EXTENSION_CONFIG
     match:
@@ -565,6 +462,7 @@ spec:
         name: pygress.auth
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+          clear_route_cache: false
           default_source_code:
             inline_string: '<text.lua>
 
@@ -575,6 +473,41 @@ spec:
               <auth_service.lua>
 
               <auth.lua>'
+  - applyTo: HTTP_FILTER
+    match:
+      context: GATEWAY
+      listener:
+        portNumber: 443
+        filterChain:
+          filter:
+            name: envoy.filters.network.http_connection_manager
+            subFilter:
+              name: pygress.auth
+    patch:
+      operation: REPLACE
+      value:
+        name: pygress.auth
+        disabled: true
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+          clear_route_cache: false
+  - applyTo: HTTP_FILTER
+    match:
+      context: GATEWAY
+      listener:
+        portNumber: 8443
+        filterChain:
+          filter:
+            name: envoy.filters.network.http_connection_manager
+            subFilter:
+              name: pygress.auth
+    patch:
+      operation: REPLACE
+      value:
+        name: pygress.auth
+        disabled: true
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
           clear_route_cache: false
   - applyTo: EXTENSION_CONFIG
     match:
@@ -585,68 +518,153 @@ spec:
         name: pygress.finish
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+          clear_route_cache: false
           default_source_code:
             inline_string: '<text.lua>
 
               <finish.lua>'
+  - applyTo: HTTP_FILTER
+    match:
+      context: GATEWAY
+      listener:
+        portNumber: 443
+        filterChain:
+          filter:
+            name: envoy.filters.network.http_connection_manager
+            subFilter:
+              name: pygress.finish
+    patch:
+      operation: REPLACE
+      value:
+        name: pygress.finish
+        disabled: true
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
           clear_route_cache: false
-  - applyTo: HTTP_ROUTE
+  - applyTo: HTTP_FILTER
+    match:
+      context: GATEWAY
+      listener:
+        portNumber: 8443
+        filterChain:
+          filter:
+            name: envoy.filters.network.http_connection_manager
+            subFilter:
+              name: pygress.finish
+    patch:
+      operation: REPLACE
+      value:
+        name: pygress.finish
+        disabled: true
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+          clear_route_cache: false
+  - applyTo: ROUTE_CONFIGURATION
     match:
       context: GATEWAY
       routeConfiguration:
-        vhost:
-          route:
-            name: pygress.odd_paths
+        portName: https-pygress-lua
     patch:
       operation: MERGE
       value:
-        match:
-          dynamic_metadata:
-          - filter: pygress.istio
-            path:
-            - key: cleaned
-            value:
-              bool_match: true
-            invert: true
-        direct_response:
-          status: 400
         typed_per_filter_config:
-          pygress.odd_paths:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
           pygress.prepare:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.gate:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.subject:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.captures:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.declared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.limit_exemption:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.client_limit:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.shared_limit:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.addresses:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.auth_exemption:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+            '@type': type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute
+            source_code:
+              inline_string: '<text.lua>
+
+                <clean.lua>
+
+                <variables.lua>
+
+                <cors.lua>
+
+                <cookies.lua>
+
+                <responses.lua>
+
+                <error_pages.lua>
+
+                <mcp.lua>
+
+                <prepare.lua>
+
+                local ISTIO = { namespace = "pygress.istio", scope_header = "x-pygress-scope", scope_to_clean =
+                "64", subject_header = "x-pygress-client-subject", mark_header = "x-envoy-internal", mark = "pygress"
+                }
+
+                <gate.lua>'
           pygress.auth:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.undeclared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.whole_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.session:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.bandwidth:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+            '@type': type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute
+            source_code:
+              inline_string: '<text.lua>
+
+                <cache.lua>
+
+                <passwords.lua>
+
+                <auth_service.lua>
+
+                <auth.lua>'
           pygress.finish:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.transcoder:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+            '@type': type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute
+            source_code:
+              inline_string: '<text.lua>
+
+                <finish.lua>'
+  - applyTo: ROUTE_CONFIGURATION
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        portName: https-pygress-any
+    patch:
+      operation: MERGE
+      value:
+        typed_per_filter_config:
+          pygress.prepare:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute
+            source_code:
+              inline_string: '<text.lua>
+
+                <clean.lua>
+
+                <variables.lua>
+
+                <cors.lua>
+
+                <cookies.lua>
+
+                <responses.lua>
+
+                <error_pages.lua>
+
+                <mcp.lua>
+
+                <prepare.lua>
+
+                local ISTIO = { namespace = "pygress.istio", scope_header = "x-pygress-scope", scope_to_clean =
+                "64", subject_header = "x-pygress-client-subject", mark_header = "x-envoy-internal", mark = "pygress"
+                }
+
+                <gate.lua>'
+          pygress.auth:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute
+            source_code:
+              inline_string: '<text.lua>
+
+                <cache.lua>
+
+                <passwords.lua>
+
+                <auth_service.lua>
+
+                <auth.lua>'
+          pygress.finish:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute
+            source_code:
+              inline_string: '<text.lua>
+
+                <finish.lua>'
   - applyTo: VIRTUAL_HOST
     match:
       context: GATEWAY
@@ -661,6 +679,31 @@ spec:
       context: GATEWAY
       routeConfiguration:
         portName: https-pygress
+    patch:
+      operation: ADD
+      value:
+        name: pygress-misdirected
+        domains:
+        - '*'
+        routes:
+        - match:
+            prefix: /
+          direct_response:
+            status: 421
+  - applyTo: VIRTUAL_HOST
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        portName: https-pygress-lua
+        vhost:
+          name: blackhole:443
+    patch:
+      operation: REMOVE
+  - applyTo: VIRTUAL_HOST
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        portName: https-pygress-lua
     patch:
       operation: ADD
       value:
@@ -689,10 +732,52 @@ spec:
                   pipe:
                     path: /run/companion.sock
 ---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: pygress-route-f2464301600d
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+spec:
+  workloadSelector:
+    labels:
+      istio: ingressgateway
+  configPatches:
+  - applyTo: HTTP_ROUTE
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        portNumber: 80
+        vhost:
+          route:
+            name: pygress-route-f2464301600d
+    patch:
+      operation: MERGE
+      value:
+        route:
+          idle_timeout: 60s
+        typed_per_filter_config:
+          pygress.declared_body:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.fault.v3.HTTPFault
+            abort:
+              http_status: 413
+              percentage:
+                numerator: 100
+            headers:
+            - name: content-length
+              range_match:
+                start: '1048577'
+                end: '9223372036854775807'
+          pygress.undeclared_body:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
+            buffer:
+              max_request_bytes: 1048576
+---
 apiVersion: networking.istio.io/v1
 kind: Gateway
 metadata:
-  name: pygress-app-test-5d2918996420
+  name: pygress-http-c5b989e2f6f0
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -705,7 +790,7 @@ spec:
       name: http
       protocol: HTTP
     hosts:
-    - app.test
+    - ./*
 ---
 apiVersion: networking.istio.io/v1
 kind: VirtualService
@@ -717,26 +802,22 @@ metadata:
 spec:
   hosts:
   - app.test
+  - app.test.
   gateways:
-  - pygress-app-test-5d2918996420
+  - pygress-http-c5b989e2f6f0
   exportTo:
   - .
   http:
-  - name: pygress.odd_paths
+  - name: pygress.dot_segments
     match:
-    - withoutHeaders:
-        :path:
-          regex: (?:/[!-$&--0->@-~][!-$&-.0->@-~]*)*/?(?:\?.*)?
+    - uri:
+        regex: .*(?:/|%2[fF])(?:\.|%2[eE]){1,2}(?:(?:/|%2[fF]).*)?
     directResponse:
-      status: 503
-  - name: default/web-ce1e0ac34d70
+      status: 400
+  - name: pygress-route-f2464301600d
     match:
     - uri:
-        exact: /app
-      method:
-        regex: POST|PATCH|LOCK
-    - uri:
-        prefix: /app/
+        regex: (?:/|%2[fF])+app(?:(?:/|%2[fF]).*)?
       method:
         regex: POST|PATCH|LOCK
     route:
@@ -755,15 +836,16 @@ spec:
         remove:
         - proxy
         - x-forwarded-port
+        - x-envoy-internal
+        - x-pygress-scope
+        - x-pygress-client-subject
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
-  - name: default/web-ce1e0ac34d70
+  - name: pygress-route-f2464301600d
     match:
     - uri:
-        exact: /app
-    - uri:
-        prefix: /app/
+        regex: (?:/|%2[fF])+app(?:(?:/|%2[fF]).*)?
     route:
     - destination:
         host: a.default.svc.cluster.local
@@ -780,6 +862,9 @@ spec:
         remove:
         - proxy
         - x-forwarded-port
+        - x-envoy-internal
+        - x-pygress-scope
+        - x-pygress-client-subject
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request,reset

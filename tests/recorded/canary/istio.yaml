@@ -1,48 +1,5 @@
 # Written by `make record`.
 ---
-apiVersion: networking.istio.io/v1alpha3
-kind: EnvoyFilter
-metadata:
-  name: pygress-app-test-5d2918996420
-  namespace: istio-system
-  labels:
-    app.kubernetes.io/managed-by: pygress
-  annotations:
-    envoyfilter.istio.io/referenced-services: a.default.svc.cluster.local,b.default.svc.cluster.local
-spec:
-  workloadSelector:
-    labels:
-      istio: ingressgateway
-  configPatches:
-  - <as in base>
-  - <as in base>
-  - applyTo: HTTP_ROUTE
-    match:
-      context: GATEWAY
-      routeConfiguration:
-        vhost:
-          route:
-            name: default/web-canary-f4266d14e8e5
-    patch:
-      operation: MERGE
-      value:
-        metadata:
-          filter_metadata:
-            pygress:
-              primary: default/web
-        route:
-          idle_timeout: 60s
-        typed_per_filter_config: <as in base>
-  - applyTo: HTTP_ROUTE
-    match:
-      context: GATEWAY
-      routeConfiguration:
-        vhost:
-          route:
-            name: default/web-a383b9dc4f91
-    patch: <as in base>
-  - <as in base>
----
 apiVersion: networking.istio.io/v1
 kind: VirtualService
 metadata:
@@ -53,23 +10,17 @@ metadata:
 spec:
   hosts:
   - app.test
+  - app.test.
   gateways:
-  - pygress-app-test-5d2918996420
+  - pygress-http-c5b989e2f6f0
   exportTo:
   - .
   http:
-  - '<as in base: pygress.odd_paths>'
-  - name: default/web-canary-f4266d14e8e5
+  - '<as in base: pygress.dot_segments>'
+  - name: pygress-route-f2464301600d
     match:
     - uri:
-        exact: /app
-      headers:
-        x-canary:
-          exact: always
-      method:
-        regex: POST|PATCH|LOCK
-    - uri:
-        prefix: /app/
+        regex: (?:/|%2[fF])+app(?:(?:/|%2[fF]).*)?
       headers:
         x-canary:
           exact: always
@@ -84,15 +35,10 @@ spec:
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
-  - name: default/web-canary-f4266d14e8e5
+  - name: pygress-route-f2464301600d
     match:
     - uri:
-        exact: /app
-      headers:
-        x-canary:
-          exact: always
-    - uri:
-        prefix: /app/
+        regex: (?:/|%2[fF])+app(?:(?:/|%2[fF]).*)?
       headers:
         x-canary:
           exact: always
@@ -105,17 +51,10 @@ spec:
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request,reset
-  - name: default/web-a383b9dc4f91
+  - name: pygress-route-f2464301600d
     match:
     - uri:
-        exact: /app
-      headers:
-        x-canary:
-          exact: never
-      method:
-        regex: POST|PATCH|LOCK
-    - uri:
-        prefix: /app/
+        regex: (?:/|%2[fF])+app(?:(?:/|%2[fF]).*)?
       headers:
         x-canary:
           exact: never
@@ -130,15 +69,10 @@ spec:
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
-  - name: default/web-a383b9dc4f91
+  - name: pygress-route-f2464301600d
     match:
     - uri:
-        exact: /app
-      headers:
-        x-canary:
-          exact: never
-    - uri:
-        prefix: /app/
+        regex: (?:/|%2[fF])+app(?:(?:/|%2[fF]).*)?
       headers:
         x-canary:
           exact: never
@@ -151,14 +85,10 @@ spec:
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request,reset
-  - name: default/web-ce1e0ac34d70
+  - name: pygress-route-f2464301600d
     match:
     - uri:
-        exact: /app
-      method:
-        regex: POST|PATCH|LOCK
-    - uri:
-        prefix: /app/
+        regex: (?:/|%2[fF])+app(?:(?:/|%2[fF]).*)?
       method:
         regex: POST|PATCH|LOCK
     route:
@@ -176,12 +106,10 @@ spec:
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
-  - name: default/web-ce1e0ac34d70
+  - name: pygress-route-f2464301600d
     match:
     - uri:
-        exact: /app
-    - uri:
-        prefix: /app/
+        regex: (?:/|%2[fF])+app(?:(?:/|%2[fF]).*)?
     route:
     - destination:
         host: a.default.svc.cluster.local

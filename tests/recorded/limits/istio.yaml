@@ -2,27 +2,24 @@
 ---
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
-metadata: <as in base>
+metadata:
+  name: pygress-rate-limits-eb252bd5baa2
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
 spec:
   workloadSelector:
     labels:
       istio: ingressgateway
   configPatches:
-  - applyTo: VIRTUAL_HOST
+  - applyTo: ROUTE_CONFIGURATION
     match:
       context: GATEWAY
       routeConfiguration:
-        vhost:
-          name: app.test:80
+        portNumber: 80
     patch:
       operation: MERGE
       value:
-        domains:
-        - app.test.
-        request_headers_to_remove:
-        - x-envoy-internal
-        - x-pygress-scope
-        - x-pygress-client-subject
         typed_per_filter_config:
           pygress.client_limit:
             '@type': type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
@@ -30,8 +27,9 @@ spec:
             descriptors:
             - entries:
               - key: 1s/1
-                value: 7ff3ab667e063b56
+                value: 2a5ef9fb8e08da7e
               - key: remote_address
+              - key: host
               token_bucket:
                 fill_interval: 1s
                 max_tokens: 25
@@ -42,7 +40,7 @@ spec:
             filter_enforced:
               default_value:
                 numerator: 100
-            max_dynamic_descriptors: 20000
+            max_dynamic_descriptors: 200000
             rate_limits:
             - actions:
               - metadata:
@@ -53,6 +51,13 @@ spec:
                     - key: 1s/1
                   source: ROUTE_ENTRY
               - remote_address: {}
+              - metadata:
+                  descriptor_key: host
+                  metadata_key:
+                    key: istio
+                    path:
+                    - key: config
+                  source: ROUTE_ENTRY
             stat_prefix: client_limit
             status:
               code: ServiceUnavailable
@@ -60,32 +65,14 @@ spec:
               fill_interval: 1s
               max_tokens: 2147483648
               tokens_per_fill: 2147483648
-          pygress.undeclared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
-            disabled: true
-          pygress.whole_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
-            disabled: true
-  - applyTo: VIRTUAL_HOST
+  - applyTo: ROUTE_CONFIGURATION
     match:
       context: GATEWAY
       routeConfiguration:
-        vhost:
-          name: app.test:443
+        portName: https-pygress-lua
     patch:
       operation: MERGE
       value:
-        domains:
-        - app.test.
-        request_headers_to_remove:
-        - x-envoy-internal
-        - x-pygress-scope
-        - x-pygress-client-subject
-        response_headers_to_add:
-        - append_action: OVERWRITE_IF_EXISTS_OR_ADD
-          header:
-            key: strict-transport-security
-            value: max-age=31536000; includeSubDomains
         typed_per_filter_config:
           pygress.client_limit:
             '@type': type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
@@ -93,8 +80,9 @@ spec:
             descriptors:
             - entries:
               - key: 1s/1
-                value: 7ff3ab667e063b56
+                value: 2a5ef9fb8e08da7e
               - key: remote_address
+              - key: host
               token_bucket:
                 fill_interval: 1s
                 max_tokens: 25
@@ -105,7 +93,7 @@ spec:
             filter_enforced:
               default_value:
                 numerator: 100
-            max_dynamic_descriptors: 20000
+            max_dynamic_descriptors: 200000
             rate_limits:
             - actions:
               - metadata:
@@ -116,6 +104,13 @@ spec:
                     - key: 1s/1
                   source: ROUTE_ENTRY
               - remote_address: {}
+              - metadata:
+                  descriptor_key: host
+                  metadata_key:
+                    key: istio
+                    path:
+                    - key: config
+                  source: ROUTE_ENTRY
             stat_prefix: client_limit
             status:
               code: ServiceUnavailable
@@ -123,27 +118,198 @@ spec:
               fill_interval: 1s
               max_tokens: 2147483648
               tokens_per_fill: 2147483648
-          pygress.undeclared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
-            disabled: true
-          pygress.whole_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
-            disabled: true
+  - applyTo: ROUTE_CONFIGURATION
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        portName: https-pygress-any
+    patch:
+      operation: MERGE
+      value:
+        typed_per_filter_config:
+          pygress.client_limit:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+            always_consume_default_token_bucket: false
+            descriptors:
+            - entries:
+              - key: 1s/1
+                value: 2a5ef9fb8e08da7e
+              - key: remote_address
+              - key: host
+              token_bucket:
+                fill_interval: 1s
+                max_tokens: 25
+                tokens_per_fill: 5
+            filter_enabled:
+              default_value:
+                numerator: 100
+            filter_enforced:
+              default_value:
+                numerator: 100
+            max_dynamic_descriptors: 200000
+            rate_limits:
+            - actions:
+              - metadata:
+                  descriptor_key: 1s/1
+                  metadata_key:
+                    key: pygress.client_limit
+                    path:
+                    - key: 1s/1
+                  source: ROUTE_ENTRY
+              - remote_address: {}
+              - metadata:
+                  descriptor_key: host
+                  metadata_key:
+                    key: istio
+                    path:
+                    - key: config
+                  source: ROUTE_ENTRY
+            stat_prefix: client_limit
+            status:
+              code: ServiceUnavailable
+            token_bucket:
+              fill_interval: 1s
+              max_tokens: 2147483648
+              tokens_per_fill: 2147483648
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: pygress-route-3ce8b7342d04
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+spec:
+  workloadSelector:
+    labels:
+      istio: ingressgateway
+  configPatches:
   - applyTo: HTTP_ROUTE
     match:
       context: GATEWAY
       routeConfiguration:
+        portNumber: 80
         vhost:
           route:
-            name: default/web-4b119678cd75
+            name: pygress-route-3ce8b7342d04
+    patch:
+      operation: MERGE
+      value:
+        match:
+          dynamic_metadata:
+          - filter: pygress.istio
+            path:
+            - key: cleaned
+            value:
+              bool_match: true
+            invert: true
+        direct_response:
+          status: 400
+        typed_per_filter_config:
+          pygress.addresses:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.declared_body:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.finish:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.odd_paths:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.prepare:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.undeclared_body:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: pygress-route-7064f7e0295e
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+spec:
+  workloadSelector:
+    labels:
+      istio: ingressgateway
+  configPatches:
+  - applyTo: HTTP_ROUTE
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        portNumber: 80
+        vhost:
+          route:
+            name: pygress-route-7064f7e0295e
+    patch:
+      operation: MERGE
+      value:
+        direct_response:
+          status: 404
+        metadata:
+          filter_metadata:
+            pygress.client_limit:
+              1s/1: 2a5ef9fb8e08da7e
+            pygress.prepare:
+              gate: {}
+        typed_per_filter_config:
+          pygress.addresses:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+            rbac:
+              rules:
+                policies:
+                  addresses:
+                    permissions:
+                    - any: true
+                    principals:
+                    - and_ids:
+                        ids:
+                        - or_ids:
+                            ids:
+                            - remote_ip:
+                                address_prefix: 10.0.0.0
+                                prefix_len: 8
+          envoy.filters.http.fault:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.fault.v3.HTTPFault
+            abort:
+              http_status: 503
+              percentage:
+                numerator: 100
+            headers:
+            - name: x-envoy-internal
+              string_match:
+                exact: pygress
+              invert_match: true
+              treat_missing_header_as_empty: true
+          pygress.prepare:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: pygress-route-e05496f0691a
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+spec:
+  workloadSelector:
+    labels:
+      istio: ingressgateway
+  configPatches:
+  - applyTo: HTTP_ROUTE
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        portNumber: 80
+        vhost:
+          route:
+            name: pygress-route-e05496f0691a
     patch:
       operation: MERGE
       value:
         metadata:
           filter_metadata:
             pygress.client_limit:
-              1s/1: 7ff3ab667e063b56
-            pygress.gate:
+              1s/1: 2a5ef9fb8e08da7e
+            pygress.prepare:
               gate: {}
         route:
           idle_timeout: 60s
@@ -191,56 +357,7 @@ spec:
                 exact: pygress
               invert_match: true
               treat_missing_header_as_empty: true
-          pygress.gate:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-  - applyTo: HTTP_ROUTE
-    match:
-      context: GATEWAY
-      routeConfiguration:
-        vhost:
-          route:
-            name: default/web-12a03c18bb83
-    patch:
-      operation: MERGE
-      value:
-        direct_response:
-          status: 404
-        metadata:
-          filter_metadata:
-            pygress.client_limit:
-              1s/1: 7ff3ab667e063b56
-            pygress.gate:
-              gate: {}
-        typed_per_filter_config:
-          pygress.addresses:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-            rbac:
-              rules:
-                policies:
-                  addresses:
-                    permissions:
-                    - any: true
-                    principals:
-                    - and_ids:
-                        ids:
-                        - or_ids:
-                            ids:
-                            - remote_ip:
-                                address_prefix: 10.0.0.0
-                                prefix_len: 8
-          envoy.filters.http.fault:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.fault.v3.HTTPFault
-            abort:
-              http_status: 503
-              percentage:
-                numerator: 100
-            headers:
-            - name: x-envoy-internal
-              string_match:
-                exact: pygress
-              invert_match: true
-              treat_missing_header_as_empty: true
-          pygress.gate:
+          pygress.prepare:
             '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
 ---
 apiVersion: networking.istio.io/v1
@@ -253,13 +370,20 @@ metadata:
 spec:
   hosts:
   - app.test
+  - app.test.
   gateways:
-  - pygress-app-test-5d2918996420
+  - pygress-http-c5b989e2f6f0
   exportTo:
   - .
   http:
-  - '<as in base: pygress.odd_paths>'
-  - name: default/web-4b119678cd75
+  - name: pygress-route-3ce8b7342d04
+    match:
+    - withoutHeaders:
+        :path:
+          regex: (?:/[!-$&--0->@-~][!-$&-.0->@-~]*)*/?(?:\?.*)?
+    directResponse:
+      status: 503
+  - name: pygress-route-e05496f0691a
     match:
     - uri:
         exact: /app
@@ -283,7 +407,7 @@ spec:
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
-  - name: default/web-4b119678cd75
+  - name: pygress-route-e05496f0691a
     match:
     - uri:
         exact: /app
@@ -303,7 +427,7 @@ spec:
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request,reset
-  - name: default/web-12a03c18bb83
+  - name: pygress-route-7064f7e0295e
     match:
     - uri:
         prefix: /

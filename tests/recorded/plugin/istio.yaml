@@ -5,7 +5,7 @@
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-app-test-5d2918996420
+  name: pygress-route-29336eeb46cf
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -14,8 +14,34 @@ spec:
     labels:
       istio: ingressgateway
   configPatches:
-  - <as in base>
-  - <as in base>
+  - applyTo: HTTP_ROUTE
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        portNumber: 80
+        vhost:
+          route:
+            name: pygress-route-29336eeb46cf
+    patch:
+      operation: MERGE
+      value:
+        match:
+          dynamic_metadata:
+          - filter: pygress.istio
+            path:
+            - key: cleaned
+            value:
+              bool_match: true
+            invert: true
+        direct_response:
+          status: 400
+        typed_per_filter_config:
+          pygress.finish:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.odd_paths:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.prepare:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
 ---
 apiVersion: networking.istio.io/v1
 kind: VirtualService
@@ -27,13 +53,20 @@ metadata:
 spec:
   hosts:
   - app.test
+  - app.test.
   gateways:
-  - pygress-app-test-5d2918996420
+  - pygress-http-c5b989e2f6f0
   exportTo:
   - .
   http:
-  - '<as in base: pygress.odd_paths>'
-  - name: default/web-bc69dba28880
+  - name: pygress-route-29336eeb46cf
+    match:
+    - withoutHeaders:
+        :path:
+          regex: (?:/[!-$&--0->@-~][!-$&-.0->@-~]*)*/?(?:\?.*)?
+    directResponse:
+      status: 503
+  - name: default/web
     match:
     - uri:
         exact: /app

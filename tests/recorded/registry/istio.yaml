@@ -1,28 +1,5 @@
 # Written by `make record`.
 ---
-apiVersion: networking.istio.io/v1alpha3
-kind: EnvoyFilter
-metadata:
-  name: pygress-app-test-5d2918996420
-  namespace: istio-system
-  labels:
-    app.kubernetes.io/managed-by: pygress
-  annotations:
-    envoyfilter.istio.io/referenced-services: legacy.static
-spec:
-  workloadSelector:
-    labels:
-      istio: ingressgateway
-  configPatches:
-  - <as in base>
-  - applyTo: VIRTUAL_HOST
-    match:
-      context: GATEWAY
-      routeConfiguration:
-        vhost:
-          name: app.test:443
-    patch: <as in base>
----
 apiVersion: networking.istio.io/v1
 kind: ServiceEntry
 metadata:
@@ -56,20 +33,17 @@ metadata:
 spec:
   hosts:
   - app.test
+  - app.test.
   gateways:
-  - pygress-app-test-5d2918996420
+  - pygress-http-c5b989e2f6f0
   exportTo:
   - .
   http:
-  - '<as in base: pygress.odd_paths>'
-  - name: default/web-ce1e0ac34d70
+  - '<as in base: pygress.dot_segments>'
+  - name: default/web
     match:
     - uri:
-        exact: /app
-      method:
-        regex: POST|PATCH|LOCK
-    - uri:
-        prefix: /app/
+        regex: (?:/|%2[fF])+app(?:(?:/|%2[fF]).*)?
       method:
         regex: POST|PATCH|LOCK
     route:
@@ -81,12 +55,10 @@ spec:
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
-  - name: default/web-ce1e0ac34d70
+  - name: default/web
     match:
     - uri:
-        exact: /app
-    - uri:
-        prefix: /app/
+        regex: (?:/|%2[fF])+app(?:(?:/|%2[fF]).*)?
     route:
     - destination:
         host: legacy.static

@@ -3,26 +3,25 @@
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-app-test-5d2918996420
+  name: pygress-route-a0667d8e85c1
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
   annotations:
-    envoyfilter.istio.io/referenced-services: a.default.svc.cluster.local,b.default.svc.cluster.local
+    envoyfilter.istio.io/referenced-services: b.default.svc.cluster.local
 spec:
   workloadSelector:
     labels:
       istio: ingressgateway
   configPatches:
-  - <as in base>
-  - <as in base>
   - applyTo: HTTP_ROUTE
     match:
       context: GATEWAY
       routeConfiguration:
+        portNumber: 80
         vhost:
           route:
-            name: default/web-ce1e0ac34d70
+            name: pygress-route-a0667d8e85c1
     patch:
       operation: MERGE
       value:
@@ -94,3 +93,106 @@ spec:
             '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
             buffer:
               max_request_bytes: 1048576
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: pygress-route-abe503748fd0
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+spec:
+  workloadSelector:
+    labels:
+      istio: ingressgateway
+  configPatches:
+  - applyTo: HTTP_ROUTE
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        portNumber: 80
+        vhost:
+          route:
+            name: pygress-route-abe503748fd0
+    patch:
+      operation: MERGE
+      value:
+        match:
+          dynamic_metadata:
+          - filter: pygress.istio
+            path:
+            - key: cleaned
+            value:
+              bool_match: true
+            invert: true
+        direct_response:
+          status: 400
+        typed_per_filter_config:
+          pygress.declared_body:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.finish:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.odd_paths:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.prepare:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.undeclared_body:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+---
+apiVersion: networking.istio.io/v1
+kind: VirtualService
+metadata:
+  name: pygress-app-test-5d2918996420
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+spec:
+  hosts:
+  - app.test
+  - app.test.
+  gateways:
+  - pygress-http-c5b989e2f6f0
+  exportTo:
+  - .
+  http:
+  - name: pygress-route-abe503748fd0
+    match:
+    - withoutHeaders:
+        :path:
+          regex: (?:/[!-$&--0->@-~][!-$&-.0->@-~]*)*/?(?:\?.*)?
+    directResponse:
+      status: 503
+  - name: pygress-route-a0667d8e85c1
+    match:
+    - uri:
+        exact: /app
+      method:
+        regex: POST|PATCH|LOCK
+    - uri:
+        prefix: /app/
+      method:
+        regex: POST|PATCH|LOCK
+    route:
+    - destination:
+        host: a.default.svc.cluster.local
+        port:
+          number: 80
+    headers: <as in base>
+    retries:
+      attempts: 2
+      retryOn: connect-failure,refused-stream,reset-before-request
+  - name: pygress-route-a0667d8e85c1
+    match:
+    - uri:
+        exact: /app
+    - uri:
+        prefix: /app/
+    route:
+    - destination:
+        host: a.default.svc.cluster.local
+        port:
+          number: 80
+    headers: <as in base>
+    retries:
+      attempts: 2
+      retryOn: connect-failure,refused-stream,reset-before-request,reset

@@ -2,21 +2,24 @@
 ---
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
-metadata: <as in base>
+metadata:
+  name: pygress-route-386cc74fa295
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
 spec:
   workloadSelector:
     labels:
       istio: ingressgateway
   configPatches:
-  - <as in base>
-  - <as in base>
   - applyTo: HTTP_ROUTE
     match:
       context: GATEWAY
       routeConfiguration:
+        portNumber: 80
         vhost:
           route:
-            name: default/web-b8dde00cefba
+            name: pygress-route-386cc74fa295
     patch:
       operation: MERGE
       value:
@@ -24,7 +27,7 @@ spec:
           filter_metadata:
             pygress.finish:
               keep_clean: true
-            pygress.gate:
+            pygress.prepare:
               gate: {}
         route:
           idle_timeout: 60s
@@ -46,7 +49,52 @@ spec:
                 exact: pygress
               invert_match: true
               treat_missing_header_as_empty: true
-          pygress.gate:
+          pygress.prepare:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: pygress-route-abe503748fd0
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+spec:
+  workloadSelector:
+    labels:
+      istio: ingressgateway
+  configPatches:
+  - applyTo: HTTP_ROUTE
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        portNumber: 80
+        vhost:
+          route:
+            name: pygress-route-abe503748fd0
+    patch:
+      operation: MERGE
+      value:
+        match:
+          dynamic_metadata:
+          - filter: pygress.istio
+            path:
+            - key: cleaned
+            value:
+              bool_match: true
+            invert: true
+        direct_response:
+          status: 400
+        typed_per_filter_config:
+          pygress.declared_body:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.finish:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.odd_paths:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.prepare:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.undeclared_body:
             '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
 ---
 apiVersion: networking.istio.io/v1
@@ -59,13 +107,20 @@ metadata:
 spec:
   hosts:
   - app.test
+  - app.test.
   gateways:
-  - pygress-app-test-5d2918996420
+  - pygress-http-c5b989e2f6f0
   exportTo:
   - .
   http:
-  - '<as in base: pygress.odd_paths>'
-  - name: default/web-b8dde00cefba
+  - name: pygress-route-abe503748fd0
+    match:
+    - withoutHeaders:
+        :path:
+          regex: (?:/[!-$&--0->@-~][!-$&-.0->@-~]*)*/?(?:\?.*)?
+    directResponse:
+      status: 503
+  - name: pygress-route-386cc74fa295
     match:
     - uri:
         regex: (?i)(?:/app(/|$)(.*)).*
@@ -90,7 +145,7 @@ spec:
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
-  - name: default/web-b8dde00cefba
+  - name: pygress-route-386cc74fa295
     match:
     - uri:
         regex: (?i)(?:/app(/|$)(.*)).*

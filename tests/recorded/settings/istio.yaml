@@ -31,20 +31,17 @@ metadata:
 spec:
   hosts:
   - app.test
+  - app.test.
   gateways:
-  - pygress-app-test-5d2918996420
+  - pygress-http-c5b989e2f6f0
   exportTo:
   - .
   http:
-  - '<as in base: pygress.odd_paths>'
-  - name: default/web-ce1e0ac34d70
+  - '<as in base: pygress.dot_segments>'
+  - name: pygress-route-f2464301600d
     match:
     - uri:
-        exact: /app
-      method:
-        regex: POST|PATCH|LOCK
-    - uri:
-        prefix: /app/
+        regex: (?:/|%2[fF])+app(?:(?:/|%2[fF]).*)?
       method:
         regex: POST|PATCH|LOCK
     route:
@@ -61,15 +58,16 @@ spec:
           x-forwarded-for: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
         remove:
         - proxy
+        - x-envoy-internal
+        - x-pygress-scope
+        - x-pygress-client-subject
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
-  - name: default/web-ce1e0ac34d70
+  - name: pygress-route-f2464301600d
     match:
     - uri:
-        exact: /app
-    - uri:
-        prefix: /app/
+        regex: (?:/|%2[fF])+app(?:(?:/|%2[fF]).*)?
     route:
     - destination:
         host: a.default.svc.cluster.local
@@ -84,6 +82,9 @@ spec:
           x-forwarded-for: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
         remove:
         - proxy
+        - x-envoy-internal
+        - x-pygress-scope
+        - x-pygress-client-subject
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request,reset

@@ -1,28 +1,5 @@
 # Written by `make record`.
 ---
-apiVersion: networking.istio.io/v1alpha3
-kind: EnvoyFilter
-metadata:
-  name: pygress-app-test-5d2918996420
-  namespace: istio-system
-  labels:
-    app.kubernetes.io/managed-by: pygress
-  annotations:
-    envoyfilter.istio.io/referenced-services: a.default.svc.cluster.local,b.default.svc.cluster.local
-spec:
-  workloadSelector:
-    labels:
-      istio: ingressgateway
-  configPatches:
-  - <as in base>
-  - applyTo: VIRTUAL_HOST
-    match:
-      context: GATEWAY
-      routeConfiguration:
-        vhost:
-          name: app.test:443
-    patch: <as in base>
----
 apiVersion: networking.istio.io/v1
 kind: VirtualService
 metadata:
@@ -33,16 +10,17 @@ metadata:
 spec:
   hosts:
   - app.test
+  - app.test.
   gateways:
-  - pygress-app-test-5d2918996420
+  - pygress-http-c5b989e2f6f0
   exportTo:
   - .
   http:
-  - '<as in base: pygress.odd_paths>'
-  - name: default/web-f8a2aa768dc7
+  - '<as in base: pygress.dot_segments>'
+  - name: default/web
     match:
     - uri:
-        exact: /exact
+        regex: (?:/|%2[fF])+exact
       method:
         regex: POST|PATCH|LOCK
     route:
@@ -54,10 +32,10 @@ spec:
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
-  - name: default/web-f8a2aa768dc7
+  - name: default/web
     match:
     - uri:
-        exact: /exact
+        regex: (?:/|%2[fF])+exact
     route:
     - destination:
         host: b.default.svc.cluster.local
@@ -67,13 +45,25 @@ spec:
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request,reset,503
-  - '<as in base: default/web-ce1e0ac34d70>'
-  - name: default/web-ce1e0ac34d70
+  - name: default/web
     match:
     - uri:
-        exact: /app
+        regex: (?:/|%2[fF])+app(?:(?:/|%2[fF]).*)?
+      method:
+        regex: POST|PATCH|LOCK
+    route:
+    - destination:
+        host: a.default.svc.cluster.local
+        port:
+          number: 80
+    headers: <as in base>
+    retries:
+      attempts: 2
+      retryOn: connect-failure,refused-stream,reset-before-request
+  - name: default/web
+    match:
     - uri:
-        prefix: /app/
+        regex: (?:/|%2[fF])+app(?:(?:/|%2[fF]).*)?
     route:
     - destination:
         host: a.default.svc.cluster.local

@@ -44,108 +44,96 @@ spec:
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-ingress-local-787a1c6733ed
+  name: pygress-route-4b95e502a870
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
-  annotations:
-    envoyfilter.istio.io/referenced-services: a.default.svc.cluster.local
 spec:
   workloadSelector:
     labels:
       istio: ingressgateway
   configPatches:
-  - applyTo: VIRTUAL_HOST
-    match:
-      context: GATEWAY
-      routeConfiguration:
-        vhost:
-          name: ingress.local:80
-    patch:
-      operation: MERGE
-      value:
-        domains:
-        - ingress.local.
-        request_headers_to_remove:
-        - x-envoy-internal
-        - x-pygress-scope
-        - x-pygress-client-subject
-        typed_per_filter_config: <as in base>
-  - applyTo: VIRTUAL_HOST
-    match:
-      context: GATEWAY
-      routeConfiguration:
-        vhost:
-          name: ingress.local:443
-    patch:
-      operation: MERGE
-      value:
-        domains:
-        - ingress.local.
-        request_headers_to_remove:
-        - x-envoy-internal
-        - x-pygress-scope
-        - x-pygress-client-subject
-        response_headers_to_add:
-        - append_action: OVERWRITE_IF_EXISTS_OR_ADD
-          header:
-            key: strict-transport-security
-            value: max-age=31536000; includeSubDomains
-        typed_per_filter_config: <as in base>
-  - applyTo: FILTER_CHAIN
-    match:
-      context: GATEWAY
-      listener:
-        filterChain:
-          sni: ingress.local
-    patch:
-      operation: MERGE
-      value:
-        transport_socket:
-          name: envoy.transport_sockets.tls
-          typed_config:
-            '@type': type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.DownstreamTlsContext
-            common_tls_context:
-              combined_validation_context:
-                default_validation_context:
-                  max_verify_depth: 2
   - applyTo: HTTP_ROUTE
     match:
       context: GATEWAY
       routeConfiguration:
+        portNumber: 80
         vhost:
           route:
-            name: default/web-02bfafed1528
+            name: pygress-route-4b95e502a870
     patch:
       operation: MERGE
       value:
+        match:
+          dynamic_metadata:
+          - filter: pygress.istio
+            path:
+            - key: cleaned
+            value:
+              bool_match: true
+            invert: true
         direct_response:
-          status: 308
-        metadata:
-          filter_metadata:
-            pygress.prepare:
-              variables:
-                host.:
-                - host
-                - ''
-                trimmed_request_uri.:
-                - trimmed_request_uri
-                - ''
-        response_headers_to_add:
-        - append_action: OVERWRITE_IF_EXISTS_OR_ADD
-          header:
-            key: location
-            value: https://%DYNAMIC_METADATA(pygress:host.)%%DYNAMIC_METADATA(pygress:trimmed_request_uri.)%
+          status: 400
         typed_per_filter_config:
+          pygress.declared_body:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.finish:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.odd_paths:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
           pygress.prepare:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.undeclared_body:
             '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
   - applyTo: HTTP_ROUTE
     match:
       context: GATEWAY
       routeConfiguration:
+        portNumber: 443
         vhost:
           route:
-            name: default/web-535c4a8ffa51
+            name: pygress-route-4b95e502a870
+    patch:
+      operation: MERGE
+      value:
+        match:
+          dynamic_metadata:
+          - filter: pygress.istio
+            path:
+            - key: cleaned
+            value:
+              bool_match: true
+            invert: true
+        direct_response:
+          status: 400
+        typed_per_filter_config:
+          pygress.declared_body:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.odd_paths:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.undeclared_body:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: pygress-route-85799415237a
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+spec:
+  workloadSelector:
+    labels:
+      istio: ingressgateway
+  configPatches:
+  - applyTo: HTTP_ROUTE
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        portNumber: 443
+        vhost:
+          route:
+            name: pygress-route-85799415237a
     patch:
       operation: MERGE
       value:
@@ -156,7 +144,6 @@ spec:
                 certificate_status.:
                 - certificate_status
                 - ''
-            pygress.gate:
               gate:
                 client:
                   required: true
@@ -177,8 +164,6 @@ spec:
         route:
           idle_timeout: 60s
         typed_per_filter_config:
-          pygress.prepare:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
           pygress.declared_body: <as in base>
           pygress.undeclared_body:
             '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
@@ -196,15 +181,49 @@ spec:
                 exact: pygress
               invert_match: true
               treat_missing_header_as_empty: true
-          pygress.gate:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+        response_headers_to_add:
+        - append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          header:
+            key: strict-transport-security
+            value: max-age=31536000; includeSubDomains
+  - applyTo: FILTER_CHAIN
+    match:
+      context: GATEWAY
+      listener:
+        filterChain:
+          sni: ingress.local
+    patch:
+      operation: MERGE
+      value:
+        transport_socket:
+          name: envoy.transport_sockets.tls
+          typed_config:
+            '@type': type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.DownstreamTlsContext
+            common_tls_context:
+              combined_validation_context:
+                default_validation_context:
+                  max_verify_depth: 2
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: pygress-route-f71ea50f6d30
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+spec:
+  workloadSelector:
+    labels:
+      istio: ingressgateway
+  configPatches:
   - applyTo: HTTP_ROUTE
     match:
       context: GATEWAY
       routeConfiguration:
+        portNumber: 80
         vhost:
           route:
-            name: default/web-a8021b9e6227
+            name: pygress-route-f71ea50f6d30
     patch:
       operation: MERGE
       value:
@@ -228,6 +247,38 @@ spec:
         typed_per_filter_config:
           pygress.prepare:
             '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+  - applyTo: HTTP_ROUTE
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        portNumber: 443
+        vhost:
+          route:
+            name: pygress-route-f71ea50f6d30
+    patch:
+      operation: MERGE
+      value:
+        direct_response:
+          status: 308
+        metadata:
+          filter_metadata:
+            pygress.prepare:
+              variables:
+                host.:
+                - host
+                - ''
+                trimmed_request_uri.:
+                - trimmed_request_uri
+                - ''
+        response_headers_to_add:
+        - append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          header:
+            key: location
+            value: https://%DYNAMIC_METADATA(pygress:host.)%%DYNAMIC_METADATA(pygress:trimmed_request_uri.)%
+        - append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          header:
+            key: strict-transport-security
+            value: max-age=31536000; includeSubDomains
 ---
 apiVersion: networking.istio.io/v1
 kind: Gateway
@@ -241,17 +292,12 @@ spec:
     istio: ingressgateway
   servers:
   - port:
-      number: 80
-      name: http
-      protocol: HTTP
-    hosts:
-    - ingress.local
-  - port:
       number: 443
-      name: https-pygress
+      name: https-pygress-lua
       protocol: HTTPS
     hosts:
     - ingress.local
+    - ingress.local.
     tls:
       mode: OPTIONAL_MUTUAL
       credentialName: pygress-default-tls-4dacbcaf58e5
@@ -266,13 +312,21 @@ metadata:
 spec:
   hosts:
   - ingress.local
+  - ingress.local.
   gateways:
+  - pygress-http-c5b989e2f6f0
   - pygress-ingress-local-787a1c6733ed
   exportTo:
   - .
   http:
-  - '<as in base: pygress.odd_paths>'
-  - name: default/web-02bfafed1528
+  - name: pygress-route-4b95e502a870
+    match:
+    - withoutHeaders:
+        :path:
+          regex: (?:/[!-$&--0->@-~][!-$&-.0->@-~]*)*/?(?:\?.*)?
+    directResponse:
+      status: 503
+  - name: pygress-route-f71ea50f6d30
     match:
     - uri:
         exact: /app
@@ -287,7 +341,7 @@ spec:
     redirect:
       scheme: https
       redirectCode: 308
-  - name: default/web-535c4a8ffa51
+  - name: pygress-route-85799415237a
     match:
     - uri:
         exact: /app
@@ -314,6 +368,9 @@ spec:
         remove:
         - proxy
         - x-forwarded-port
+        - x-envoy-internal
+        - x-pygress-scope
+        - x-pygress-client-subject
         - ssl-client-verify
         - ssl-client-subject-dn
         - ssl-client-issuer-dn
@@ -327,7 +384,7 @@ spec:
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
-  - name: default/web-535c4a8ffa51
+  - name: pygress-route-85799415237a
     match:
     - uri:
         exact: /app
@@ -350,6 +407,9 @@ spec:
         remove:
         - proxy
         - x-forwarded-port
+        - x-envoy-internal
+        - x-pygress-scope
+        - x-pygress-client-subject
         - ssl-client-verify
         - ssl-client-subject-dn
         - ssl-client-issuer-dn
@@ -373,7 +433,7 @@ spec:
       port: 80
     directResponse:
       status: 421
-  - name: default/web-a8021b9e6227
+  - name: pygress-route-f71ea50f6d30
     match:
     - uri:
         prefix: /
