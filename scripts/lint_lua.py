@@ -47,7 +47,7 @@ def warnings_in(script: str, files: dict[Path, str]) -> Iterator[tuple[Path | No
 def problems() -> Iterator[str]:
     files = lua_files()
     outputs = [rendered(example, target)[0] for example in EXAMPLES for target in TARGETS]
-    outputs.append(status_listener(StatusPort(("127.0.0.1", 15021), ())))
+    outputs.append(status_listener(StatusPort(("127.0.0.1", 15021), ()), "admin.sock"))
     scripts = {text for text in texts_in(outputs) if "function envoy_on_" in text}
     warnings = {script: set(warnings_in(script, files)) for script in scripts}
     for path, source in files.items():

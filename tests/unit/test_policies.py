@@ -22,7 +22,7 @@ from pygress.model.routes import Destination, Forward, Origin, Respond, Route
 from pygress.model.settings import GatewaySettings
 from pygress.model.text import Sensitive
 from pygress.model.tls import Authority
-from pygress.outputs.envoy.policies.limits import body_rule
+from pygress.outputs.envoy.bodies import body_rule
 from pygress.outputs.envoy.routes import draft_route, envoy_routes
 from pygress.outputs.istio import support
 
@@ -53,6 +53,7 @@ EXAMPLES = [
     policies.ErrorPages((404,), OTHER, ()),
     policies.ResponseRewrites((policies.Replacement(policies.ResponsePart.LOCATION, ("a",), ("b",)),)),
     policies.RequestBuffering(10),
+    policies.SizedBody(),
     policies.Bandwidth(10),
     policies.Telemetry(access_log=False),
     rpc.DubboCall(rpc.DubboMethod("Shop", "1", "", "buy"), (Endpoint("10.0.0.1", 20880),), 3),

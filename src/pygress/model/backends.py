@@ -7,6 +7,8 @@ from msgspec import Struct
 
 from pygress.model.tls import BackendTls
 
+MOST_RESPONSE_HEADER_BYTES = 1 << 20
+
 
 class Endpoint(Struct, frozen=True, order=True):
     address: str

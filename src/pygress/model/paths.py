@@ -1,7 +1,7 @@
 """The cleaned form of a path, which routes match on. `lua/clean.lua` does the same inside Envoy.
 
-It is percent-decoded, with dot segments resolved and repeated slashes merged. Bytes that cannot stand in
-a request line are then escaped again, in upper case.
+It is percent-decoded, with dot segments resolved and repeated slashes merged. The bytes that nginx escapes
+in a rewritten path are then escaped again, in upper case.
 """
 
 from urllib.parse import quote, unquote_to_bytes
@@ -10,11 +10,14 @@ from pygress.model.text import Source, Variable
 
 PATH_PARTS = frozenset([Variable(Source.PATH), *(Variable(Source.CAPTURE, name) for name in "123456789")])
 
-_UNESCAPED = "".join(chr(code) for code in range(0x21, 0x7F) if chr(code) not in "%?#")
+ESCAPED_PUNCTUATION = '"<>\\^`{|}'
+UNESCAPED = "".join(chr(code) for code in range(0x21, 0x7F) if chr(code) not in f"%?#{ESCAPED_PUNCTUATION}")
+# RE2 for a path that is its own cleaned form. Asking for clean, not for dirty, also catches invalid UTF-8.
+CLEAN = r"(?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?"
 
 
 def escaped(text: str | bytes) -> str:
-    return quote(text, safe=_UNESCAPED)
+    return quote(text, safe=UNESCAPED)
 
 
 def as_argument(text: str) -> str:

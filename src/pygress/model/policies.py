@@ -148,6 +148,7 @@ class ErrorPages(Policy, frozen=True):
     backend: Backend
     details: tuple[tuple[str, Text], ...]
     gateway_errors_only: bool = False
+    relays_request: bool = False  # it also gets the request's query and headers
 
     phase = Phase.FORWARDING
 
@@ -190,6 +191,18 @@ class RequestBuffering(Policy, frozen=True):
 
     def describe(self) -> str:
         return f"a body of up to {self.max_bytes} bytes is read before it is sent on"
+
+
+MOST_HELD_BYTES = 8 << 20
+
+
+class SizedBody(Policy, frozen=True):
+    """An HTTP/1 backend gets a body of up to `MOST_HELD_BYTES` with its length, and again on a retry."""
+
+    phase = Phase.BODY
+
+    def describe(self) -> str:
+        return f"a body of up to {MOST_HELD_BYTES >> 20} MiB is sent on with its length"
 
 
 class Bandwidth(Policy, frozen=True):

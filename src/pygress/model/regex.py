@@ -68,6 +68,14 @@ def match_range(pattern: str) -> tuple[bytes, bytes]:
     return least, greatest
 
 
+def class_bytes(token: str) -> frozenset[int] | None:
+    """The bytes that a class such as `[a-z]` takes, or None if it is malformed."""
+    try:
+        return frozenset(b"".join(re2.findall(token.encode(), bytes(range(256)), _AS_BYTES)))
+    except re2.error:
+        return None
+
+
 def literal(text: str) -> str:
     return re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", text)
 

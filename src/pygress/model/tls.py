@@ -70,3 +70,4 @@ class BackendTls(Struct, frozen=True):
     authority: Authority | None = None  # None accepts any certificate
     expected_name: str = ""
     parameters: TlsParameters = TlsParameters()
+    suits_old_servers: bool = False  # CBC, RSA key exchange and renegotiation, as OpenSSL's client has them

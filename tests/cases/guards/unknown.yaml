@@ -59,7 +59,7 @@ a limit that cannot be enforced keeps serving:
     - /app: a
 
 needless tuning:
-  annotations: {proxy-buffering: "on", proxy-buffer-size: 16k}
+  annotations: {proxy-buffering: "on", client-body-buffer-size: 16k}
   diagnostics: [needless-annotation, needless-annotation]
   requests:
     - /app: a

@@ -148,7 +148,8 @@ def test_both_directions_stream(lab, dialect):
         return response
 
     with Echo(handler=repeat) as backend:
-        case = "{paths: {/: live}, annotations: {enable-cors: true}}"
+        unbuffered = "proxy-request-buffering: 'off'" if dialect == "nginx" else ""
+        case = f"{{paths: {{/: live}}, annotations: {{enable-cors: true, {unbuffered}}}}}"
         host, gateway = lab.deploy(case, *service("live", backend.port), dialect=dialect)
         with dial(gateway.http_port) as sock, sock.makefile("rb") as received:
             sock.sendall(f"POST / HTTP/1.1\r\nhost: {host}\r\ntransfer-encoding: chunked\r\n\r\n".encode())

@@ -225,6 +225,7 @@ virtual_hosts:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
     name: default/web
   typed_per_filter_config: <as in base>
+  request_body_buffer_limit: '1048576'
 response_headers_to_remove:
 - server
 request_headers_to_add: <as in base>

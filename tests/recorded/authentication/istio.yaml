@@ -282,7 +282,7 @@ spec:
     match:
     - withoutHeaders:
         :path:
-          regex: (?:/[!-$&--0->@-~][!-$&-.0->@-~]*)*/?(?:\?.*)?
+          regex: (?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?(?:\?.*)?
     directResponse:
       status: 503
   - name: pygress-route-af8bc5a05682

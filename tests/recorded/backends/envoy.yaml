@@ -17,7 +17,9 @@ virtual_hosts:
         num_retries: 1
         retry_host_predicate:
         - '<as in base: previous_hosts>'
-        host_selection_retry_max_attempts: '5'
+        host_selection_retry_max_attempts: '40'
+        retry_back_off:
+          base_interval: 0.001s
       hash_policy:
       - cookie:
           name: INGRESSCOOKIE
@@ -62,7 +64,9 @@ virtual_hosts:
         num_retries: 1
         retry_host_predicate:
         - '<as in base: previous_hosts>'
-        host_selection_retry_max_attempts: '5'
+        host_selection_retry_max_attempts: '40'
+        retry_back_off:
+          base_interval: 0.001s
       hash_policy:
       - cookie:
           name: INGRESSCOOKIE
@@ -99,6 +103,7 @@ virtual_hosts:
     name: default/web
   - '<as in base: ->'
   typed_per_filter_config: <as in base>
+  request_body_buffer_limit: '1048576'
 response_headers_to_remove:
 - server
 request_headers_to_add: <as in base>

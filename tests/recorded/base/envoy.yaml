@@ -61,7 +61,7 @@ filter_chains:
                               value_match:
                                 safe_regex:
                                   google_re2: {}
-                                  regex: 0*[1-9].*
+                                  regex: 0*(?:[1-9].{1,}|[1-9].{0})
                           - single_predicate:
                               input:
                                 name: transfer-encoding
@@ -77,18 +77,144 @@ filter_chains:
                     name: skip
                     typed_config:
                       '@type': type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter
+              - predicate:
+                  not_matcher:
+                    single_predicate:
+                      input:
+                        name: :method
+                        typed_config:
+                          '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                          header_name: :method
+                      value_match:
+                        prefix: P
+                on_match:
+                  action:
+                    name: run
+                    typed_config:
+                      '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                      typed_config:
+                        name: buffer
+                        typed_config:
+                          '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
+                          max_request_bytes: 1048576
+              - predicate:
+                  single_predicate:
+                    input:
+                      name: content-length
+                      typed_config:
+                        '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                        header_name: content-length
+                    value_match:
+                      safe_regex:
+                        google_re2: {}
+                        regex: 0*(?:[1-9].{7,}|[2-9].{6}|1[1-9].{5}|10[5-9].{4}|104[9-9].{3}|1048[6-9].{2}|10485[8-9].{1}|104857[7-9].{0})
+                on_match:
+                  action:
+                    name: run
+                    typed_config:
+                      '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                      filter_chain:
+                        typed_config:
+                        - name: oversize_unpad
+                          typed_config:
+                            '@type': type.googleapis.com/xds.type.v3.TypedStruct
+                            type_url: type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+                            value:
+                              clear_route_cache: false
+                              default_source_code:
+                                inline_string: <oversize_unpad.lua>
+                              filter_context: {}
+                              shared_vm_id: oversize_unpad
+                        - name: trickle
+                          typed_config:
+                            '@type': type.googleapis.com/envoy.extensions.filters.http.fault.v3.HTTPFault
+                            response_rate_limit:
+                              fixed_limit:
+                                limit_kbps: '1'
+                              percentage:
+                                numerator: 100
+                        - name: oversize_refuse
+                          typed_config:
+                            '@type': type.googleapis.com/xds.type.v3.TypedStruct
+                            type_url: type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+                            value:
+                              clear_route_cache: false
+                              default_source_code:
+                                inline_string: <oversize_refuse.lua>
+                              filter_context: {}
+                              shared_vm_id: oversize_refuse
+              - predicate:
+                  single_predicate:
+                    input:
+                      name: content-length
+                      typed_config:
+                        '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                        header_name: content-length
+                    value_match:
+                      safe_regex:
+                        google_re2: {}
+                        regex: 0*(?:[1-9].{6,})
+                on_match:
+                  action:
+                    name: run
+                    typed_config:
+                      '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                      typed_config:
+                        name: limit
+                        typed_config:
+                          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+                          type_url: type.googleapis.com/envoy.extensions.filters.http.body_size_limit.v3.BodySizeLimit
+                          value:
+                            max_request_bytes: '1048576'
+              - predicate:
+                  single_predicate:
+                    input:
+                      name: content-length
+                      typed_config:
+                        '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                        header_name: content-length
+                    value_match:
+                      safe_regex:
+                        google_re2: {}
+                        regex: .+
+                on_match:
+                  action:
+                    name: run
+                    typed_config:
+                      '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                      typed_config:
+                        name: buffer
+                        typed_config:
+                          '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
+                          max_request_bytes: 1048576
             on_no_match:
               action:
                 name: run
                 typed_config:
                   '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
-                  typed_config:
-                    name: limit
+                  filter_chain:
                     typed_config:
-                      '@type': type.googleapis.com/xds.type.v3.TypedStruct
-                      type_url: type.googleapis.com/envoy.extensions.filters.http.body_size_limit.v3.BodySizeLimit
-                      value:
-                        max_request_bytes: '1048576'
+                    - name: oversize_drain
+                      typed_config:
+                        '@type': type.googleapis.com/xds.type.v3.TypedStruct
+                        type_url: type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+                        value:
+                          clear_route_cache: false
+                          default_source_code:
+                            inline_string: <oversize_drain.lua>
+                          filter_context:
+                            limit: 1048576.0
+                          shared_vm_id: oversize_drain
+                    - name: buffer
+                      typed_config:
+                        '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
+                        max_request_bytes: 1048577
+                    - name: limit
+                      typed_config:
+                        '@type': type.googleapis.com/xds.type.v3.TypedStruct
+                        type_url: type.googleapis.com/envoy.extensions.filters.http.body_size_limit.v3.BodySizeLimit
+                        value:
+                          max_request_bytes: '1048576'
       - name: pygress.limit_exemption
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
@@ -151,12 +277,20 @@ filter_chains:
       http_protocol_options:
         accept_http_10: true
         default_host_for_http_10: _
+        header_key_format:
+          stateful_formatter:
+            name: preserve_case
+            typed_config:
+              '@type': type.googleapis.com/envoy.extensions.http.header_formatters.preserve_case.v3.PreserveCaseFormatterConfig
+              forward_reason_phrase: true
+        allow_custom_methods: true
         ignore_http_11_upgrade:
         - prefix: TLS/
       http2_protocol_options:
         max_concurrent_streams: 128
         initial_stream_window_size: 65536
         initial_connection_window_size: 1048576
+        override_stream_error_on_invalid_http_message: true
       access_log:
       - name: access_log
         filter:
@@ -295,6 +429,7 @@ filter_chains:
       server_header_transformation: PASS_THROUGH
       common_http_protocol_options:
         idle_timeout: 75s
+        max_headers_count: 4096
         headers_with_underscores_action: DROP_HEADER
       local_reply_config:
         mappers:
@@ -329,7 +464,8 @@ filter_chains:
           - append:
               header:
                 key: x-pygress-scope
-                value: '%CEL((request.url_path.matches(''^(?:/[!-$&--0-~][!-$&-.0-~]*)*/?$'') ? 0 : 64) + (request.host.matches(''^[^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*(?:[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*)*(?::.*)?$'')
+                value: '%CEL((request.url_path.matches(r''^(?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?$'')
+                  ? 0 : 64) + (request.host.matches(''^[^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*(?:[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*)*(?::.*)?$'')
                   ? 0 : 1) + (request.host.matches(''^[^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*(?:[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*)*(?::.*)?$'')
                   ? 0 : 2) + (request.host.matches(''^[^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*(?:[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*)*(?::.*)?$'')
                   ? 0 : 4) + (request.host.matches(''^[^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*(?:[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*)*(?::.*)?$'')
@@ -368,6 +504,7 @@ filter_chains:
       - name: pygress.hsts
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
+          most_specific_header_mutations_wins: true
       - name: pygress.captures
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.filters.http.header_to_metadata.v3.Config
@@ -407,7 +544,7 @@ filter_chains:
                               value_match:
                                 safe_regex:
                                   google_re2: {}
-                                  regex: 0*[1-9].*
+                                  regex: 0*(?:[1-9].{1,}|[1-9].{0})
                           - single_predicate:
                               input:
                                 name: transfer-encoding
@@ -423,18 +560,144 @@ filter_chains:
                     name: skip
                     typed_config:
                       '@type': type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter
+              - predicate:
+                  not_matcher:
+                    single_predicate:
+                      input:
+                        name: :method
+                        typed_config:
+                          '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                          header_name: :method
+                      value_match:
+                        prefix: P
+                on_match:
+                  action:
+                    name: run
+                    typed_config:
+                      '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                      typed_config:
+                        name: buffer
+                        typed_config:
+                          '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
+                          max_request_bytes: 1048576
+              - predicate:
+                  single_predicate:
+                    input:
+                      name: content-length
+                      typed_config:
+                        '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                        header_name: content-length
+                    value_match:
+                      safe_regex:
+                        google_re2: {}
+                        regex: 0*(?:[1-9].{7,}|[2-9].{6}|1[1-9].{5}|10[5-9].{4}|104[9-9].{3}|1048[6-9].{2}|10485[8-9].{1}|104857[7-9].{0})
+                on_match:
+                  action:
+                    name: run
+                    typed_config:
+                      '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                      filter_chain:
+                        typed_config:
+                        - name: oversize_unpad
+                          typed_config:
+                            '@type': type.googleapis.com/xds.type.v3.TypedStruct
+                            type_url: type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+                            value:
+                              clear_route_cache: false
+                              default_source_code:
+                                inline_string: <oversize_unpad.lua>
+                              filter_context: {}
+                              shared_vm_id: oversize_unpad
+                        - name: trickle
+                          typed_config:
+                            '@type': type.googleapis.com/envoy.extensions.filters.http.fault.v3.HTTPFault
+                            response_rate_limit:
+                              fixed_limit:
+                                limit_kbps: '1'
+                              percentage:
+                                numerator: 100
+                        - name: oversize_refuse
+                          typed_config:
+                            '@type': type.googleapis.com/xds.type.v3.TypedStruct
+                            type_url: type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+                            value:
+                              clear_route_cache: false
+                              default_source_code:
+                                inline_string: <oversize_refuse.lua>
+                              filter_context: {}
+                              shared_vm_id: oversize_refuse
+              - predicate:
+                  single_predicate:
+                    input:
+                      name: content-length
+                      typed_config:
+                        '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                        header_name: content-length
+                    value_match:
+                      safe_regex:
+                        google_re2: {}
+                        regex: 0*(?:[1-9].{6,})
+                on_match:
+                  action:
+                    name: run
+                    typed_config:
+                      '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                      typed_config:
+                        name: limit
+                        typed_config:
+                          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+                          type_url: type.googleapis.com/envoy.extensions.filters.http.body_size_limit.v3.BodySizeLimit
+                          value:
+                            max_request_bytes: '1048576'
+              - predicate:
+                  single_predicate:
+                    input:
+                      name: content-length
+                      typed_config:
+                        '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                        header_name: content-length
+                    value_match:
+                      safe_regex:
+                        google_re2: {}
+                        regex: .+
+                on_match:
+                  action:
+                    name: run
+                    typed_config:
+                      '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                      typed_config:
+                        name: buffer
+                        typed_config:
+                          '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
+                          max_request_bytes: 1048576
             on_no_match:
               action:
                 name: run
                 typed_config:
                   '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
-                  typed_config:
-                    name: limit
+                  filter_chain:
                     typed_config:
-                      '@type': type.googleapis.com/xds.type.v3.TypedStruct
-                      type_url: type.googleapis.com/envoy.extensions.filters.http.body_size_limit.v3.BodySizeLimit
-                      value:
-                        max_request_bytes: '1048576'
+                    - name: oversize_drain
+                      typed_config:
+                        '@type': type.googleapis.com/xds.type.v3.TypedStruct
+                        type_url: type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+                        value:
+                          clear_route_cache: false
+                          default_source_code:
+                            inline_string: <oversize_drain.lua>
+                          filter_context:
+                            limit: 1048576.0
+                          shared_vm_id: oversize_drain
+                    - name: buffer
+                      typed_config:
+                        '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
+                        max_request_bytes: 1048577
+                    - name: limit
+                      typed_config:
+                        '@type': type.googleapis.com/xds.type.v3.TypedStruct
+                        type_url: type.googleapis.com/envoy.extensions.filters.http.body_size_limit.v3.BodySizeLimit
+                        value:
+                          max_request_bytes: '1048576'
       - name: pygress.limit_exemption
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
@@ -497,12 +760,20 @@ filter_chains:
       http_protocol_options:
         accept_http_10: true
         default_host_for_http_10: _
+        header_key_format:
+          stateful_formatter:
+            name: preserve_case
+            typed_config:
+              '@type': type.googleapis.com/envoy.extensions.http.header_formatters.preserve_case.v3.PreserveCaseFormatterConfig
+              forward_reason_phrase: true
+        allow_custom_methods: true
         ignore_http_11_upgrade:
         - prefix: TLS/
       http2_protocol_options:
         max_concurrent_streams: 128
         initial_stream_window_size: 65536
         initial_connection_window_size: 1048576
+        override_stream_error_on_invalid_http_message: true
       access_log:
       - name: access_log
         filter:
@@ -641,6 +912,7 @@ filter_chains:
       server_header_transformation: PASS_THROUGH
       common_http_protocol_options:
         idle_timeout: 75s
+        max_headers_count: 4096
         headers_with_underscores_action: DROP_HEADER
       local_reply_config:
         mappers:
@@ -675,7 +947,8 @@ filter_chains:
           - append:
               header:
                 key: x-pygress-scope
-                value: '%CEL((request.url_path.matches(''^(?:/[!-$&--0-~][!-$&-.0-~]*)*/?$'') ? 0 : 64) + (request.host.matches(''^[^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*(?:[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*)*(?::.*)?$'')
+                value: '%CEL((request.url_path.matches(r''^(?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?$'')
+                  ? 0 : 64) + (request.host.matches(''^[^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*(?:[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*)*(?::.*)?$'')
                   ? 0 : 1) + (request.host.matches(''^[^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*(?:[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*)*(?::.*)?$'')
                   ? 0 : 2) + (request.host.matches(''^[^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*(?:[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*)*(?::.*)?$'')
                   ? 0 : 4) + (request.host.matches(''^[^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*(?:[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*)*(?::.*)?$'')
@@ -696,6 +969,24 @@ filter_chains:
         tls_params:
           tls_minimum_protocol_version: TLSv1_2
           tls_maximum_protocol_version: TLSv1_3
+          ecdh_curves:
+          - X25519MLKEM768
+          - X25519
+          - P-256
+          - P-384
+          - P-521
+          signature_algorithms:
+          - ecdsa_secp256r1_sha256
+          - ecdsa_secp384r1_sha384
+          - ecdsa_secp521r1_sha512
+          - ed25519
+          - rsa_pss_rsae_sha256
+          - rsa_pss_rsae_sha384
+          - rsa_pss_rsae_sha512
+          - rsa_pkcs1_sha256
+          - rsa_pkcs1_sha384
+          - rsa_pkcs1_sha512
+          - rsa_pkcs1_sha1
         alpn_protocols:
         - h2
         - http/1.1
@@ -796,6 +1087,7 @@ virtual_hosts:
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
     name: '-'
+  request_body_buffer_limit: '1048576'
 response_headers_to_remove:
 - server
 request_headers_to_add:
@@ -866,6 +1158,7 @@ virtual_hosts:
               key: strict-transport-security
               value: max-age=31536000; includeSubDomains
             append_action: OVERWRITE_IF_EXISTS_OR_ADD
+  request_body_buffer_limit: '1048576'
 response_headers_to_remove:
 - server
 request_headers_to_add:
@@ -937,6 +1230,7 @@ virtual_hosts:
               key: strict-transport-security
               value: max-age=31536000; includeSubDomains
             append_action: OVERWRITE_IF_EXISTS_OR_ADD
+  request_body_buffer_limit: '1048576'
 - name: app.test
   domains:
   - app.test
@@ -966,7 +1260,9 @@ virtual_hosts:
         - name: previous_hosts
           typed_config:
             '@type': type.googleapis.com/envoy.extensions.retry.host.previous_hosts.v3.PreviousHostsPredicate
-        host_selection_retry_max_attempts: '5'
+        host_selection_retry_max_attempts: '40'
+        retry_back_off:
+          base_interval: 0.001s
       idle_timeout: 60s
     name: default/web
   - match:
@@ -981,7 +1277,9 @@ virtual_hosts:
         - name: previous_hosts
           typed_config:
             '@type': type.googleapis.com/envoy.extensions.retry.host.previous_hosts.v3.PreviousHostsPredicate
-        host_selection_retry_max_attempts: '5'
+        host_selection_retry_max_attempts: '40'
+        retry_back_off:
+          base_interval: 0.001s
       idle_timeout: 60s
     name: default/web
   - match:
@@ -999,6 +1297,7 @@ virtual_hosts:
               key: strict-transport-security
               value: max-age=31536000; includeSubDomains
             append_action: OVERWRITE_IF_EXISTS_OR_ADD
+  request_body_buffer_limit: '1048576'
 response_headers_to_remove:
 - server
 request_headers_to_add:
@@ -1062,8 +1361,16 @@ typed_extension_protocol_options:
     '@type': type.googleapis.com/envoy.extensions.upstreams.http.v3.HttpProtocolOptions
     common_http_protocol_options:
       idle_timeout: 60s
+      max_headers_count: 4096
+      max_response_headers_kb: 1024
     explicit_http_config:
-      http_protocol_options: {}
+      http_protocol_options:
+        header_key_format:
+          stateful_formatter:
+            name: preserve_case
+            typed_config:
+              '@type': type.googleapis.com/envoy.extensions.http.header_formatters.preserve_case.v3.PreserveCaseFormatterConfig
+              forward_reason_phrase: true
 ---
 '@type': type.googleapis.com/envoy.config.endpoint.v3.ClusterLoadAssignment
 cluster_name: default/a:80

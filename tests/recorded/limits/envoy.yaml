@@ -87,19 +87,84 @@ virtual_hosts:
     pygress.body:
       '@type': type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcherPerRoute
       xds_matcher:
-        matcher_list: <as in base>
+        matcher_list:
+          matchers:
+          - <as in base>
+          - predicate: <as in base>
+            on_match:
+              action:
+                name: run
+                typed_config:
+                  '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                  typed_config:
+                    name: buffer
+                    typed_config:
+                      '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
+                      max_request_bytes: 8388608
+          - predicate:
+              single_predicate:
+                input:
+                  name: content-length
+                  typed_config:
+                    '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                    header_name: content-length
+                value_match:
+                  safe_regex:
+                    google_re2: {}
+                    regex: 0*(?:[1-9].{7,}|[9-9].{6}|8[4-9].{5}|83[9-9].{4}|838[9-9].{3}|8388[7-9].{2}|83886[1-9].{1}|838860[9-9].{0})
+            on_match: <as in base>
+          - predicate: <as in base>
+            on_match:
+              action:
+                name: run
+                typed_config:
+                  '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                  typed_config:
+                    name: limit
+                    typed_config:
+                      '@type': type.googleapis.com/xds.type.v3.TypedStruct
+                      type_url: type.googleapis.com/envoy.extensions.filters.http.body_size_limit.v3.BodySizeLimit
+                      value:
+                        max_request_bytes: '8388608'
+          - predicate: <as in base>
+            on_match:
+              action:
+                name: run
+                typed_config:
+                  '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                  typed_config:
+                    name: buffer
+                    typed_config:
+                      '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
+                      max_request_bytes: 8388608
         on_no_match:
           action:
             name: run
             typed_config:
               '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
-              typed_config:
-                name: limit
+              filter_chain:
                 typed_config:
-                  '@type': type.googleapis.com/xds.type.v3.TypedStruct
-                  type_url: type.googleapis.com/envoy.extensions.filters.http.body_size_limit.v3.BodySizeLimit
-                  value:
-                    max_request_bytes: '8388608'
+                - name: oversize_drain
+                  typed_config:
+                    '@type': type.googleapis.com/xds.type.v3.TypedStruct
+                    type_url: type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+                    value:
+                      clear_route_cache: false
+                      default_source_code:
+                        inline_string: <oversize_drain.lua>
+                      filter_context:
+                        limit: 8388608.0
+                      shared_vm_id: oversize_drain
+                - name: buffer
+                  typed_config:
+                    '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
+                    max_request_bytes: 8388609
+                - name: limit
+                  typed_config:
+                    '@type': type.googleapis.com/xds.type.v3.TypedStruct
+                    type_url: type.googleapis.com/envoy.extensions.filters.http.body_size_limit.v3.BodySizeLimit
+                    value:
+                      max_request_bytes: '8388608'
     pygress.client_limit:
       '@type': type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
       stat_prefix: client_limit
@@ -137,6 +202,7 @@ virtual_hosts:
         - remote_address: {}
       max_dynamic_descriptors: 20000
     pygress.hsts: <as in base>
+  request_body_buffer_limit: '8388608'
 response_headers_to_remove:
 - server
 request_headers_to_add: <as in base>

@@ -32,15 +32,8 @@ filter_chains:
           type_urls:
           - type.googleapis.com/envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig
       - '<as in base: pygress.session to envoy.filters.http.router>'
-      http_protocol_options:
-        accept_http_10: true
-        default_host_for_http_10: _
-        ignore_http_11_upgrade:
-        - prefix: TLS/
-      http2_protocol_options:
-        max_concurrent_streams: 128
-        initial_stream_window_size: 65536
-        initial_connection_window_size: 1048576
+      http_protocol_options: <as in base>
+      http2_protocol_options: <as in base>
       access_log: <as in base>
       use_remote_address: true
       generate_request_id: true
@@ -58,6 +51,7 @@ filter_chains:
       server_header_transformation: PASS_THROUGH
       common_http_protocol_options:
         idle_timeout: 75s
+        max_headers_count: 4096
         headers_with_underscores_action: DROP_HEADER
       local_reply_config: <as in base>
       request_headers_timeout: 60s
@@ -96,15 +90,8 @@ filter_chains:
           type_urls:
           - type.googleapis.com/envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig
       - '<as in base: pygress.session to envoy.filters.http.router>'
-      http_protocol_options:
-        accept_http_10: true
-        default_host_for_http_10: _
-        ignore_http_11_upgrade:
-        - prefix: TLS/
-      http2_protocol_options:
-        max_concurrent_streams: 128
-        initial_stream_window_size: 65536
-        initial_connection_window_size: 1048576
+      http_protocol_options: <as in base>
+      http2_protocol_options: <as in base>
       access_log: <as in base>
       use_remote_address: true
       generate_request_id: true
@@ -122,6 +109,7 @@ filter_chains:
       server_header_transformation: PASS_THROUGH
       common_http_protocol_options:
         idle_timeout: 75s
+        max_headers_count: 4096
         headers_with_underscores_action: DROP_HEADER
       local_reply_config: <as in base>
       request_headers_timeout: 60s

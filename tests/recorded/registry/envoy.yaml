@@ -17,7 +17,7 @@ virtual_hosts:
         num_retries: 2
         retry_host_predicate:
         - '<as in base: previous_hosts>'
-        host_selection_retry_max_attempts: '5'
+        host_selection_retry_max_attempts: '40'
         retriable_status_codes:
         - 503
     typed_per_filter_config:
@@ -30,7 +30,12 @@ virtual_hosts:
     route:
       cluster: legacy.static:80
       timeout: 0s
-      retry_policy: <as in base>
+      retry_policy:
+        retry_on: connect-failure,refused-stream,reset-before-request
+        num_retries: 2
+        retry_host_predicate:
+        - '<as in base: previous_hosts>'
+        host_selection_retry_max_attempts: '40'
     typed_per_filter_config:
       pygress.body:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
@@ -45,6 +50,7 @@ virtual_hosts:
             name: skip
             typed_config:
               '@type': type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter
+  request_body_buffer_limit: '1048576'
 response_headers_to_remove:
 - server
 request_headers_to_add: <as in base>

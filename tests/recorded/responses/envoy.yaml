@@ -46,6 +46,9 @@ virtual_hosts:
                 - '80'
               method:
               - - method.
+              path:
+              - /
+              relays_request: false
               source_header: ''
               statuses:
                 '404': true
@@ -113,6 +116,9 @@ virtual_hosts:
                 - '80'
               method:
               - - method.
+              path:
+              - /
+              relays_request: false
               source_header: ''
               statuses:
                 '404': true
@@ -143,6 +149,7 @@ virtual_hosts:
     name: default/web
   - '<as in base: ->'
   typed_per_filter_config: <as in base>
+  request_body_buffer_limit: '1048576'
 response_headers_to_remove:
 - server
 request_headers_to_add: <as in base>

@@ -3,7 +3,7 @@
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-route-a0667d8e85c1
+  name: pygress-route-638b4366d531
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -21,7 +21,7 @@ spec:
         portNumber: 80
         vhost:
           route:
-            name: pygress-route-a0667d8e85c1
+            name: pygress-route-638b4366d531
     patch:
       operation: MERGE
       value:
@@ -61,6 +61,9 @@ spec:
                     - '80'
                   method:
                   - - method.
+                  path:
+                  - /
+                  relays_request: false
                   source_header: ''
                   statuses:
                     '404': true
@@ -159,10 +162,10 @@ spec:
     match:
     - withoutHeaders:
         :path:
-          regex: (?:/[!-$&--0->@-~][!-$&-.0->@-~]*)*/?(?:\?.*)?
+          regex: (?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?(?:\?.*)?
     directResponse:
       status: 503
-  - name: pygress-route-a0667d8e85c1
+  - name: pygress-route-638b4366d531
     match:
     - uri:
         exact: /app
@@ -181,7 +184,7 @@ spec:
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
-  - name: pygress-route-a0667d8e85c1
+  - name: pygress-route-638b4366d531
     match:
     - uri:
         exact: /app

@@ -47,6 +47,7 @@ virtual_hosts:
     name: default/web
   - '<as in base: ->'
   typed_per_filter_config: <as in base>
+  request_body_buffer_limit: '1048576'
 response_headers_to_remove:
 - server
 request_headers_to_add: <as in base>

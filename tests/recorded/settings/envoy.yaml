@@ -70,15 +70,8 @@ filter_chains:
               - application/xhtml+xml
               - application/xml
       - '<as in base: pygress.prepare to envoy.filters.http.router>'
-      http_protocol_options:
-        accept_http_10: true
-        default_host_for_http_10: _
-        ignore_http_11_upgrade:
-        - prefix: TLS/
-      http2_protocol_options:
-        max_concurrent_streams: 128
-        initial_stream_window_size: 65536
-        initial_connection_window_size: 1048576
+      http_protocol_options: <as in base>
+      http2_protocol_options: <as in base>
       access_log:
       - name: access_log
         filter:
@@ -123,6 +116,7 @@ filter_chains:
       server_header_transformation: PASS_THROUGH
       common_http_protocol_options:
         idle_timeout: 75s
+        max_headers_count: 4096
         headers_with_underscores_action: DROP_HEADER
       local_reply_config: <as in base>
       request_headers_timeout: 60s
@@ -229,15 +223,8 @@ filter_chains:
               - application/xhtml+xml
               - application/xml
       - '<as in base: pygress.prepare to envoy.filters.http.router>'
-      http_protocol_options:
-        accept_http_10: true
-        default_host_for_http_10: _
-        ignore_http_11_upgrade:
-        - prefix: TLS/
-      http2_protocol_options:
-        max_concurrent_streams: 128
-        initial_stream_window_size: 65536
-        initial_connection_window_size: 1048576
+      http_protocol_options: <as in base>
+      http2_protocol_options: <as in base>
       access_log:
       - name: access_log
         filter:
@@ -282,6 +269,7 @@ filter_chains:
       server_header_transformation: PASS_THROUGH
       common_http_protocol_options:
         idle_timeout: 75s
+        max_headers_count: 4096
         headers_with_underscores_action: DROP_HEADER
       local_reply_config: <as in base>
       request_headers_timeout: 60s
@@ -325,6 +313,13 @@ filter_chains:
         tls_params:
           tls_minimum_protocol_version: TLSv1_3
           tls_maximum_protocol_version: TLSv1_3
+          ecdh_curves:
+          - X25519MLKEM768
+          - X25519
+          - P-256
+          - P-384
+          - P-521
+          signature_algorithms: <as in base>
         alpn_protocols:
         - h2
         - http/1.1
@@ -428,6 +423,7 @@ virtual_hosts:
     name: default/web
   - '<as in base: ->'
   typed_per_filter_config: <as in base>
+  request_body_buffer_limit: '1048576'
 response_headers_to_remove:
 - server
 request_headers_to_add:

@@ -19,15 +19,8 @@ filter_chains:
           resource_api_version: V3
         route_config_name: all
       http_filters: <as in base>
-      http_protocol_options:
-        accept_http_10: true
-        default_host_for_http_10: _
-        ignore_http_11_upgrade:
-        - prefix: TLS/
-      http2_protocol_options:
-        max_concurrent_streams: 128
-        initial_stream_window_size: 65536
-        initial_connection_window_size: 1048576
+      http_protocol_options: <as in base>
+      http2_protocol_options: <as in base>
       access_log: <as in base>
       use_remote_address: true
       generate_request_id: true
@@ -44,6 +37,7 @@ filter_chains:
       server_header_transformation: PASS_THROUGH
       common_http_protocol_options:
         idle_timeout: 75s
+        max_headers_count: 4096
         headers_with_underscores_action: DROP_HEADER
       local_reply_config: <as in base>
       request_headers_timeout: 60s
@@ -59,7 +53,8 @@ filter_chains:
           - append:
               header:
                 key: x-pygress-scope
-                value: '%CEL((request.url_path.matches(''^(?:/[!-$&--0-~][!-$&-.0-~]*)*/?$'') ? 0 : 64))%'
+                value: '%CEL((request.url_path.matches(r''^(?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?$'')
+                  ? 0 : 64))%'
               append_action: OVERWRITE_IF_EXISTS_OR_ADD
           - append:
               header:
@@ -86,15 +81,8 @@ filter_chains:
           resource_api_version: V3
         route_config_name: all
       http_filters: <as in base>
-      http_protocol_options:
-        accept_http_10: true
-        default_host_for_http_10: _
-        ignore_http_11_upgrade:
-        - prefix: TLS/
-      http2_protocol_options:
-        max_concurrent_streams: 128
-        initial_stream_window_size: 65536
-        initial_connection_window_size: 1048576
+      http_protocol_options: <as in base>
+      http2_protocol_options: <as in base>
       access_log: <as in base>
       use_remote_address: true
       generate_request_id: true
@@ -111,6 +99,7 @@ filter_chains:
       server_header_transformation: PASS_THROUGH
       common_http_protocol_options:
         idle_timeout: 75s
+        max_headers_count: 4096
         headers_with_underscores_action: DROP_HEADER
       local_reply_config: <as in base>
       request_headers_timeout: 60s
@@ -126,7 +115,8 @@ filter_chains:
           - append:
               header:
                 key: x-pygress-scope
-                value: '%CEL((request.url_path.matches(''^(?:/[!-$&--0-~][!-$&-.0-~]*)*/?$'') ? 0 : 64))%'
+                value: '%CEL((request.url_path.matches(r''^(?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?$'')
+                  ? 0 : 64))%'
               append_action: OVERWRITE_IF_EXISTS_OR_ADD
           - append:
               header:
@@ -165,6 +155,7 @@ virtual_hosts:
     name: '-'
   - '<as in base: - to ->'
   typed_per_filter_config: <as in base>
+  request_body_buffer_limit: '1048576'
 - name: app.test
   domains:
   - app.test
@@ -191,7 +182,7 @@ virtual_hosts:
         num_retries: 2
         retry_host_predicate:
         - '<as in base: previous_hosts>'
-        host_selection_retry_max_attempts: '5'
+        host_selection_retry_max_attempts: '40'
         retriable_status_codes:
         - 503
     typed_per_filter_config:
@@ -204,7 +195,12 @@ virtual_hosts:
     route:
       cluster: default/b:80
       timeout: 0s
-      retry_policy: <as in base>
+      retry_policy:
+        retry_on: connect-failure,refused-stream,reset-before-request
+        num_retries: 2
+        retry_host_predicate:
+        - '<as in base: previous_hosts>'
+        host_selection_retry_max_attempts: '40'
     typed_per_filter_config:
       pygress.body:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
@@ -219,7 +215,7 @@ virtual_hosts:
         num_retries: 2
         retry_host_predicate:
         - '<as in base: previous_hosts>'
-        host_selection_retry_max_attempts: '5'
+        host_selection_retry_max_attempts: '40'
         retriable_status_codes:
         - 503
     typed_per_filter_config:
@@ -232,7 +228,12 @@ virtual_hosts:
     route:
       cluster: default/a:80
       timeout: 0s
-      retry_policy: <as in base>
+      retry_policy:
+        retry_on: connect-failure,refused-stream,reset-before-request
+        num_retries: 2
+        retry_host_predicate:
+        - '<as in base: previous_hosts>'
+        host_selection_retry_max_attempts: '40'
     typed_per_filter_config:
       pygress.body:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
@@ -247,6 +248,7 @@ virtual_hosts:
             name: skip
             typed_config:
               '@type': type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter
+  request_body_buffer_limit: '1048576'
 response_headers_to_remove:
 - server
 request_headers_to_add: <as in base>

@@ -8,7 +8,7 @@ address:
     port_value: 8443
 filter_chains:
 - filters:
-  - name: pygress.https/8e576c41106f0b78
+  - name: pygress.https/be9821c0e7c1836e
     config_discovery:
       config_source:
         ads: {}
@@ -21,9 +21,7 @@ filter_chains:
     typed_config:
       '@type': type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.DownstreamTlsContext
       common_tls_context:
-        tls_params:
-          tls_minimum_protocol_version: TLSv1_2
-          tls_maximum_protocol_version: TLSv1_3
+        tls_params: <as in base>
         alpn_protocols:
         - h2
         - http/1.1
@@ -166,7 +164,7 @@ virtual_hosts:
     name: default/web
   - match: <as in base>
     route:
-      cluster: default/a:80/e41106ea27ec842c
+      cluster: default/a:80/9faf1300cec0c05e
       timeout: 0s
       retry_policy: <as in base>
       idle_timeout: 60s
@@ -204,7 +202,7 @@ virtual_hosts:
   - match:
       path_separated_prefix: /app
     route:
-      cluster: default/a:80/e41106ea27ec842c
+      cluster: default/a:80/9faf1300cec0c05e
       timeout: 0s
       retry_policy: <as in base>
       idle_timeout: 60s
@@ -271,6 +269,7 @@ virtual_hosts:
     name: default/web
   - '<as in base: ->'
   typed_per_filter_config: <as in base>
+  request_body_buffer_limit: '1048576'
 response_headers_to_remove:
 - server
 request_headers_to_add: <as in base>
@@ -280,7 +279,7 @@ max_direct_response_body_size_bytes: 1048576
 ignore_port_in_host_matching: true
 ---
 '@type': type.googleapis.com/envoy.config.cluster.v3.Cluster
-name: default/a:80/e41106ea27ec842c
+name: default/a:80/9faf1300cec0c05e
 type: EDS
 eds_cluster_config:
   eds_config:
@@ -302,6 +301,27 @@ transport_socket:
       tls_params:
         tls_minimum_protocol_version: TLSv1_2
         tls_maximum_protocol_version: TLSv1_3
+        cipher_suites:
+        - ECDHE-ECDSA-AES128-GCM-SHA256
+        - ECDHE-RSA-AES128-GCM-SHA256
+        - ECDHE-ECDSA-AES256-GCM-SHA384
+        - ECDHE-RSA-AES256-GCM-SHA384
+        - ECDHE-ECDSA-CHACHA20-POLY1305
+        - ECDHE-RSA-CHACHA20-POLY1305
+        - ECDHE-ECDSA-AES128-SHA
+        - ECDHE-RSA-AES128-SHA
+        - ECDHE-ECDSA-AES256-SHA
+        - ECDHE-RSA-AES256-SHA
+        - AES128-GCM-SHA256
+        - AES256-GCM-SHA384
+        - AES128-SHA
+        - AES256-SHA
+        ecdh_curves:
+        - X25519
+        - P-256
+        - P-384
+        - P-521
+        signature_algorithms: <as in base>
       tls_certificate_sds_secret_configs:
       - name: certificate/default/tls
         sds_config:
@@ -316,10 +336,11 @@ transport_socket:
             ads: {}
             initial_fetch_timeout: 120s
             resource_api_version: V3
+    allow_renegotiation: true
 typed_extension_protocol_options: <as in base>
 ---
 '@type': type.googleapis.com/envoy.config.endpoint.v3.ClusterLoadAssignment
-cluster_name: default/a:80/e41106ea27ec842c
+cluster_name: default/a:80/9faf1300cec0c05e
 endpoints:
 - lb_endpoints:
   - endpoint:
@@ -344,20 +365,13 @@ tls_certificate:
     inline_bytes: W3JlZGFjdGVkXQ==
 ---
 '@type': type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig
-name: pygress.https/8e576c41106f0b78
+name: pygress.https/be9821c0e7c1836e
 typed_config:
   '@type': type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
   stat_prefix: https
   http_filters: <as in base>
-  http_protocol_options:
-    accept_http_10: true
-    default_host_for_http_10: _
-    ignore_http_11_upgrade:
-    - prefix: TLS/
-  http2_protocol_options:
-    max_concurrent_streams: 128
-    initial_stream_window_size: 65536
-    initial_connection_window_size: 1048576
+  http_protocol_options: <as in base>
+  http2_protocol_options: <as in base>
   access_log: <as in base>
   use_remote_address: true
   generate_request_id: true
@@ -375,6 +389,7 @@ typed_config:
   server_header_transformation: PASS_THROUGH
   common_http_protocol_options:
     idle_timeout: 75s
+    max_headers_count: 4096
     headers_with_underscores_action: DROP_HEADER
   local_reply_config: <as in base>
   request_headers_timeout: 60s

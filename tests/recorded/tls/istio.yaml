@@ -323,7 +323,7 @@ spec:
     match:
     - withoutHeaders:
         :path:
-          regex: (?:/[!-$&--0->@-~][!-$&-.0->@-~]*)*/?(?:\?.*)?
+          regex: (?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?(?:\?.*)?
     directResponse:
       status: 503
   - name: pygress-route-f71ea50f6d30

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from msgspec import Struct
 
+from pygress.frontends.resolve.escapes import cleaned_tokens
 from pygress.model import regex
 from pygress.model.matching import Comparison, Condition, Match, PathKind, PathMatch, Subject
 from pygress.model.paths import escaped
@@ -36,10 +37,12 @@ def with_presence(condition: Condition) -> tuple[Condition, ...]:
     return (condition,)
 
 
-def path_pattern(text: str, *, ignore_case: bool, whole: bool = False, anchored: bool = True) -> Pattern:
-    """Raises ValueError."""
+def path_pattern(
+    text: str, *, ignore_case: bool, whole: bool = False, anchored: bool = True, decoded: bool = True
+) -> Pattern:
+    """Raises ValueError. With `decoded`, an escape in the path counts as the one byte that it stands for."""
     flags = "(?i)" if ignore_case else ""
-    parts = _cleaned_tokens(text)
+    parts = cleaned_tokens(text, decoded)
     excluded = []
     while "(?!" in parts:
         start = parts.index("(?!")
@@ -61,7 +64,7 @@ def path_pattern(text: str, *, ignore_case: bool, whole: bool = False, anchored:
 
 def covering_match(text: str, ignore_case: bool) -> Match:
     """For a pattern that RE2 refuses: a match for at least the requests that it was meant to take."""
-    parts = _cleaned_tokens(text)
+    parts = regex.tokens(text)
     try:
         while start := next((index + 1 for index, part in enumerate(parts) if part in _LOOKAROUND), 0):
             del parts[start - 1 : _closing(parts, start - 1) + 1]
@@ -72,21 +75,6 @@ def covering_match(text: str, ignore_case: bool) -> Match:
         # Of a pattern with no literal start nothing is known, and `/` would shut the neighbours' paths.
         prefix = "/" + escaped(lead.lstrip("/") or text.lstrip("/"))
         return Match(PathMatch(PathKind.PREFIX, prefix, ignore_case))
-
-
-def _cleaned_tokens(text: str) -> list[str]:
-    """A cleaned path has no raw space, `?`, `#` or byte beyond ASCII."""
-    parts = []
-    for token in regex.tokens(text):
-        character = token.removeprefix("\\")
-        if len(character) == 1 and (token == r"\?" or character in " #" or not character.isascii()):
-            token = f"(?:{escaped(character)})"
-        elif token.startswith("\\Q"):
-            token = regex.literal(token[2:].removesuffix("\\E"))
-        elif token == r"\Z":
-            token = "$"
-        parts.append(token)
-    return parts
 
 
 def _depth_change(token: str) -> int:

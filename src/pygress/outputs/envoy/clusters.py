@@ -5,10 +5,19 @@ from functools import lru_cache
 
 from msgspec import Struct, structs
 
-from pygress.model.backends import Backend, Balancer, Endpoint, FixedAddress, Protocol, is_ip
+from pygress.model.backends import (
+    MOST_RESPONSE_HEADER_BYTES,
+    Backend,
+    Balancer,
+    Endpoint,
+    FixedAddress,
+    Protocol,
+    is_ip,
+)
 from pygress.model.settings import BackendConnections
 from pygress.model.tls import Authority, Certificate
 from pygress.outputs.envoy import tls
+from pygress.outputs.envoy.http_options import MAX_HEADER_COUNT, case_preserving
 from pygress.outputs.envoy.identity import telling_fields
 from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.sources import config_source
@@ -130,11 +139,17 @@ def _fixed(name: str, endpoints: tuple[Endpoint, ...]) -> Fields:
 
 @lru_cache(maxsize=64)
 def _http_options(protocol: Protocol, idle_timeout: float, max_requests: int | None) -> Fields:
-    common: Fields = {"idle_timeout": duration(idle_timeout)}
+    common: Fields = {
+        "idle_timeout": duration(idle_timeout),
+        "max_headers_count": wrapped(MAX_HEADER_COUNT),
+        "max_response_headers_kb": wrapped(MOST_RESPONSE_HEADER_BYTES >> 10),
+    }
     if max_requests:
         common["max_requests_per_connection"] = wrapped(max_requests)
-    version = "http2_protocol_options" if protocol is Protocol.HTTP2 else "http_protocol_options"
-    fields = {"common_http_protocol_options": common, "explicit_http_config": {version: {}}}
+    version: Fields = {"http_protocol_options": case_preserving()}
+    if protocol is Protocol.HTTP2:
+        version = {"http2_protocol_options": {}}
+    fields = {"common_http_protocol_options": common, "explicit_http_config": version}
     options = typed("envoy.extensions.upstreams.http.v3.http_protocol_options.HttpProtocolOptions", fields)
     return {"envoy.extensions.upstreams.http.v3.HttpProtocolOptions": options}
 

@@ -5,12 +5,14 @@ so it switches on all of `OPTIONAL`, and each of those does nothing unless the f
 """
 
 from functools import cache
-from importlib.resources import files
 from operator import itemgetter
 from typing import NamedTuple
 
 from pygress.model.policy import Phase
 from pygress.model.settings import Compression, GatewaySettings
+from pygress.outputs.envoy import bodies
+from pygress.outputs.envoy.lua_source import joined_lua as joined_lua
+from pygress.outputs.envoy.lua_source import lua_config as lua_config
 from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.sources import config_source
 from pygress.outputs.envoy.wire import named, wrapped
@@ -43,7 +45,6 @@ BANDWIDTH_LIMIT = HTTP + "bandwidth_limit.v3.bandwidth_limit.BandwidthLimit"
 GRPC_JSON = HTTP + "grpc_json_transcoder.v3.transcoder.GrpcJsonTranscoder"
 LUA = HTTP + "lua.v3.Lua"
 CHAIN = HTTP + "filter_chain.v3.FilterChainConfig"
-DEFAULT_BODY_LIMIT = 1 << 20
 
 _SCRIPTS = {
     PREPARE: ("text", "clean", "variables", "cors", "cookies", "responses", "error_pages", "mcp", "prepare"),
@@ -89,9 +90,10 @@ OPTIONAL = tuple(each.name for each in ROUTE_FILTERS)
 def http_filters(gateway: GatewaySettings, profile: Profile, tls: bool) -> list[Fields]:
     """Responses pass through these in reverse. Those that are always on come last in their phase."""
     phased = [(each.phase, each.listed(profile)) for each in ROUTE_FILTERS]
-    phased.append((Phase.BODY, named(BODY, _body_filter())))
+    phased.append((Phase.BODY, named(BODY, bodies.listed_filter())))
     if tls:
-        mutation = typed(HTTP + "header_mutation.v3.header_mutation.HeaderMutation")
+        routes_win = {"most_specific_header_mutations_wins": True}
+        mutation = typed(HTTP + "header_mutation.v3.header_mutation.HeaderMutation", routes_win)
         phased.append((Phase.PREPARATION, named(HSTS, mutation)))
     if gateway.runs_plugins:
         phased.append((Phase.ADDRESSES, _discovered(EARLY_PLUGINS, CHAIN, profile)))
@@ -119,21 +121,6 @@ def script(name: str) -> str:
     return joined_lua(*_SCRIPTS[name])
 
 
-@cache
-def joined_lua(*parts: str) -> str:
-    folder = files(__package__) / "lua"
-    return "\n".join((folder / f"{part}.lua").read_text() for part in parts)
-
-
-def lua_config(source: str, machine: str) -> Fields:
-    """In JSON form. Filters that name the same `machine` share one Lua state."""
-    return {
-        "default_source_code": {"inline_string": source},
-        "clear_route_cache": False,
-        "shared_vm_id": machine,
-    }
-
-
 def discovered_names(gateway: GatewaySettings) -> tuple[str, ...]:
     return (*_SCRIPTS, *(PLUGIN_CHAINS if gateway.runs_plugins else ()))
 
@@ -148,38 +135,6 @@ def script_resources() -> list[Resource]:
         )
         resources.append(Resource(EXTENSION_CONFIG, name, body))
     return resources
-
-
-def body_matcher(action: Fields | None) -> Fields:
-    """Runs `action` on all requests but upgrades that declare no body, as frames are none."""
-    skip = typed("envoy.extensions.filters.common.matcher.action.v3.skip_action.SkipFilter")
-    if action is None:
-        return {"on_no_match": {"action": named("skip", skip)}}
-    bodies = [_has_header("content-length", "0*[1-9].*"), _has_header("transfer-encoding", ".+")]
-    conditions = [_has_header("upgrade", ".+"), {"not_matcher": {"or_matcher": {"predicate": bodies}}}]
-    run = typed(HTTP + "composite.v3.composite.ExecuteFilterAction", {"typed_config": named("limit", action)})
-    upgrades = {
-        "predicate": {"and_matcher": {"predicate": conditions}},
-        "on_match": {"action": named("skip", skip)},
-    }
-    return {"matcher_list": {"matchers": [upgrades]}, "on_no_match": {"action": named("run", run)}}
-
-
-def _has_header(name: str, pattern: str) -> Fields:
-    header = typed("envoy.type.matcher.v3.http_inputs.HttpRequestHeaderMatchInput", {"header_name": name})
-    value = {"safe_regex": {"google_re2": {}, "regex": pattern}}
-    return {"single_predicate": {"input": named(name, header), "value_match": value}}
-
-
-def size_limit(max_bytes: int) -> Fields:
-    return typed_struct(HTTP + "body_size_limit.v3.BodySizeLimit", {"max_request_bytes": str(max_bytes)})
-
-
-def _body_filter() -> Fields:
-    """The size filter has no per-route form. A route's own matcher is read after the second match."""
-    composite = named("composite", typed(HTTP + "composite.v3.composite.Composite"))
-    fields = {"extension_config": composite, "xds_matcher": body_matcher(size_limit(DEFAULT_BODY_LIMIT))}
-    return typed("envoy.extensions.common.matching.v3.extension_matcher.ExtensionWithMatcher", fields)
 
 
 def _discovered(name: str, kind: str, profile: Profile) -> Fields:

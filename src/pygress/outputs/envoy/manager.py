@@ -8,6 +8,7 @@ from pygress.outputs.envoy import scopes
 from pygress.outputs.envoy.access_log import access_loggers
 from pygress.outputs.envoy.clusters import cluster_name
 from pygress.outputs.envoy.filters import RBAC, http_filters
+from pygress.outputs.envoy.http_options import MAX_HEADER_COUNT, case_preserving
 from pygress.outputs.envoy.log_format import noting_filter
 from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.sources import config_source
@@ -148,6 +149,7 @@ def _protocols(clients: ClientConnections) -> Fields:
     common: Fields = {
         "idle_timeout": duration(clients.idle_timeout),
         "headers_with_underscores_action": "ALLOW" if clients.allows_underscores else "DROP_HEADER",
+        "max_headers_count": wrapped(MAX_HEADER_COUNT),
     }
     if clients.max_requests:
         common["max_requests_per_connection"] = wrapped(clients.max_requests)
@@ -156,11 +158,14 @@ def _protocols(clients: ClientConnections) -> Fields:
         "request_headers_timeout": duration(clients.header_timeout),
         "max_request_headers_kb": wrapped(clients.max_header_kibibytes),
         "http_protocol_options": {
+            **case_preserving(),
+            "allow_custom_methods": True,
             "accept_http_10": True,
             "default_host_for_http_10": "_",
             "ignore_http_11_upgrade": [{"prefix": "TLS/"}],
         },
         "http2_protocol_options": {
+            "override_stream_error_on_invalid_http_message": wrapped(True),  # the other streams go on
             "max_concurrent_streams": wrapped(clients.http2_max_streams),
             "initial_stream_window_size": wrapped(clients.http2_stream_window),
             "initial_connection_window_size": wrapped(clients.http2_connection_window),

@@ -62,6 +62,7 @@ RENDERERS: dict[type, Callable[[Any, Draft], None]] = {
     policies.ErrorPages: responses.error_pages,
     policies.ResponseRewrites: responses.response_rewrites,
     policies.RequestBuffering: _spelt_elsewhere,
+    policies.SizedBody: _spelt_elsewhere,
     policies.Bandwidth: limits.bandwidth,
     policies.Telemetry: telemetry.telemetry,
     DubboCall: rpc.dubbo_call,

@@ -8,6 +8,7 @@ All listeners of an Envoy share one set of scopes. So a table other than that of
 the key, by a second header.
 """
 
+from pygress.model import paths
 from pygress.model.gateway import INGRESS_TABLE
 from pygress.proto.envoy import Fields, encode
 from pygress.xds import ROUTE_CONFIGURATION, SCOPED_ROUTE_CONFIGURATION, Resource
@@ -26,8 +27,6 @@ _BIT_SETS = (
     "efijklntuvx0479",
     "bcdgijmnoqtuvxz02489",
 )
-# Printable ASCII without `%`, `//` or `/.`. Asking for clean, not for dirty, also catches invalid UTF-8.
-_CLEAN_PATH = "^(?:/[!-$&--0-~][!-$&-.0-~]*)*/?$"
 _BITS_OF = {
     character: sum(1 << bit for bit, members in enumerate(_BIT_SETS) if character in members)
     for character in "".join(_BIT_SETS)
@@ -51,7 +50,7 @@ def key_headers(table: str) -> list[str]:
 
 
 def key_format(scoped: bool) -> str:
-    terms = [f"(request.url_path.matches('{_CLEAN_PATH}') ? 0 : {COUNT})"]
+    terms = [f"(request.url_path.matches(r'^{paths.CLEAN}$') ? 0 : {COUNT})"]
     for bit, members in enumerate(_BIT_SETS if scoped else ()):
         both_cases = members + members.upper().translate(str.maketrans("", "", "0123456789"))
         member, others = f"[{both_cases}]", f"[^:{both_cases}]*"

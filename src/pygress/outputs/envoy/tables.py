@@ -1,6 +1,5 @@
 """Virtual hosts, and the route tables that are a join of their bytes."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import NamedTuple
@@ -8,10 +7,11 @@ from typing import NamedTuple
 from pygress.diagnostics import Diagnostic
 from pygress.model.gateway import INGRESS_TABLE
 from pygress.model.matching import EVERYTHING
-from pygress.model.routes import Forward, Host, Route
+from pygress.model.routes import Host
 from pygress.model.settings import Forwarding, GatewaySettings
-from pygress.outputs.envoy import filters, scopes
+from pygress.outputs.envoy import bodies, filters, scopes
 from pygress.outputs.envoy.clusters import cluster_name
+from pygress.outputs.envoy.draft import Draft
 from pygress.outputs.envoy.policies import limits
 from pygress.outputs.envoy.route_labels import labelled
 from pygress.outputs.envoy.routes import draft_route, envoy_routes
@@ -23,6 +23,7 @@ from pygress.xds import CLUSTER, ROUTE_CONFIGURATION, Key, Resource
 
 _VIRTUAL_HOSTS_FIELD = 2
 _CLIENT = "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"
+_HSTS = "strict-transport-security"
 _MAX_BODY_BYTES = 1 << 20
 _NOT_FOUND = {"name": "-", "match": {"prefix": "/"}, "direct_response": {"status": 404}}
 
@@ -34,16 +35,15 @@ class RenderedHost(NamedTuple):
 
 
 def render_host(host: Host, scoped: bool, gateway: Callable[[], GatewaySettings]) -> RenderedHost:
-    usual = _usual_body_rule(host.routes)
+    usual = bodies.usual_rule(host.routes)
     drafts = [draft_route(route, gateway) for route in host.routes]
     for draft in drafts:
-        if _reads_body_rule(draft.route) and (rule := limits.body_rule(draft.route)) != usual:
-            draft.filter_configs[filters.BODY] = limits.body_config(rule)
-        elif usual is None:  # saves running the filter; after the cleaner, the host's rule skips it
-            draft.filter_configs[filters.BODY] = filters.switched_off()
+        _add_body_rule(draft, usual)
+        if host.hsts and (own := _own_hsts(draft)):
+            draft.filter_configs[filters.HSTS] = own
     configs = limits.host_rate_limits(limit for draft in drafts for limit in draft.rate_limits)
-    if usual != limits.DEFAULT_BODY_RULE:
-        configs[filters.BODY] = limits.body_config(usual)
+    if usual != bodies.DEFAULT_RULE:
+        configs[filters.BODY] = bodies.route_config(usual)
     if host.hsts:
         configs[filters.HSTS] = _hsts(host.hsts)
     routes = (
@@ -53,7 +53,7 @@ def render_host(host: Host, scoped: bool, gateway: Callable[[], GatewaySettings]
     if host.hsts and not (host.routes and EVERYTHING in host.routes[-1].matches):
         routes.append(_NOT_FOUND)  # without a route, the host's filters would not add the header
     clusters = {(CLUSTER, cluster_name(backend)) for route in host.routes for backend in route.backends()}
-    return RenderedHost(_virtual_host(host.name, routes, configs), tuple(sorted(clusters)))
+    return RenderedHost(_virtual_host(host.name, routes, configs, usual), tuple(sorted(clusters)))
 
 
 def route_table(table: str, name: str, hosts: Iterable[RenderedHost], forwarding: Forwarding) -> Resource:
@@ -65,7 +65,7 @@ def route_table(table: str, name: str, hosts: Iterable[RenderedHost], forwarding
 
 
 def cleaner_table() -> Resource:
-    host = RenderedHost(_virtual_host("*", [cleaner_route()], {}), ())
+    host = RenderedHost(_virtual_host("*", [cleaner_route()], {}, bodies.NO_RULE), ())
     return route_table(INGRESS_TABLE, scopes.CLEANER_TABLE, [host], Forwarding())
 
 
@@ -79,25 +79,36 @@ def cleaner_route() -> Fields:
     }
 
 
-def _virtual_host(name: str, routes: list[Fields], configs: Fields) -> bytes:
+def _virtual_host(name: str, routes: list[Fields], configs: Fields, body: bodies.BodyRule) -> bytes:
     fields = {"name": name, "domains": [name], "routes": routes, "typed_per_filter_config": configs}
+    fields["request_body_buffer_limit"] = wrapped(body.buffer_bytes)
     return framed(_VIRTUAL_HOSTS_FIELD, encode("envoy.config.route.v3.route_components.VirtualHost", fields))
 
 
-def _reads_body_rule(route: Route) -> bool:
-    return isinstance(route.action, Forward) or limits.body_rule(route) is not None
-
-
-def _usual_body_rule(routes: tuple[Route, ...]) -> limits.BodyRule:
-    rules = Counter(limits.body_rule(route) for route in routes if _reads_body_rule(route))
-    return rules.most_common(1)[0][0] if rules else limits.DEFAULT_BODY_RULE
+def _add_body_rule(draft: Draft, usual: bodies.BodyRule) -> None:
+    if rule := bodies.own_rule(draft.route, usual):
+        draft.filter_configs[filters.BODY] = bodies.route_config(rule)
+        draft.fields["request_body_buffer_limit"] = wrapped(rule.buffer_bytes)
+    elif usual == bodies.NO_RULE:  # saves running the filter; after the cleaner, the host's rule skips it
+        draft.filter_configs[filters.BODY] = filters.switched_off()
 
 
 @lru_cache(maxsize=8)
 def _hsts(value: str) -> Fields:
-    mutation = {"append": header_value("strict-transport-security", plain_format(value))}
+    return _response_mutations([{"append": header_value(_HSTS, plain_format(value))}])
+
+
+def _own_hsts(draft: Draft) -> Fields | None:
+    """The host's value replaces the backend's, and with it the route's edits, so those are made again."""
+    removals = [{"remove": _HSTS}] * (_HSTS in draft.fields.get("response_headers_to_remove", ()))
+    added = draft.fields.get("response_headers_to_add", ())
+    mutations = [*removals, *({"append": each} for each in added if each["header"]["key"] == _HSTS)]
+    return _response_mutations(mutations) if mutations else None
+
+
+def _response_mutations(mutations: list[Fields]) -> Fields:
     name = filters.HTTP + "header_mutation.v3.header_mutation.HeaderMutationPerRoute"
-    return typed(name, {"mutations": {"response_mutations": [mutation]}})
+    return typed(name, {"mutations": {"response_mutations": mutations}})
 
 
 @lru_cache(maxsize=2 * scopes.COUNT)

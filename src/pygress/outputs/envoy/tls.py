@@ -21,6 +21,15 @@ _WITH_CBC = tuple(
     for rest in ("AES128-GCM-SHA256", "AES256-GCM-SHA384", "CHACHA20-POLY1305", "AES128-SHA", "AES256-SHA")
     for key in ("ECDSA", "RSA")
 )
+_WITH_RSA_EXCHANGE = (*_WITH_CBC, "AES128-GCM-SHA256", "AES256-GCM-SHA384", "AES128-SHA", "AES256-SHA")
+# Envoy's defaults lack the larger curves, and signatures by P-521 and Ed25519 keys.
+_CURVES = ("X25519", "P-256", "P-384", "P-521")
+_POST_QUANTUM = "X25519MLKEM768"  # not offered to backends, as some fail on the long hello
+_SIGNATURES = (
+    *("ecdsa_secp256r1_sha256", "ecdsa_secp384r1_sha384", "ecdsa_secp521r1_sha512", "ed25519"),
+    *(f"rsa_{padding}_sha{bits}" for padding in ("pss_rsae", "pkcs1") for bits in (256, 384, 512)),
+    "rsa_pkcs1_sha1",
+)
 
 
 def secret_name(material: Certificate | Authority) -> str:
@@ -77,11 +86,15 @@ def parameters(own: TlsParameters, gateway: TlsParameters) -> Fields:
         "tls_minimum_protocol_version": _VERSIONS[minimum],
         "tls_maximum_protocol_version": _VERSIONS[maximum],
         "cipher_suites": settled.ciphers or (_WITH_CBC if minimum < TlsVersion.V1_2 else ()),
+        "ecdh_curves": (_POST_QUANTUM, *_CURVES),
+        "signature_algorithms": _SIGNATURES,
     }
 
 
 def backend_socket(tls: BackendTls, protocols: list[str], profile: Profile) -> Fields:
-    common: Fields = {"alpn_protocols": protocols, "tls_params": parameters(tls.parameters, TlsParameters())}
+    usual = TlsParameters(ciphers=_WITH_RSA_EXCHANGE if tls.suits_old_servers else ())
+    offered = parameters(tls.parameters, usual) | {"ecdh_curves": _CURVES}
+    common: Fields = {"alpn_protocols": protocols, "tls_params": offered}
     if tls.certificate:
         common["tls_certificate_sds_secret_configs"] = [sds(secret_name(tls.certificate), profile)]
     if tls.authority:
@@ -91,9 +104,9 @@ def backend_socket(tls: BackendTls, protocols: list[str], profile: Profile) -> F
             if tls.expected_name
         ]
         common |= validation(tls.authority, profile, {"match_typed_subject_alt_names": names})
-    return transport_socket(
-        typed(TLS + "tls.UpstreamTlsContext", {"sni": tls.sni, "common_tls_context": common})
-    )
+    renegotiates = tls.suits_old_servers and not protocols  # HTTP/2 forbids it
+    fields = {"sni": tls.sni, "common_tls_context": common, "allow_renegotiation": renegotiates}
+    return transport_socket(typed(TLS + "tls.UpstreamTlsContext", fields))
 
 
 def transport_socket(context: Fields) -> Fields:

@@ -5,7 +5,7 @@ that answers 503 unless the request bears a mark. Only `gate.lua` sets it, and E
 """
 
 from pygress.model.policy import Phase
-from pygress.outputs.envoy import filters, scopes
+from pygress.outputs.envoy import bodies, filters, scopes
 from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.tls import SUBJECT_HEADER
 from pygress.outputs.istio.envoy_json import as_json, http_type
@@ -88,7 +88,7 @@ def _buffer_unless(patterns: dict[str, str]) -> Json:
         "name": "skip",
         "typed_config": {"@type": f"{prefix}extensions.filters.common.matcher.action.v3.SkipFilter"},
     }
-    buffer = {"@type": http_type("buffer.v3.Buffer"), "max_request_bytes": filters.DEFAULT_BODY_LIMIT}
+    buffer = {"@type": http_type("buffer.v3.Buffer"), "max_request_bytes": bodies.DEFAULT_LIMIT}
     matchers = [{"predicate": {"single_predicate": test}, "on_match": {"action": skip}} for test in tests]
     return {
         "typed_config": {

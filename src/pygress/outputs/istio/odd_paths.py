@@ -9,13 +9,13 @@ from collections.abc import Iterable
 
 from msgspec import structs
 
+from pygress.model import paths
 from pygress.model.matching import Match, PathKind, PathMatch
 from pygress.outputs.envoy.filters import FINISH, PREPARE
 from pygress.outputs.istio import filters, matches
 from pygress.outputs.istio.objects import Json
 
-# Printable ASCII without `%`, `//` or `/.`, as in the Envoy renderer; then any query.
-_CLEAN_TARGET = r"(?:/[!-$&--0->@-~][!-$&-.0->@-~]*)*/?(?:\?.*)?"
+_CLEAN_TARGET = paths.CLEAN + r"(?:\?.*)?"
 ODD: Json = {"withoutHeaders": {":path": {"regex": _CLEAN_TARGET}}}
 
 _SLASH = "(?:/|%2[fF])"

@@ -66,6 +66,7 @@ ANSWERS: dict[type, Answer] = {
     policies.ErrorPages: _WRAPPED,
     policies.ResponseRewrites: _WRAPPED,
     policies.RequestBuffering: _WRAPPED,
+    policies.SizedBody: Answer(Support.WRAPPED, "Only under a body limit of 32 MiB or less."),
     policies.Bandwidth: _WRAPPED,
     rpc.DubboCall: Answer(
         Support.WRAPPED, "Dubbo needs `--istio-companion-socket`, or its routes are shut.", essential=True

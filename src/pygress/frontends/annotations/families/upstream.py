@@ -6,6 +6,7 @@ from pygress.frontends.annotations.declaration import Option, Verdict, reported_
 from pygress.frontends.annotations.family import Family
 from pygress.frontends.annotations.values import Values
 from pygress.frontends.resolve.certificates import read_authority, read_certificate
+from pygress.frontends.resolve.dialects import NGINX
 from pygress.model.backends import Backend, Protocol
 from pygress.model.tls import Authority, BackendTls, Certificate, TlsParameters
 from pygress.objects.core import Secret
@@ -147,6 +148,7 @@ def _tls(values: Values) -> BackendTls:
         authority,
         name if verify else "",
         TlsParameters(min(versions, default=None), max(versions, default=None), values.get(CIPHERS, ())),
+        suits_old_servers=values.dialect is NGINX,
     )
 
 

@@ -24,7 +24,7 @@ local function cleaned(path)
   if last == "" or last == "." or last == ".." then
     kept[#kept + 1] = ""
   end
-  return (("/" .. table.concat(kept, "/")):gsub("[%z\1-\32\127-\255%%?#]", percent_encoded))
+  return (("/" .. table.concat(kept, "/")):gsub('[%z\1-\32\127-\255%%?#"<>\\^`{|}]', percent_encoded))
 end
 
 local SCOPE_HEADER, SCOPES = "x-pygress-scope", 64

@@ -7,6 +7,7 @@ local NOT_COPIED = {
   ["keep-alive"] = true,
   ["transfer-encoding"] = true,
 }
+local NOT_RELAYED = { ["content-length"] = true, upgrade = true, te = true }
 
 local function wants_page(headers, errors)
   if errors.source_header ~= "" then
@@ -20,8 +21,22 @@ local function wants_page(headers, errors)
   return errors.statuses[headers:get(":status")]
 end
 
+-- Older Envoys cannot read a request's headers once its response has begun.
+local function client_headers(handle)
+  local relayed = {}
+  for name, value in pairs(handle.requestHeaders and handle:requestHeaders() or {}) do
+    local is_own = starts_with(name, ":") or starts_with(name, "x-envoy-") or starts_with(name, "x-pygress-")
+    if not (is_own or NOT_COPIED[name] or NOT_RELAYED[name]) then
+      relayed[name] = relayed[name] or {}
+      table.insert(relayed[name], value)
+    end
+  end
+  return relayed
+end
+
 local function fetch_page(handle, errors, notes, status)
-  local request = { [":method"] = "GET", [":path"] = "/", ["x-code"] = status }
+  local request = errors.relays_request and client_headers(handle) or {}
+  request[":method"], request[":path"], request["x-code"] = "GET", expand(errors.path, notes), status
   request[":authority"] = expand(errors.authority, notes)
   for name, template in pairs(errors.details) do
     request[name] = expand(template, notes)

@@ -1,9 +1,7 @@
 from collections.abc import Iterable
-from functools import lru_cache
 
-from pygress.model.guards import BodyLimit, ClientRateLimit, IpAccess, Rate, SharedRateLimit
-from pygress.model.policies import Bandwidth, RequestBuffering
-from pygress.model.routes import Route
+from pygress.model.guards import ClientRateLimit, IpAccess, Rate, SharedRateLimit
+from pygress.model.policies import Bandwidth
 from pygress.outputs.envoy import filters
 from pygress.outputs.envoy.draft import Draft
 from pygress.outputs.envoy.policies import addresses
@@ -11,9 +9,6 @@ from pygress.outputs.envoy.wire import ALWAYS, digest, duration, header_value, w
 from pygress.proto.envoy import Fields, typed
 
 MAX_CLIENTS = 20_000  # for each bucket; the least recently seen is forgotten
-
-BodyRule = BodyLimit | RequestBuffering | None
-DEFAULT_BODY_RULE = BodyLimit(filters.DEFAULT_BODY_LIMIT)
 
 _EXEMPTION = "limit_"
 
@@ -56,23 +51,6 @@ def bandwidth(limit: Bandwidth, draft: Draft) -> None:
         "limit_kbps": wrapped(limit.kibibytes_per_second),
     }
     draft.filter_configs[filters.BANDWIDTH] = typed(filters.BANDWIDTH_LIMIT, fields)
-
-
-def body_rule(route: Route) -> BodyRule:
-    return route.policy(RequestBuffering) or route.policy(BodyLimit)
-
-
-@lru_cache(maxsize=64)
-def body_config(rule: BodyRule) -> Fields:
-    action = None
-    if isinstance(rule, RequestBuffering):
-        action = typed(
-            filters.HTTP + "buffer.v3.buffer.Buffer", {"max_request_bytes": wrapped(rule.max_bytes)}
-        )
-    elif rule:
-        action = filters.size_limit(rule.max_bytes)
-    name = "envoy.extensions.common.matching.v3.extension_matcher.ExtensionWithMatcherPerRoute"
-    return typed(name, {"xds_matcher": filters.body_matcher(action)})
 
 
 def _add_bucket(

@@ -6,6 +6,8 @@ from pygress.outputs.envoy.draft import Draft
 from pygress.outputs.envoy.wire import duration, named, wrapped
 from pygress.proto.envoy import Fields, typed
 
+# An upload keeps arriving during the wait, and is not retried once it has outgrown the route's buffer.
+_AT_ONCE = {"base_interval": duration(0.001)}
 _NEVER_SENT = ("connect-failure", "refused-stream", "reset-before-request")
 # Only POST, PATCH and LOCK are unsafe to repeat. Naming them takes a regex, and ten thousand of those
 # slow every table down, so the route that may repeat a request is the one with the conditions.
@@ -50,6 +52,8 @@ def _retry_policy(policy: Retry, once_sent: bool) -> Fields:
         "retriable_status_codes": statuses,
         "num_retries": wrapped(policy.retries),
         "retry_host_predicate": [named("previous_hosts", elsewhere)],
-        "host_selection_retry_max_attempts": 5,
+        # On a hash ring, each attempt only steps to the next point, which may be the same endpoint's.
+        "host_selection_retry_max_attempts": 40,
     }
+    fields |= {} if policy.statuses else {"retry_back_off": _AT_ONCE}
     return fields | ({"per_try_timeout": duration(policy.per_try_timeout)} if policy.per_try_timeout else {})

@@ -38,7 +38,10 @@ def response_rewrites(policy: ResponseRewrites, draft: Draft) -> None:
 
 def error_pages(policy: ErrorPages, draft: Draft) -> None:
     """Fetched from Lua: an internal redirect would match again, with other guards than the route's."""
+    query = (Variable(Source.QUERY_MARK), Variable(Source.QUERY)) if policy.relays_request else ()
     _response(draft)["errors"] = {
+        "path": draft.template(("/", *query)),
+        "relays_request": policy.relays_request,
         "statuses": dict.fromkeys(map(str, policy.statuses), True),
         "cluster": cluster_name(policy.backend),
         "authority": draft.template((Variable(Source.HEADER, ":authority"),)),
