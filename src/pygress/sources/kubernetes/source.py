@@ -57,7 +57,7 @@ class KubernetesSource:
         self._client = client
         self._scope = scope
         self._references = References(self._publish, self._look_up, self._forget)
-        self._catch_up = CatchUp(self._references.offer)
+        self._catch_up = CatchUp(self._references.offer, self._references.together)
         self._filter = NamespaceFilter(self._catch_up.offer) if scope.namespace_selector else None
         self._lookups = {
             collection: Lookups(client, collection, self._receive, self._report, self._check_synced)
@@ -153,6 +153,7 @@ class KubernetesSource:
 
     def _check_synced(self) -> None:
         if not self.synced.is_set() and all(lookups.idle for lookups in self._lookups.values()):
+            self._references.keep_order(self._store.get)
             self.synced.set()
 
     def _receive(self, ref: Ref, document: Document | None) -> None:
