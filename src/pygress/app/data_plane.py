@@ -13,7 +13,9 @@ from pathlib import Path
 from pygress.app.settings import EnvoySettings, StartupError
 from pygress.local_http import LocalCallError, call_local
 from pygress.outputs.envoy.bootstrap import Wiring, bootstrap
+from pygress.outputs.envoy.overload import Capacity
 from pygress.outputs.envoy.profile import Profile
+from pygress.supervisor import capacity
 from pygress.supervisor.binary import EnvoyNotFoundError, find_envoy
 from pygress.supervisor.envoy import AdminError, EnvoyAdmin, envoy_command
 from pygress.supervisor.process import ChildFailedError, SupervisedProcess
@@ -55,7 +57,11 @@ class DataPlane:
         self.admin = EnvoyAdmin(self._admin_socket)
         self._companion_socket = str(folder / "companion.sock")
         wiring = Wiring(
-            socket.gethostname(), str(self.xds_socket), self._companion_socket, str(folder / "admin.sock")
+            socket.gethostname(),
+            str(self.xds_socket),
+            self._companion_socket,
+            str(self._admin_socket),
+            capacity=Capacity(capacity.open_files(), capacity.memory_bytes()),
         )
         (folder / "bootstrap.json").write_text(json.dumps(bootstrap(profile, wiring)))
         envoy = envoy_command(

@@ -16,6 +16,7 @@ from typing import Any
 
 from pygress.app.settings import Settings, StartupError
 from pygress.hostport import host_port
+from pygress.supervisor.output import lossy_output
 
 log = logging.getLogger("pygress")
 
@@ -25,7 +26,8 @@ def run_server(main: Callable[[asyncio.Event], Coroutine[Any, Any, None]], log_l
     logging.basicConfig(stream=sys.stderr, format="%(asctime)s %(message)s", datefmt="%Y-%m-%dT%H:%M:%S%z")
     log.setLevel(log_level.upper())
     try:
-        asyncio.run(_until_signalled(main))
+        with lossy_output():
+            asyncio.run(_until_signalled(main))
     except* StartupError as group:
         error: BaseException = group
         while isinstance(error, BaseExceptionGroup):

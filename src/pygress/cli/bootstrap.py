@@ -12,8 +12,10 @@ from pygress.cli.option import HOST_AND_PORT, IP_ADDRESS, PORT, option
 from pygress.outputs.envoy.bootstrap import ClientTls, Wiring, bootstrap
 from pygress.outputs.envoy.bootstrap_parts import Address
 from pygress.outputs.envoy.bootstrap_token import token_secret
+from pygress.outputs.envoy.overload import Capacity
 from pygress.outputs.envoy.profile import Profile, Transport
 from pygress.outputs.envoy.status_port import StatusPort
+from pygress.supervisor import capacity
 
 # Over the other transports each route table costs a stream, a poll or a file.
 _SCOPED_BY_DEFAULT = (Transport.DELTA_ADS, Transport.ADS)
@@ -63,6 +65,18 @@ _SCOPED_BY_DEFAULT = (Transport.DELTA_ADS, Transport.ADS)
     help="The status port reports Envoy ready only while it has these.",
 )
 @option("--bind", type=IP_ADDRESS, default="127.0.0.1", metavar="ADDRESS", help="For --status-port.")
+@option(
+    "--max-open-files",
+    type=click.IntRange(64),
+    metavar="N",
+    help="Envoy's file limit, a third of which clients may use. By default: this process's hard limit.",
+)
+@option(
+    "--max-memory",
+    type=click.IntRange(1),
+    metavar="BYTES",
+    help="Envoy's memory limit, near which it sheds load. By default: none.",
+)
 @option("--output", type=click.File("w", atomic=True), default="-", help="Where to write it.")
 def command(output: IO[str], **values: Any) -> None:
     """Print the bootstrap of an Envoy that follows `pygress serve`. Paths are as Envoy sees them."""
@@ -78,6 +92,7 @@ def command(output: IO[str], **values: Any) -> None:
         status=StatusPort((values["bind"], status_port), required) if status_port else None,
         tls=_tls(values, values["xds_server_name"] or host),
         token_secret=_write_token_secret(values["xds_token"], profile, output.name),
+        capacity=Capacity(values["max_open_files"] or capacity.open_files(), values["max_memory"]),
     )
     click.echo(json.dumps(bootstrap(profile, wiring), indent=2), output)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from pygress.companion import server
+from pygress.supervisor.output import lossy_output
 
 
 @click.command()
@@ -23,6 +24,7 @@ def command(path: Path) -> None:
     """Run the process that checks passwords and calls Dubbo for one Envoy."""
     logging.basicConfig(format="companion: %(levelname)s %(message)s")
     try:
-        asyncio.run(server.serve(path, server.by_first_segment(server.routes())))
+        with lossy_output():
+            asyncio.run(server.serve(path, server.by_first_segment(server.routes())))
     except OSError as error:
         raise click.ClickException(f"cannot listen on {path}: {error.strerror or error}") from None

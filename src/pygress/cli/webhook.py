@@ -11,6 +11,7 @@ from pygress.cli.inject import load_values, native_option, values_option
 from pygress.cli.option import FILE, IP_ADDRESS, PORT, option
 from pygress.kube.reviews import CertificateError, serve_reviews
 from pygress.sidecar.injection.webhook import Injector
+from pygress.supervisor.output import lossy_output
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +28,8 @@ def command(tls_cert: Path, tls_key: Path, bind: str, port: int, values: Path | 
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
     injector = Injector(load_values(values), native)
     try:
-        asyncio.run(_serve(injector, bind, port, tls_cert, tls_key))
+        with lossy_output():
+            asyncio.run(_serve(injector, bind, port, tls_cert, tls_key))
     except (CertificateError, OSError) as error:
         raise click.ClickException(str(error)) from error
 

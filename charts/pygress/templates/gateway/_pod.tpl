@@ -74,6 +74,10 @@ The template of a pod that runs Envoy: its `metadata` and `spec`. Takes a dict o
           valueFrom:
             fieldRef:
               fieldPath: metadata.name
+        # Without a limit, Kubernetes gives the node's memory.
+        - name: PYGRESS_MAX_MEMORY
+          valueFrom:
+            resourceFieldRef: {containerName: envoy, resource: limits.memory, divisor: "1"}
         {{- include "pygress.items" $values.extraEnvs | indent 8 }}
       resources: {{ toJson $values.companionResources }}
       volumeMounts:

@@ -7,6 +7,7 @@ from msgspec import Struct, structs
 from pygress.model.regex import MAX_PROGRAM_SIZE
 from pygress.outputs.envoy.bootstrap_parts import TYPES, Address, Json, address_json, typed_json
 from pygress.outputs.envoy.bootstrap_token import token_filters
+from pygress.outputs.envoy.overload import MAX_CONNECTIONS, Capacity, overload_manager
 from pygress.outputs.envoy.profile import COMPANION_CLUSTER, XDS_CLUSTER, Profile, Transport
 from pygress.outputs.envoy.sources import config_source
 from pygress.outputs.envoy.status_port import ADMIN_CLUSTER, StatusPort, status_listener
@@ -15,7 +16,6 @@ from pygress.traffic import stats
 METADATA_KEY = "pygress"
 REGEX_SIZE_SETTING = "re2.max_program_size.error_level"
 
-_MAX_CONNECTIONS = 1_000_000
 _AGGREGATED = {Transport.DELTA_ADS: "DELTA_GRPC", Transport.ADS: "GRPC"}
 
 # A cluster's full set of statistics costs 30 KiB, which is most of Envoy's memory at 10,000 hosts.
@@ -26,6 +26,8 @@ _STAT_PREFIXES = (
     "cluster_manager.",
     "control_plane.",
     "runtime.",
+    "overload.",
+    "extension_config_discovery.",
     f"{stats.PREFIX}.",
 )
 _STAT_SUFFIXES = (".upstream_rq_total", ".upstream_rq_5xx", ".upstream_cx_active", ".membership_healthy")
@@ -51,6 +53,7 @@ class Wiring(Struct, frozen=True):
     status: StatusPort | None = None  # needs `admin`
     tls: ClientTls | None = None
     token_secret: str | None = None  # the path of what `token_secret` gives
+    capacity: Capacity = Capacity()
 
 
 def bootstrap(profile: Profile, wiring: Wiring) -> Json:
@@ -61,6 +64,7 @@ def bootstrap(profile: Profile, wiring: Wiring) -> Json:
         "node": {"id": wiring.node_id, "cluster": "pygress", "metadata": _metadata(profile)},
         "dynamic_resources": _dynamic_resources(profile),
         "static_resources": {"clusters": clusters},
+        "overload_manager": overload_manager(wiring.capacity),
         **_tuning(),
     }
     if wiring.admin:
@@ -109,11 +113,6 @@ def _tuning() -> Json:
     patterns += [{"suffix": suffix} for suffix in _STAT_SUFFIXES]
     # `bins` is only the room that a histogram starts with.
     buckets = {"match": {"prefix": f"{stats.PREFIX}."}, "buckets": list(stats.BUCKET_MILLISECONDS), "bins": 4}
-    connection_limit = typed_json(
-        "extensions.resource_monitors.downstream_connections.v3.DownstreamConnectionsConfig",
-        max_active_downstream_connections=_MAX_CONNECTIONS,
-    )
-    monitor = {"name": "envoy.resource_monitors.global_downstream_max_connections"}
     return {
         "layered_runtime": {
             "layers": [{"name": "pygress", "static_layer": {REGEX_SIZE_SETTING: MAX_PROGRAM_SIZE}}]
@@ -125,7 +124,6 @@ def _tuning() -> Json:
             "stats_matcher": {"inclusion_list": {"patterns": patterns}},
             "histogram_bucket_settings": [buckets],
         },
-        "overload_manager": {"resource_monitors": [monitor | {"typed_config": connection_limit}]},
     }
 
 
@@ -184,4 +182,4 @@ def _static_cluster(name: str, address: Address) -> Json:
 def _no_breakers() -> Json:
     """Envoy's default of 1,024 is fewer than the streams of the per-type transports."""
     limits = ("max_connections", "max_pending_requests", "max_requests")
-    return {"thresholds": [dict.fromkeys(limits, _MAX_CONNECTIONS)]}
+    return {"thresholds": [dict.fromkeys(limits, MAX_CONNECTIONS)]}

@@ -39,7 +39,9 @@ def status_listener(port: StatusPort, admin: Address) -> Json:
         ],
     )
     chain = {"filters": [_filter("envoy.filters.network.http_connection_manager", manager)]}
-    return {"name": "status", "address": address_json(port.address), "filter_chains": [chain]}
+    # A probe that failed under load would take the pod away from that load, or have it killed.
+    exempt = {"ignore_global_conn_limit": True, "bypass_overload_manager": True}
+    return {"name": "status", "address": address_json(port.address), "filter_chains": [chain], **exempt}
 
 
 def _route(path: str, cluster: str, target: str) -> Json:

@@ -14,6 +14,7 @@ from pygress.sources.files.scalars import MAX_DEPTH, TOO_DEEP, Ambiguous, plain,
 from pygress.sources.files.text import Unreadable
 
 MAX_ALIAS_GROWTH = 100
+MAX_ALIAS_CHARACTERS = 2 << 20
 
 _STANDARD_TAG = "tag:yaml.org,2002:"
 _TEXT_TAGS = ("!", _STANDARD_TAG + "str")
@@ -192,6 +193,9 @@ class _Builder:
         self._expanded += size
         if self._expanded > self._expansion_limit:
             problem = f"aliases expand the document to more than {MAX_ALIAS_GROWTH} times its size"
+            raise Unreadable(problem, _line(event))
+        if self._expanded > MAX_ALIAS_CHARACTERS:
+            problem = f"aliases add more than {MAX_ALIAS_CHARACTERS >> 20} MiB to the document; split it"
             raise Unreadable(problem, _line(event))
         self._unsettled = True  # Aliases add depth, which `settled` checks.
         return value
