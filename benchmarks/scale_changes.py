@@ -71,7 +71,9 @@ def _measure(lab: Lab, name: str, hosts: int, rounds: int, tls: bool) -> Figures
             times = []
             for number in range(rounds):
                 gateway.rest()
-                milliseconds, errors = _time(lab, gateway, change, number, trust if change.tls else None)
+                milliseconds, errors = time_change(
+                    lab, gateway, change, number, trust if change.tls else None
+                )
                 times.append(milliseconds)
                 figures["errors"] += errors + (gateway.ask(sample[0], standing)[0] != 200)
             figures |= {
@@ -83,7 +85,7 @@ def _measure(lab: Lab, name: str, hosts: int, rounds: int, tls: bool) -> Figures
     return {key: round(value, 1) for key, value in figures.items()}
 
 
-def _time(
+def time_change(
     lab: Lab, gateway: Process, change: Change, number: int, tls: ssl.SSLContext | None
 ) -> tuple[float, int]:
     errors = 0

@@ -121,7 +121,7 @@ class Lab:
         return dict(kube_objects.tls_secret(namespace(name), name, pair))
 
     @contextlib.contextmanager
-    def gateway(self, name: str, workers: int | None = None) -> Iterator[Process]:
+    def gateway(self, name: str, workers: int | None = None, flags: Iterable[str] = ()) -> Iterator[Process]:
         """Access logs are off in all. Without `workers`, each uses the whole machine."""
         http, https = free_port(), free_port()
         env = {"KUBECONFIG": str(self.cluster.kubeconfig)} | ({"GOMAXPROCS": str(workers)} if workers else {})
@@ -133,7 +133,7 @@ class Lab:
             command = envoy_command(find_envoy(), path, concurrency=workers)
         else:
             command = _pygress(http, https, workers, on_demand=name == "pygress-on-demand")
-        with self.running(name, command, env) as popen:
+        with self.running(name, [*command, *flags], env) as popen:
             yield Process(popen, self._folder / f"{name}.log", http, https)
 
     @contextlib.contextmanager

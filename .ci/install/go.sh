@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Installs Go, which builds the Wasm plugin in tests/interop/plugins. That takes version 1.24 or later.
+# It also fetches Gateway API's definitions for tests/cluster and tests/node.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 

@@ -1,6 +1,7 @@
 {{- $monitors := (.Values.monitoring).podMonitors | default dict }}
 {{- if $monitors.enabled }}
 {{- $scrapes := dict "controller" (dict "admin" (list "/metrics")) "gateway" (dict "status" (list "/metrics" "/metrics/traffic")) }}
+{{- if include "pygress.provisions" . }}{{ $_ := set $scrapes "proxy" $scrapes.gateway }}{{ end }}
 {{- range $component, $pathsByPort := $scrapes }}
 ---
 apiVersion: monitoring.coreos.com/v1
@@ -8,7 +9,12 @@ kind: PodMonitor
 metadata: {{- include "pygress.customMetadata" (list $ $component $monitors) | nindent 2 }}
 spec:
   selector:
+  {{- if eq $component "proxy" }}
+    matchLabels: {{- include "pygress.proxyLabels" $ | nindent 6 }}
+  namespaceSelector: {any: true}
+  {{- else }}
     matchLabels: {{- include "pygress.selectorLabels" (list $ $component) | nindent 6 }}
+  {{- end }}
   podMetricsEndpoints:
     {{- range $port, $paths := $pathsByPort }}
     {{- range $paths }}

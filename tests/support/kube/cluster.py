@@ -37,7 +37,7 @@ def plural(kind):
     name = kind.lower()
     if name == "endpoints":
         return name
-    return name[:-1] + "ies" if name.endswith("y") else name + ("es" if name.endswith("s") else "s")
+    return name[:-1] + "ies" if name.endswith("cy") else name + ("es" if name.endswith("s") else "s")
 
 
 def path_of(obj):
@@ -128,6 +128,14 @@ class Cluster:
 
     def get(self, path_or_object):
         return self.request("GET", _as_path(path_or_object))
+
+    def has(self, path_or_object):
+        try:
+            return bool(self.get(path_or_object))
+        except ApiError as error:
+            if error.status != 404:
+                raise
+            return False
 
     def apply(self, *objects):
         """Create or replace each object, and its namespace. Returns the last as stored."""

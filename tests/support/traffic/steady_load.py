@@ -14,7 +14,7 @@ WITNESSED = 20
 
 
 class SteadyLoad:
-    """One client speaks HTTP and one HTTPS. Every other request is a POST, which no proxy may retry.
+    """A client for HTTP and, given a port, one for HTTPS. Every other request is a POST, never retried.
 
     With `newcomer`, a third opens a connection for each request, and so notices a closed port.
     """
@@ -27,10 +27,11 @@ class SteadyLoad:
         self._host = host
         self._pause = pause
         self._done = threading.Event()
-        connections = [
-            http.client.HTTPConnection(address, http_port, timeout=30),
-            http.client.HTTPSConnection(address, https_port, timeout=30, context=trusting()),
-        ]
+        connections = [http.client.HTTPConnection(address, http_port, timeout=30)]
+        if https_port:
+            connections.append(
+                http.client.HTTPSConnection(address, https_port, timeout=30, context=trusting())
+            )
         self._threads = [threading.Thread(target=self._send, args=(each,)) for each in connections]
         if newcomer:
             fresh = http.client.HTTPConnection(address, http_port, timeout=30)
