@@ -55,6 +55,7 @@ class Code(StrEnum):
     INACTIVE_ANNOTATION = "inactive-annotation"
     DIFFERS = "differs"
     UNSUPPORTED_SNIPPET = "unsupported-snippet"
+    IGNORED_DIRECTIVE = "ignored-directive"
     UNKNOWN_SETTING = "unknown-setting"
     UNSUPPORTED_SETTING = "unsupported-setting"
     MISSING_SERVICE = "missing-service"

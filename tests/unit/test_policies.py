@@ -15,7 +15,7 @@ from pygress.explain.request import Seen
 from pygress.explain.verdict import Explanation, _outcome
 from pygress.model import guards, policies, rpc
 from pygress.model.backends import Backend, Endpoint, ServiceAddress
-from pygress.model.headers import HeaderEdit, HeaderEdits, Operation
+from pygress.model.headers import ForwardedChain, HeaderEdit, HeaderEdits, Operation
 from pygress.model.matching import EVERYTHING
 from pygress.model.policy import Phase, Policy
 from pygress.model.routes import Destination, Forward, Origin, Respond, Route
@@ -40,6 +40,7 @@ EXAMPLES = [
     guards.BodyLimit(10),
     guards.ClientCheck(Authority(Ref("Secret", "shop", "ca"), b"")),
     HeaderEdits((HeaderEdit(Operation.SET, "x-a", ("b",)),)),
+    ForwardedChain(),
     policies.Captures("/(.*)"),
     policies.PathRewrite(("/new",)),
     policies.HostRewrite(("inner",)),

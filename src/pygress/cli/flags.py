@@ -118,7 +118,8 @@ TRANSLATION: list[Decorator] = [
         multiple=True,
         type=ParsedType(f"NAME[={'|'.join(DIALECT_NAMES)}]", _ingress_class),
         metavar="NAME[=DIALECT]",
-        help="A class to serve, as dialect nginx or standard; repeatable. By default: from files pygress, "
+        help="A class to serve, as dialect nginx, standard or higress; repeatable. "
+        "By default: from files pygress, "
         "higress, nginx and none; from a cluster pygress alone.",
     ),
     option("--watch-ingress-without-class", is_flag=True, help="Also serve Ingresses that have no class."),

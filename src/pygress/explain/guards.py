@@ -41,7 +41,7 @@ def _check(policy: Policy, request: Seen) -> Check | None:
         case ClientCheck() if request.scheme != "https":
             return Check(policy.describe(), False, 421)
         case Cors() if _is_preflight(policy, request):
-            return Check("a CORS preflight, which the gateway answers", False, 204)
+            return Check("a CORS preflight, which the gateway answers", False, policy.preflight_status)
         case BodyLimit():
             length = request.headers.get("content-length", "")
             fits = not (length.isascii() and length.isdigit()) or float(length) <= policy.max_bytes
@@ -59,8 +59,9 @@ def _check(policy: Policy, request: Seen) -> Check | None:
 
 def _is_preflight(cors: Cors, request: Seen) -> bool:
     origin = request.headers.get("origin", "").lower()
-    wildcard = re.sub(r"://[\w-]+\.", "://*.", origin)
-    listed = "*" not in origin and (origin in cors.origins or wildcard in cors.origins)
+    depths = range(1, origin.count(".") + 1 if cors.as_envoy else 2)
+    wildcards = (re.sub(rf"://(?:[\w-]+\.){{{depth}}}", "://*.", origin) for depth in depths)
+    listed = "*" not in origin and any(each in cors.origins for each in (origin, *wildcards))
     asks = cors.answers_all_options or (origin and "access-control-request-method" in request.headers)
     return request.headers[METHOD] == "OPTIONS" and bool(asks) and ("*" in cors.origins or listed)
 

@@ -134,6 +134,7 @@ class KubeClient:
 
 def _tls_context(authority: bytes, certificate: bytes, key: bytes, *, insecure: bool) -> ssl.SSLContext:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN  # as kubectl, trust a CA that is no root
     if insecure:
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
     elif not authority:

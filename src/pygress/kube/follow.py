@@ -1,6 +1,7 @@
 """List and watch: keeping up with one collection for as long as the process runs."""
 
 import asyncio
+import logging
 import random
 import time
 from collections.abc import AsyncIterator, Callable
@@ -11,6 +12,8 @@ from pygress.kube.client import JSON, KubeClient
 from pygress.kube.documents import Document, Page, WatchEvent, decode
 from pygress.kube.errors import ApiError, KubeError
 from pygress.kube.resources import ApiResource
+
+log = logging.getLogger(__name__)
 
 PAGE_SIZE = 1000
 WATCH_SECONDS = (300, 600)
@@ -26,6 +29,7 @@ class Collection(NamedTuple):
     namespace: str = ""  # empty for all
     labels: str = ""
     fields: str = ""
+    dispensable: bool = False  # without the right to list it, it counts as empty
 
     def __str__(self) -> str:
         return self.resource.plural + (f" in {self.namespace}" if self.namespace else "")
@@ -77,6 +81,7 @@ class Follower:
         self._known: dict[str, str] = {}  # namespace/name -> version
         self._version: str | None = None
         self._is_resuming = False
+        self._was_refused = False
         self._backoff = Backoff()
         self._hurry = asyncio.Event()
 
@@ -200,6 +205,11 @@ class Follower:
         return error.status == 410 or "too large resource version" in str(error).lower()
 
     async def _is_absent(self, error: ApiError) -> bool:
+        if self.collection.dispensable and error.status == 403 and not self._known:
+            if not self._was_refused:
+                log.warning("there is no right to list %s, so pygress does without them", self.collection)
+            self._was_refused = True
+            return True
         resource = self.served.resource
         if not resource.optional or error.status != 403:
             return resource.optional and error.status == 404

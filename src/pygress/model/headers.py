@@ -40,3 +40,12 @@ class HeaderEdits(Policy, frozen=True):
 
     def __bool__(self) -> bool:
         return bool(self.request or self.response)
+
+
+class ForwardedChain(Policy, frozen=True):
+    """The backend gets the client's own X-Forwarded-For, and then the peer's address."""
+
+    phase = Phase.FORWARDING
+
+    def describe(self) -> str:
+        return "the peer is appended to X-Forwarded-For"

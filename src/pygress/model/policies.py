@@ -81,8 +81,13 @@ class Cors(Policy, frozen=True):
     credentials: bool
     max_age: int
     answers_all_options: bool  # not only true preflights
+    as_envoy: bool = False  # as Envoy's own filter: `*` echoes the origin, and `*.` covers many labels
 
     phase = Phase.PREPARATION
+
+    @property
+    def preflight_status(self) -> int:
+        return 200 if self.as_envoy else 204
 
     def describe(self) -> str:
         return f"CORS for {', '.join(self.origins)}"
@@ -162,6 +167,8 @@ class ErrorPages(Policy, frozen=True):
 class ResponsePart(StrEnum):
     COOKIE_DOMAIN = "cookie_domain"  # replaced if equal
     COOKIE_PATH = "cookie_path"  # its prefix is replaced
+    COOKIE_FLAGS = "cookie_flags"  # the named cookie, or any, gets these attributes; a dash removes one
+    HEADERS = "headers"  # those with this prefix are removed, but for the names listed
     LOCATION = "location"  # the prefix of Location, and of the URL in Refresh
 
 

@@ -25,9 +25,9 @@ the operator can waive one Ingress's snippet:
   dialect: nginx
   flags: [--waive-snippet, default/web0]
   ingresses:
-    - {paths: {/app: a}, annotations: {configuration-snippet: "sub_filter a b;"}}
-    - {paths: {/other: b}, annotations: {configuration-snippet: "sub_filter a b;"}}
-  diagnostics: [{unsupported-snippet: waived}, {unsupported-snippet: sub_filter}]
+    - {paths: {/app: a}, annotations: {configuration-snippet: "try_files $uri =404;"}}
+    - {paths: {/other: b}, annotations: {configuration-snippet: "try_files $uri =404;"}}
+  diagnostics: [{unsupported-snippet: waived}, {unsupported-snippet: try_files}]
   requests:
     - /app: a
     - /other: 503

@@ -59,6 +59,26 @@ def test_consul_with_more_services_than_it_allows_connections(server, following)
     assert seen == []
 
 
+@on("consul")
+def test_consul_entries_share_the_connections_that_an_agent_allows(server, following):
+    teams = ("red", "green", "blue")
+    for team in teams:
+        for number in range(80):
+            server.register(f"{team}-{number}", 1001, tags=[team])
+    *secrets, bridge = server.objects(consulRefreshInterval=10**9)
+    [one] = bridge["spec"]["registries"]
+    bridge["spec"]["registries"] = [one | {"name": team, "consulServiceTag": team} for team in teams]
+    seen = []
+    following.call(following.store.listen, lambda _: seen.extend(following.store.problems()))
+    following.apply(*secrets, bridge)
+    for port in (1002, 1003):
+        for team in teams:
+            server.register(f"{team}-79", port, tags=[team])
+            following.expect(server.host(f"{team}-79"), dict.fromkeys(range(1001, port + 1), 1))
+    assert len(following.call(following.store.of_kind, "DiscoveredService")) == 240
+    assert seen == []
+
+
 @on("eureka")
 def test_eureka_is_read_whole_once_and_then_by_its_changes(server, following, monkeypatch):
     paths, read = [], eureka._read

@@ -169,7 +169,7 @@ class Case:
         assert set(short) <= _INGRESS_KEYS, f"{self}: unknown keys in {list(short)}"
         host, tls = self._host_of(short), short.get("tls")
         paths = [_path(*item) for item in short.get("paths", {"/app": "a"}).items()]
-        spec = {"ingressClassName": short.get("class", CLASSES[self.dialect])}
+        spec = {"ingressClassName": short.get("class", CLASSES.get(self.dialect, self.dialect))}
         spec["rules"] = [{"host": host, "http": {"paths": paths}}] if paths else []
         if tls:
             spec["tls"] = [{"hosts": [host], "secretName": f"tls-{index}"}] if tls is True else tls
@@ -208,7 +208,7 @@ def _read(path):
 def _for_dialect(value, dialect):
     if isinstance(value, dict):
         if value.keys() == CLASSES.keys():
-            return _for_dialect(value[dialect], dialect)
+            return _for_dialect(value[dialect if dialect in CLASSES else "standard"], dialect)
         return {key: _for_dialect(item, dialect) for key, item in value.items()}
     return [_for_dialect(item, dialect) for item in value] if isinstance(value, list) else value
 

@@ -1,6 +1,6 @@
 import pytest
 
-from pygress.frontends.annotations.snippets.compiled import auth_call_headers, compile_snippet
+from pygress.frontends.annotations.snippets.compiled import compile_auth_snippet, compile_snippet
 from pygress.frontends.annotations.snippets.syntax import MAX_BYTES, Untranslatable
 
 FORKS = "".join(f"if ($http_x{n}) {{ set $v{n} 1; }}\n" for n in range(7))
@@ -20,8 +20,8 @@ DOUBLING = "set $a $host$host;" + "set $a $a$a;" * 40
         ("#" * (MAX_BYTES + 1), "longer than"),
         (FORKS, "more than 64 ways"),
         (DOUBLING, "grows too long"),
-        ("add_header X $upstream_addr;", "'\\$upstream_addr'"),
-        ('add_header X "a\\nInjected: b";', "control characters"),
+        ("proxy_set_header X $geoip_country;", "'\\$geoip_country'"),
+        ('proxy_set_header X "a\\nInjected: b";', "control characters"),
         ("proxy_set_header X-Envoy-Retry-On 5xx;", "the gateway itself manages"),
         ("set $proxy_upstream_name other;", "cannot set"),
         ("if (-f $request_filename) { return 404; }", "not a variable"),
@@ -32,7 +32,16 @@ DOUBLING = "set $a $host$host;" + "set $a $a$a;" * 40
         ("rewrite ^/(.*) /a/$1;", "run the snippet again"),
         ("deny 10.0.0.0/33;", "not an address range"),
         ("return 200 $host;", "variable in its text"),
-        ("location @fallback { return 404; }", "not an exact path"),
+        ("location fallback { return 404; }", "not an exact path"),
+        ("location @fallback { return 404;", "the block is not closed"),
+        ("dney all;", "'dney' is not known"),
+        ("auth_basic staff;", "decides who is admitted"),
+        ("proxy_ssl_verify on;", "which backend is trusted"),
+        ("set_real_ip_from 10.0.0.0/8;", "address that guards see"),
+        ("ssl_verify_client on;", "decides who is admitted"),
+        ("lua_need_request_body on; rewrite_by_lua_file x.lua;", "'rewrite_by_lua_file'"),
+        ("more_clear_input_headers X-User-*;", "wildcard"),
+        ("limit_except GET { return 403; }", "inside limit_except"),
     ],
 )
 def test_the_refusal_names_its_cause(text, cause):
@@ -40,15 +49,17 @@ def test_the_refusal_names_its_cause(text, cause):
         compile_snippet(text, for_host=False)
 
 
-def test_a_server_snippet_cannot_change_the_path():
-    with pytest.raises(Untranslatable, match="can only redirect"):
-        compile_snippet("rewrite ^/a /b break;", for_host=True)
+@pytest.mark.parametrize("later", ["rewrite ^/b /c last;", "if ($uri = /b) { return 403; }"])
+def test_a_server_snippet_cannot_go_on_with_a_new_path(later):
+    with pytest.raises(Untranslatable, match="needs `last`"):
+        compile_snippet(f"rewrite ^/a /b; {later}", for_host=True)
 
 
-def test_an_auth_snippet_only_sets_headers():
-    assert auth_call_headers("proxy_set_header X-A b;") == (("x-a", ("b",)),)
-    with pytest.raises(Untranslatable, match="'return'"):
-        auth_call_headers("return 200;")
+def test_an_auth_snippet_cannot_decide():
+    assert compile_auth_snippet("proxy_set_header X-A b;").headers == (("x-a", ("b",)),)
+    for text in ("return 200;", "deny all;"):
+        with pytest.raises(Untranslatable, match="not supported in an auth snippet"):
+            compile_auth_snippet(text)
 
 
 def test_a_stray_credential_is_not_repeated():

@@ -32,12 +32,12 @@ from pygress.frontends.annotations.families import (
     upstream,
 )
 from pygress.frontends.annotations.reader import Entries, read_values
-from pygress.frontends.annotations.snippets.reading import Snippets, read_snippets
+from pygress.frontends.annotations.snippets.reading import Snippets, implied_annotations, read_snippets
 from pygress.frontends.annotations.values import Values
 from pygress.frontends.resolve.dialects import Dialect
 from pygress.frontends.resolve.lookup import Lookup
 from pygress.model.guards import IpAccess, Passwords
-from pygress.model.headers import HeaderEdits
+from pygress.model.headers import ForwardedChain, HeaderEdits
 from pygress.model.policy import Policy
 
 
@@ -86,7 +86,9 @@ def read_behaviour(own: Entries, dialect: Dialect, defaults: Defaults, lookup: L
         *(body.limit, body.buffering, limit.bandwidth, rewrites.host, response.rewrites),
         *(cors.build(values), timeout.build(values), retry.build(values), mirror.build(values)),
         telemetry.build(values),
+        ForwardedChain() if dialect.extends_forwarded_for else None,
     )
+    snippets = read_snippets(values, defaults)
     behaviour = Behaviour(
         matching.build(values),
         rewrites,
@@ -95,7 +97,7 @@ def read_behaviour(own: Entries, dialect: Dialect, defaults: Defaults, lookup: L
         canary.build(values),
         access.build(values),
         basic_auth.build(values),
-        external_auth.build(values),
+        external_auth.build(values, snippets.variables),
         client_certificates.build(values),
         server_tls.build(values),
         limit,
@@ -104,7 +106,7 @@ def read_behaviour(own: Entries, dialect: Dialect, defaults: Defaults, lookup: L
         fallback.build(values),
         destination.build(values),
         rpc.build(values),
-        read_snippets(values, defaults),
+        snippets,
         defaults.headers + HeaderEdits(response=response.headers),
         header_control.build(values),
         tuple(policy for policy in policies if policy is not None),
@@ -117,6 +119,7 @@ def _with_defaults(own: Entries, defaults: Defaults, dialect: Dialect, lookup: L
     """An Ingress may leave the global auth or replace it whole, but not alter it."""
     shared = _global_auth(own, defaults, dialect, lookup)
     kept = {option: entries for option, entries in own.items() if option not in shared}
+    kept |= implied_annotations(own, defaults)
     values = read_values(kept, defaults.annotations | shared, dialect, lookup)
     for entry in (entries[0] for option, entries in own.items() if option in shared):
         message = f"{entry.name} needs auth-url, as the global auth has its own"

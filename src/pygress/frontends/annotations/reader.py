@@ -9,6 +9,8 @@ from typing import Any
 from pygress.diagnostics import Code, Diagnostic, Effect, quoted
 from pygress.frontends.annotations.catalog import DECLARED, declaration_of
 from pygress.frontends.annotations.declaration import Option, Verdict
+from pygress.frontends.annotations.higress_reading import SHARED, as_higress_reads
+from pygress.frontends.annotations.named_captures import number_captures
 from pygress.frontends.annotations.values import Values, Written
 from pygress.frontends.resolve.dialects import Dialect
 from pygress.frontends.resolve.lookup import Lookup
@@ -41,14 +43,20 @@ def written_on(ingress: Ingress, lookup: Lookup, diagnostics: list[Diagnostic]) 
     entries: Entries = {}
     for _, entry in sorted(ours):
         _add(entries, entry, diagnostics)
+    number_captures(entries, ingress)
     return entries
 
 
 def read_values(
     own: Entries, defaults: Mapping[Option[Any], list[Written]], dialect: Dialect, lookup: Lookup
 ) -> Values:
+    diagnostics: list[Diagnostic] = []
+    compared = own
+    if dialect.higress_semantics:  # for the names that Higress reads, ingress-nginx is not the measure
+        compared = {option: entries for option, entries in own.items() if entries[0].name not in SHARED}
+        own = as_higress_reads(own, diagnostics)
     values = Values({**defaults, **own}, dialect, lookup)
-    values.diagnostics += verdict_diagnostics(own)
+    values.diagnostics += (*diagnostics, *verdict_diagnostics(compared))
     return values
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from pygress.frontends.annotations.catalog import FAMILIES
 from pygress.frontends.annotations.declaration import Option, Verdict
 from pygress.frontends.annotations.family import Family, Reach
+from pygress.frontends.annotations.higress_reading import DIFFERENCES, NOTES, SHARED
 
 # ingress-nginx reads these, but its manual does not list them.
 UNDOCUMENTED = frozenset(
@@ -30,7 +31,7 @@ it looks like a guard (`auth-*`, `*-source-range`), its routes answer 503.
 The verdict compares pygress with ingress-nginx 1.15: **same**, **differs**, **needless** on Envoy, or
 **unsupported**. "Higress" marks the names that only Higress has. "Shuts" marks the guards: a value that is
 wrong or cannot be honoured makes the routes, or the host, answer 503. Any other bad value is reported and
-ignored.
+ignored. The last section compares the [higress dialect](#the-higress-dialect) with Higress.
 """
 
 
@@ -44,7 +45,18 @@ def nginx_names() -> Iterator[tuple[str, Option[Any]]]:
 
 
 def markdown() -> str:
-    return "\n".join([_INTRODUCTION, *_totals(), *(line for family in FAMILIES for line in _section(family))])
+    sections = (line for family in FAMILIES for line in _section(family))
+    return "\n".join([_INTRODUCTION, *_totals(), *sections, *_higress()])
+
+
+def _higress() -> Iterator[str]:
+    yield "## The higress dialect\n"
+    yield 'Higress 2.2 reads the names marked "Higress" and these, which have its meaning. Any other name'
+    yield "acts as described above, and `check` reports that Higress does not honour it.\n"
+    yield "| Annotation | Unlike the standard dialect | Unlike Higress |\n|---|---|---|"
+    for name in sorted(SHARED):
+        yield f"| `{name}` | {NOTES.get(name, '')} | {DIFFERENCES.get(name, ('', ''))[1]} |"
+    yield ""
 
 
 def _totals() -> Iterator[str]:

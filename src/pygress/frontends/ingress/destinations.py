@@ -8,6 +8,7 @@ from pygress.frontends.annotations.families.upstream import Upstream
 from pygress.frontends.ingress.context import HostContext
 from pygress.frontends.ingress.entries import Entry
 from pygress.frontends.resolve import services
+from pygress.frontends.resolve.protocols import declared_protocol
 from pygress.frontends.resolve.services import ServiceName
 from pygress.frontends.resolve.urls import service_named_by
 from pygress.model.backends import Backend, Balancer, RegistryAddress
@@ -31,7 +32,8 @@ def destinations_of(
         address = services.resolve(
             name, context.lookup, context.diagnostics, Effect.NO_BACKEND, upstream.uses_cluster_ip
         )
-        return (Destination(_connected(Backend(address), upstream, balancer)),)
+        protocol = declared_protocol(name, ingress.dialect, context.lookup)
+        return (Destination(_connected(Backend(address, protocol), upstream, balancer)),)
     if isinstance(backend, ResourceBackend) and (listed := ingress.behaviour.destinations):
         return tuple(
             Destination(
@@ -84,7 +86,9 @@ def _connected(backend: Backend, upstream: Upstream, balancer: Balancer) -> Back
 def _target(target: WeightedService, listed: Destinations, entry: Entry, context: HostContext) -> Backend:
     ref = entry.ingress.ref
     if service := service_named_by(target.host):
-        backend = service_backend(ServiceName(*service, target.port, ref, listed.field), context)
+        name = ServiceName(*service, target.port, ref, listed.field)
+        protocol = declared_protocol(name, entry.ingress.dialect, context.lookup)
+        backend = structs.replace(service_backend(name, context), protocol=protocol)
     elif known := services.registry_backend(target.host, target.port, context.lookup):
         backend = known
     else:

@@ -11,7 +11,7 @@ from pygress.diagnostics import Code, Diagnostic, Effect, Field, quoted
 from pygress.frontends.annotations import kinds
 from pygress.frontends.ingress.ingress import ParsedIngress
 from pygress.frontends.resolve import patterns
-from pygress.frontends.resolve.dialects import NGINX, STANDARD, Dialect
+from pygress.frontends.resolve.dialects import NGINX, Dialect
 from pygress.model import regex
 from pygress.model.matching import ANY_PATH, METHOD, Condition, Match, PathKind, PathMatch, Subject
 from pygress.model.paths import cleaned, rule_path
@@ -66,7 +66,7 @@ def entries_of(ingress: ParsedIngress, host: str, diagnostics: list[Diagnostic])
         for index, item in enumerate(rule.paths if ingress.rule_hosts[number] == host else ()):
             field = ("spec", "rules", number, "http", "paths", index)
             path = item.path or "/"
-            if not item.path_type and ingress.dialect is STANDARD and not wants_regex(ingress, "/"):
+            if not item.path_type and ingress.dialect is not NGINX and not wants_regex(ingress, "/"):
                 path = path.removesuffix(".*").removesuffix("*") or "/"
             entry = Entry(ingress, field, path, item.path_type.lower() == "exact", item.backend)
             if item.path_type not in _PATH_TYPES:

@@ -84,7 +84,7 @@ def _built(
         tls = _tls_for(name, ServerTls(merged.tls.certificate if merged.tls else None))
         return BuiltHost(Host(name, (route,), merged.hsts), Server(name, tls) if tls else None)
     routes = _with_fallbacks(owner, merged, merged_hosts)
-    if name.startswith("*."):
+    if name.startswith("*.") and not merged.dialect.wildcard_covers_many_labels:
         routes = _deeper_names(name, merged_hosts) + routes
     if claim is Claim.OWN and merged.passthrough:
         return BuiltHost(Host(name, routes), Server(name, relay=merged.passthrough))
@@ -96,12 +96,22 @@ def _with_fallbacks(name: str, merged: MergedHost, merged_hosts: MergedHosts) ->
     own = merged.routes + merged.last_resort
     if name == ANY_HOST or not merged.dialect.falls_back_to_wildcard or _is_complete(merged.routes):
         return own
-    wildcard = None if name.startswith("*") else merged_hosts(f"*.{name.partition('.')[2]}")
+    wildcard = _wildcard_over(name, merged, merged_hosts)
     borrowed = _borrowed(wildcard.routes, merged) if wildcard else ()
     for other in (merged, wildcard, merged_hosts(ANY_HOST)):
         if other and (last := other.last_resort):
             return merged.routes + borrowed + (last if other is merged else _borrowed(last, merged))
     return merged.routes + borrowed
+
+
+def _wildcard_over(name: str, merged: MergedHost, merged_hosts: MergedHosts) -> MergedHost | None:
+    labels = name.split(".")
+    for depth in range(1, len(labels) if merged.dialect.wildcard_covers_many_labels else 2):
+        wildcard = ".".join(("*", *labels[depth:]))
+        other = merged_hosts(wildcard) if wildcard not in (name, ANY_HOST) else None
+        if other and (depth == 1 or other.dialect.wildcard_covers_many_labels):
+            return other
+    return None
 
 
 def _borrowed(routes: tuple[Route, ...], merged: MergedHost) -> tuple[Route, ...]:

@@ -157,7 +157,9 @@ def _to_https(route: Route, entry: Entry, context: HostContext) -> list[Route]:
     redirect = Redirect(context.defaults.redirect_status, ("https://", variables.HOST, *port, uri))
     kept = tuple(policy for policy in route.policies if isinstance(policy, BodyLimit | Cors | Telemetry))
     origin = structs.replace(route.origin, role="redirect to HTTPS")
-    return [Route(origin, route.matches, redirect, kept).narrowed(PLAIN_HTTP)]
+    plain = Route(origin, route.matches, redirect, kept).narrowed(PLAIN_HTTP)
+    edits = route.policy(HeaderEdits) if entry.ingress.dialect.nginx_semantics else None
+    return [with_headers(plain, HeaderEdits(response=edits.response)) if edits else plain]
 
 
 def _served(route: Route, entry: Entry, canaries: list[Entry], context: HostContext) -> list[Route]:

@@ -9,7 +9,8 @@ from pygress.frontends.ingress.ingress import ParsedIngress
 from pygress.frontends.ingress.route_facts import with_facts
 from pygress.frontends.ingress.snippet_routes import host_routes, inherit
 from pygress.frontends.resolve.variables import ROUTE_FACTS
-from pygress.model.routes import Origin, Route
+from pygress.model.matching import EVERYTHING
+from pygress.model.routes import Origin, Respond, Route
 
 _NO_FACTS = dict.fromkeys(ROUTE_FACTS, "")
 _ANNOTATIONS = ("metadata", "annotations")
@@ -34,7 +35,10 @@ def with_server_snippets(
         (owner.behaviour.snippets.host, owner.ref) if owner else (None, None),
     ):
         if snippet:
-            routes = host_routes(routes, snippet, Origin(ref, role="server-snippet"))
+            origin = Origin(ref, role="server-snippet")
+            if context.dialect.nginx_semantics and not last_resort:  # the snippet also covers the 404
+                last_resort = [Route(origin, (EVERYTHING,), Respond(404))]
+            routes = host_routes(routes, last_resort, snippet, origin, context.diagnostics)
             last_resort = [inherit(route, snippet) for route in last_resort]
             routes, last_resort = (
                 [with_facts(route, _NO_FACTS) for route in part] for part in (routes, last_resort)

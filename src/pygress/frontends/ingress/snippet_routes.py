@@ -6,17 +6,28 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import structs
 
+from pygress.diagnostics import Code, Diagnostic, Effect, quoted
 from pygress.frontends.annotations.snippets.compiled import Location, Snippet
 from pygress.frontends.annotations.snippets.script import Branch, Rewrite
 from pygress.frontends.annotations.snippets.settings import SnippetSettings
 from pygress.frontends.ingress.rewriting import with_headers, with_target
+from pygress.frontends.ingress.server_rewrites import Undecidable, as_regex, rerouted
 from pygress.model import regex
+from pygress.model.backends import Protocol
 from pygress.model.guards import Authentication, AuthService, BodyLimit, IpAccess
 from pygress.model.headers import HeaderEdit, HeaderEdits, Operation
 from pygress.model.matching import EVERYTHING, Comparison, Condition, Match, PathKind, PathMatch, Subject
-from pygress.model.policies import Captures, Cors, HostRewrite, Telemetry
+from pygress.model.policies import (
+    Captures,
+    Cors,
+    HostRewrite,
+    Replacement,
+    ResponsePart,
+    ResponseRewrites,
+    Telemetry,
+)
 from pygress.model.routes import Forward, Origin, Redirect, Respond, Route, Shut
-from pygress.model.text import Text
+from pygress.model.text import Text, describe
 
 _BEFORE_GUARDS = (BodyLimit, Captures, Cors, HeaderEdits, Telemetry)
 _NOT_FOUND = Respond(404)  # a location without proxy_pass looks for a file, and finds none
@@ -26,17 +37,22 @@ def path_variants(route: Route, snippet: Snippet, pattern: str | None) -> Iterat
     """Each with whether the Ingress's own redirect and rewrite still apply. `pattern` is the rule's regex."""
     outer = snippet.branches[-1].settings
     for location in _in_nginx_order(snippet.locations):
-        inside = Condition(Subject.PATH, "", Comparison.REGEX, _as_regex(location.path))
+        inside = Condition(Subject.PATH, "", Comparison.REGEX, as_regex(location.path))
         base = _configured(structs.replace(route.narrowed(inside), action=_NOT_FOUND), outer)
-        yield from ((_taken(base, branch, _as_regex(location.path)), False) for branch in location.branches)
+        yield from ((_taken(base, branch, as_regex(location.path)), False) for branch in location.branches)
     for branch in snippet.branches:
         yield _taken(route, branch, pattern), not branch.skips_later_rules
 
 
-def host_routes(routes: list[Route], snippet: Snippet, origin: Origin) -> list[Route]:
+def host_routes(
+    routes: list[Route],
+    last_resort: list[Route],
+    snippet: Snippet,
+    origin: Origin,
+    diagnostics: list[Diagnostic],
+) -> list[Route]:
     """The snippet's own routes, merged into the host's in nginx's order of locations."""
     anything = Route(origin, (EVERYTHING,), _NOT_FOUND)
-    first = [_taken(anything, branch, None) for branch in snippet.branches if branch.ending]
     exact = [route for route in routes if _path(route).kind is PathKind.EXACT]
     others = [route for route in routes if _path(route).kind is not PathKind.EXACT]
     own_exact: list[Route] = []
@@ -45,15 +61,34 @@ def host_routes(routes: list[Route], snippet: Snippet, origin: Origin) -> list[R
         base = structs.replace(
             anything, matches=(Match(location.path, _longer_rules(location.path, others)),)
         )
-        made = [_taken(base, branch, _as_regex(location.path)) for branch in location.branches]
+        made = [_taken(base, branch, as_regex(location.path)) for branch in location.branches]
         (own_exact if location.path.kind is PathKind.EXACT else own_others).extend(made)
     merged = [*own_exact, *exact, *_exact_slots(others, snippet.locations), *own_others, *others]
-    return [*first, *(inherit(route, snippet) for route in merged)]
+    merged = [inherit(route, snippet) for route in merged]
+    first = []
+    for branch in snippet.branches:
+        if isinstance(branch.ending, Rewrite) and branch.ending.status is None:
+            rest = (inherit(route, snippet) for route in (*last_resort, anything))
+            try:
+                first += rerouted(branch, branch.ending, (*merged, *rest))
+            except Undecidable:
+                target = quoted(describe(branch.ending.target))
+                reason = f"server-snippet rewrites to {target}, whose route depends on the request"
+                field = ("metadata", "annotations")
+                diagnostics.append(
+                    Diagnostic(Code.UNSUPPORTED_SNIPPET, origin.ref, field, reason, Effect.PATH_DENIED)
+                )
+                first.append(structs.replace(anything, action=Shut(reason)).narrowed(*branch.conditions))
+        elif branch.ending:
+            first.append(_taken(anything, branch, None))
+    return [*first, *merged]
 
 
 def inherit(route: Route, snippet: Snippet) -> Route:
-    """What a server snippet hands down. Its proxy_set_header lines are not, as every location has its own."""
-    settings = dataclasses.replace(snippet.branches[-1].settings, request=[], host=())
+    """What a server snippet hands down. Not what every location of ingress-nginx sets for itself."""
+    own = snippet.branches[-1].settings
+    flags = [each for each in own.replacements if each.part is ResponsePart.COOKIE_FLAGS]
+    settings = dataclasses.replace(own, request=[], host=(), grpc=HeaderEdits(), replacements=flags)
     return route if isinstance(route.action, Shut) else _configured(route, settings)
 
 
@@ -88,6 +123,12 @@ def _configured(route: Route, settings: SnippetSettings) -> Route:
     if settings.content_type and isinstance(route.action, Respond):
         response = (HeaderEdit(Operation.SET, "content-type", (settings.content_type,)), *response)
     route = with_headers(route, HeaderEdits((*settings.early_request, *settings.request), response))
+    if isinstance(route.action, Forward) and any(
+        b.protocol is Protocol.HTTP2 for b in route.action.backends()
+    ):
+        route = with_headers(route, settings.grpc)
+    if settings.replacements or settings.cleared_prefixes:
+        route = _with_replacements(route, settings)
     if settings.early_request:
         route = with_auth_headers(route, ((edit.name, edit.value) for edit in settings.early_request))
     if settings.host:
@@ -97,6 +138,16 @@ def _configured(route: Route, settings: SnippetSettings) -> Route:
     if (access := settings.access()) and not isinstance(route.action, Redirect):
         route = route.with_policy(_both(route.policy(IpAccess) or IpAccess(), access))
     return route
+
+
+def _with_replacements(route: Route, settings: SnippetSettings) -> Route:
+    edits = (route.policy(HeaderEdits) or HeaderEdits()).response
+    spared = " ".join(edit.name for edit in edits if edit.operation is not Operation.REMOVE)
+    cleared = (
+        Replacement(ResponsePart.HEADERS, (prefix,), (spared,)) for prefix in settings.cleared_prefixes
+    )
+    earlier = route.policy(ResponseRewrites) or ResponseRewrites(())
+    return route.with_policy(ResponseRewrites((*earlier.replacements, *settings.replacements, *cleared)))
 
 
 def _both(first: IpAccess, second: IpAccess) -> IpAccess:
@@ -123,13 +174,6 @@ def _path(route: Route) -> PathMatch:
     return route.matches[0].path
 
 
-def _as_regex(path: PathMatch) -> str:
-    if path.kind is PathKind.REGEX:
-        return path.value
-    tail = {PathKind.EXACT: "", PathKind.PREFIX: ".*", PathKind.SEGMENTS: "(?:/.*)?"}[path.kind]
-    return "(?i)" * path.ignore_case + regex.literal(path.value) + tail
-
-
 def _longer_rules(prefix: PathMatch, routes: list[Route]) -> tuple[Condition, ...]:
     """A prefix location gives way to the Ingress's longer prefixes below it."""
     if prefix.kind is not PathKind.PREFIX:
@@ -137,7 +181,7 @@ def _longer_rules(prefix: PathMatch, routes: list[Route]) -> tuple[Condition, ..
     paths = (
         path for path in map(_path, routes) if path.kind is not PathKind.REGEX and path.value != prefix.value
     )
-    longer = dict.fromkeys(_as_regex(path) for path in paths if path.value.startswith(prefix.value))
+    longer = dict.fromkeys(as_regex(path) for path in paths if path.value.startswith(prefix.value))
     return tuple(Condition(Subject.PATH, "", Comparison.REGEX, pattern, negate=True) for pattern in longer)
 
 

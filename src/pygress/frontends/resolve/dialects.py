@@ -1,6 +1,6 @@
-"""The two sets of defaults that an Ingress's class chooses between."""
+"""The sets of defaults that an Ingress's class chooses between."""
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 
 class Dialect(Struct, frozen=True):
@@ -19,6 +19,12 @@ class Dialect(Struct, frozen=True):
     weighs_all_canaries: bool
     # What the annotations that both controllers read mean where they disagree.
     nginx_semantics: bool
+    higress_semantics: bool = False
+    wildcard_covers_many_labels: bool = False  # host-wide
+    extends_forwarded_for: bool = False
+    # Whether these make a Service's port speak HTTP/2.
+    reads_app_protocol: bool = False
+    reads_port_name: bool = False
 
 
 NGINX = Dialect(
@@ -48,11 +54,20 @@ STANDARD = Dialect(
     idle_timeout=None,
     weighs_all_canaries=True,
     nginx_semantics=False,
+    reads_app_protocol=True,
 )
-DIALECTS = {dialect.name: dialect for dialect in (NGINX, STANDARD)}
+HIGRESS = structs.replace(
+    STANDARD,
+    name="higress",
+    higress_semantics=True,
+    wildcard_covers_many_labels=True,
+    extends_forwarded_for=True,
+    reads_port_name=True,
+)
+DIALECTS = {dialect.name: dialect for dialect in (NGINX, STANDARD, HIGRESS)}
 
 
 def dialect_for(class_name: str, chosen: str | None) -> Dialect:
     if chosen:
         return DIALECTS[chosen]
-    return STANDARD if class_name in ("pygress", "higress") else NGINX
+    return {"pygress": STANDARD, "higress": HIGRESS}.get(class_name, NGINX)

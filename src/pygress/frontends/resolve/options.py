@@ -12,7 +12,7 @@ from pygress.objects.gateway_api import CONTROLLER_NAME
 NO_CLASS = ""
 FILE_CLASSES = ("pygress", "higress", "nginx", NO_CLASS)
 CLUSTER_CLASSES = ("pygress",)
-DIALECT_NAMES = ("nginx", "standard")
+DIALECT_NAMES = ("nginx", "standard", "higress")
 
 
 class LocalBackend(Struct, frozen=True):

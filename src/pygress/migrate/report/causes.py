@@ -92,6 +92,10 @@ CAUSES = {
         "Replace the directive with an annotation. If the snippet protects nothing, the operator can "
         "drop it with `--waive-snippet NAMESPACE/NAME`.",
     ),
+    Code.IGNORED_DIRECTIVE: Cause(
+        "A directive of an nginx snippet protects nothing and has no translation, so it is left out.",
+        "Check that the application works without it, and remove it.",
+    ),
     Code.UNKNOWN_SETTING: Cause(
         "The gateway's ConfigMap has a key that pygress does not know.",
         "Correct the key, or remove it if nothing depends on it.",

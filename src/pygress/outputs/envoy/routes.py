@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from pygress.model import guards, policies
-from pygress.model.headers import HeaderEdits
+from pygress.model.headers import ForwardedChain, HeaderEdits
 from pygress.model.routes import Forward, Redirect, Respond, Route
 from pygress.model.rpc import DubboCall, GrpcTranscoding
 from pygress.model.settings import GatewaySettings
@@ -49,6 +49,7 @@ RENDERERS: dict[type, Callable[[Any, Draft], None]] = {
     guards.ClientRateLimit: limits.client_rate_limit,
     guards.SharedRateLimit: limits.shared_rate_limit,
     HeaderEdits: headers.header_edits,
+    ForwardedChain: headers.forwarded_chain,
     policies.Captures: _spelt_elsewhere,
     policies.PathRewrite: rewrites.path_rewrite,
     policies.HostRewrite: rewrites.host_rewrite,

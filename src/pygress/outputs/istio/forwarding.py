@@ -2,7 +2,7 @@
 
 from http import HTTPStatus
 
-from pygress.model.headers import HeaderEdits
+from pygress.model.headers import ForwardedChain, HeaderEdits
 from pygress.model.policies import NON_IDEMPOTENT_METHODS, Retry
 from pygress.model.routes import Forward, Route
 from pygress.model.settings import Forwarding
@@ -45,7 +45,7 @@ def with_client_details(headers: Json, route: Route, action: Forward, forwarding
     if not forwarding.trusts_scheme_and_host:
         values["x-forwarded-host"] = "%REQ(:authority)%"
         removed.append("x-forwarded-port")  # the pod's port is not the one that the client used
-    if not (forwarding.trusts_scheme_and_host and forwarding.keeps_chain):
+    if not (route.policy(ForwardedChain) or (forwarding.trusts_scheme_and_host and forwarding.keeps_chain)):
         values["x-forwarded-for"] = _CLIENT
     edits = (route.policy(HeaderEdits) or HeaderEdits(), *(each.headers for each in action.destinations))
     edited = {edit.name for group in edits for edit in group.request}

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pygress.model import guards, policies, rpc
 from pygress.model.backends import Backend, RegistryAddress
-from pygress.model.headers import HeaderEdits
+from pygress.model.headers import ForwardedChain, HeaderEdits
 from pygress.model.matching import Condition
 from pygress.model.policy import Policy
 from pygress.model.routes import Forward, Host, Redirect, Respond, Route, Shut
@@ -53,6 +53,7 @@ ANSWERS: dict[type, Answer] = {
     guards.ClientRateLimit: Answer(Support.WRAPPED, "HTTP and HTTPS count separately."),
     guards.SharedRateLimit: Answer(Support.WRAPPED, "HTTP and HTTPS count separately."),
     HeaderEdits: Answer(Support.NATIVE, "Values with variables go by EnvoyFilter.", essential=True),
+    ForwardedChain: _NATIVE,
     policies.Captures: _NATIVE,
     policies.PathRewrite: Answer(Support.NATIVE, "Values with variables go by EnvoyFilter.", essential=True),
     policies.HostRewrite: Answer(Support.NATIVE, "Values with variables go by EnvoyFilter.", essential=True),

@@ -20,7 +20,7 @@ class WatchScope(Struct, frozen=True):
 
     def whole_collections(self) -> Iterator[Collection]:
         """Those of which every object is kept."""
-        yield Collection(resources.INGRESS_CLASS)
+        yield Collection(resources.INGRESS_CLASS, dispensable=bool(self.namespaces))
         for namespace in sorted(set(self.namespaces)) or [""]:
             yield Collection(resources.INGRESS, namespace, self.ingress_selector)
         for namespace in self._around("Service", set()):

@@ -1,10 +1,12 @@
 """Consul, by blocking queries on its catalog and on each service's health."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager
 from functools import partial
 from urllib.parse import quote
 
+import aiohttp
 from msgspec import Struct
 
 from pygress.hostport import host_port
@@ -67,15 +69,22 @@ class Consul(Struct, frozen=True):
 
     async def follow(self, feed: RegistryFeed) -> None:
         headers = {"x-consul-token": self.login.password} if self.login.password else {}
-        async with http.connect(self.server, headers) as client, asyncio.TaskGroup() as group:
-            agent = _Agent(client, self.datacenter or await _own_datacenter(client))
+        async with (
+            _allowance_at(self.server) as allowance,
+            http.connect(self.server, headers, pool=allowance.pool) as client,
+            asyncio.TaskGroup() as group,
+        ):
+            async with allowance.plain_queries:
+                agent = _Agent(client, self.datacenter or await _own_datacenter(client), allowance)
             followers = Followers(group, feed, partial(self._follow_service, agent, feed))
-            index = 0
-            while True:
-                body, index = await agent.query("/v1/catalog/services", index)
+
+            async def read(seen: int) -> int:
+                body, index = await agent.query("/v1/catalog/services", seen)
                 catalog = http.decode(body, dict[str, list[str] | None])
                 followers.keep({name for name, tags in catalog.items() if self._wants(name, tags or [])})
-                await asyncio.sleep(_PAUSE_SECONDS if index else self.refresh)
+                return index
+
+            await allowance.keep_reading(read, self.refresh)
 
     def _wants(self, name: str, tags: list[str]) -> bool:
         return bool(name) and (not self.tag or self.tag in map(str.lower, tags))
@@ -91,22 +100,51 @@ class Consul(Struct, frozen=True):
                 return index
             return 0
 
+        await agent.allowance.keep_reading(read, self.refresh)
+
+
+class _Allowance:
+    """The connections to one agent, which all the entries that name it share."""
+
+    def __init__(self) -> None:
+        self.users = 0
+        self.pool = aiohttp.TCPConnector(limit=0)  # shared, because idle connections count too
+        self.plain_queries = asyncio.Semaphore(_MAX_PLAIN_QUERIES)
+        self._blocking_queries = asyncio.Semaphore(MAX_BLOCKING_QUERIES)
+
+    async def keep_reading(self, read: Callable[[int], Awaitable[int]], refresh: float) -> None:
+        """By blocking queries while there is room for one, and else by polling."""
         while True:
-            async with agent.plain_queries:
+            async with self.plain_queries:
                 index = await read(0)
-            if not agent.blocking_queries.locked():
-                async with agent.blocking_queries:
+            if not self._blocking_queries.locked():
+                async with self._blocking_queries:
                     while index:
                         await asyncio.sleep(_PAUSE_SECONDS)
                         index = await read(index)
-            await asyncio.sleep(self.refresh)
+            await asyncio.sleep(refresh)
+
+
+_allowances: dict[tuple[asyncio.AbstractEventLoop, str], _Allowance] = {}
+
+
+@asynccontextmanager
+async def _allowance_at(server: str) -> AsyncIterator[_Allowance]:
+    key = asyncio.get_running_loop(), server.lower()
+    allowance = _allowances[key] = _allowances.get(key) or _Allowance()
+    allowance.users += 1
+    try:
+        yield allowance
+    finally:
+        allowance.users -= 1
+        if not allowance.users:
+            await _allowances.pop(key).pool.close()
 
 
 class _Agent:
-    def __init__(self, client: http.RegistryClient, datacenter: str) -> None:
+    def __init__(self, client: http.RegistryClient, datacenter: str, allowance: _Allowance) -> None:
         self.datacenter = datacenter
-        self.blocking_queries = asyncio.Semaphore(MAX_BLOCKING_QUERIES)
-        self.plain_queries = asyncio.Semaphore(_MAX_PLAIN_QUERIES)
+        self.allowance = allowance
         self._client = client
 
     async def query(self, path: str, seen: int) -> tuple[bytes, int]:

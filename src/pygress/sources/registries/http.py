@@ -71,10 +71,14 @@ class RegistryClient:
 
 @asynccontextmanager
 async def connect(
-    server: str, headers: Mapping[str, str] | None = None, scheme: str = "http"
+    server: str,
+    headers: Mapping[str, str] | None = None,
+    scheme: str = "http",
+    pool: aiohttp.TCPConnector | None = None,
 ) -> AsyncIterator[RegistryClient]:
     async with aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(limit=0),
+        connector=pool or aiohttp.TCPConnector(limit=0),
+        connector_owner=pool is None,
         headers={"accept": "application/json", "user-agent": "pygress", **(headers or {})},
         timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS),
     ) as session:

@@ -16,7 +16,8 @@ ENABLED = Option("enable-cors", kinds.BOOLEAN, "Answer preflights, and add CORS 
 ORIGINS = Option(
     "cors-allow-origin",
     kinds.list_of("origins", str.lower),
-    "Exact origins, `https://*.example.com` for one label, or `*` (the default), which is sent as `*`.",
+    "Exact origins, `https://*.example.com` for one label, or `*` (the default), which is sent as `*` "
+    "except in the higress dialect.",
 )
 METHODS = Option("cors-allow-methods", _NAMES, "The allowed methods.")
 HEADERS = Option("cors-allow-headers", _NAMES, "The allowed request headers.")
@@ -45,6 +46,7 @@ def build(values: Values) -> Cors | None:
         values.get(CREDENTIALS, not values.has(CREDENTIALS)),
         values.get(MAX_AGE, 1728000),
         answers_all_options=nginx,
+        as_envoy=values.dialect.higress_semantics,
     )
 
 

@@ -1,8 +1,9 @@
 import re
+from collections.abc import Mapping
 
 from msgspec import Struct
 
-from pygress.diagnostics import Effect
+from pygress.diagnostics import Code, Effect
 from pygress.frontends.annotations import kinds
 from pygress.frontends.annotations.declaration import Kind, Option, Verdict, reported_apart
 from pygress.frontends.annotations.family import Family
@@ -58,7 +59,12 @@ RESPONSE_HEADERS = Option(
     kinds.EDITABLE_HEADERS,
     "Copy these from the answer to the backend. The client's own are always removed.",
 )
-SIGN_IN = Option("auth-signin", kinds.TEMPLATE, "Redirect here in place of a 401.", on_error=Effect.IGNORED)
+SIGN_IN = Option(
+    "auth-signin",
+    Kind(kinds.TEMPLATE.description, kinds.line),
+    "Redirect here in place of a 401. It may use the variables that the Ingress's snippets set.",
+    on_error=Effect.IGNORED,
+)
 SIGN_IN_PARAMETER = Option(
     "auth-signin-redirect-param",
     kinds.matching("parameter name", r"[\w.-]+"),
@@ -150,14 +156,24 @@ class ExternalAuth(Struct, frozen=True):
     any_suffices: bool
 
 
-def build(values: Values) -> ExternalAuth:
+def build(values: Values, own_variables: Mapping[str, Text] | None = None) -> ExternalAuth:
     if not values.has(URL):
         values.report_inactive((SIGN_IN, RESPONSE_HEADERS, SET_HEADERS), "auth-url", Effect.NOT_ENFORCED)
     url = values.get(URL)
-    return ExternalAuth(_call(url, values) if url else None, values.get(SATISFY, False))
+    return ExternalAuth(
+        _call(url, _sign_in_url(values, own_variables), values) if url else None, values.get(SATISFY, False)
+    )
 
 
-def _call(url: Url, values: Values) -> AuthCall:
+def _sign_in_url(values: Values, own_variables: Mapping[str, Text] | None) -> Text:
+    try:
+        return variables.parse_text(values.get(SIGN_IN, ""), own_variables)
+    except ValueError as error:
+        values.report(SIGN_IN, Code.BAD_VALUE, str(error))
+        return ()
+
+
+def _call(url: Url, sign_in: Text, values: Values) -> AuthCall:
     key = values.get(CACHE_KEY)
     headers: dict[str, Text] = {
         "x-original-url": (variables.SCHEME, "://", variables.AUTHORITY, variables.REQUEST_URI),
@@ -176,7 +192,7 @@ def _call(url: Url, values: Values) -> AuthCall:
         values.get(METHOD, "GET"),
         tuple((headers | (values.config_map(SET_HEADERS, header_map) or {})).items()),
         values.get(RESPONSE_HEADERS, ()),
-        _sign_in(values.get(SIGN_IN, ()), values.get(SIGN_IN_PARAMETER, "rd")),
+        _sign_in(sign_in, values.get(SIGN_IN_PARAMETER, "rd")),
         values.get(ALWAYS_SET_COOKIE, False),
         AnswerCache(key, values.get(CACHE_DURATION, _DEFAULT_LIFETIMES)) if key else None,
         values.get(KEEPALIVE_REQUESTS),

@@ -1,13 +1,15 @@
+import re
+
 from msgspec import Struct
 
-from pygress.diagnostics import Effect
+from pygress.diagnostics import Code, Effect
 from pygress.frontends.annotations import kinds
 from pygress.frontends.annotations.declaration import Kind, Option
 from pygress.frontends.annotations.family import Family
 from pygress.frontends.annotations.values import Values
 from pygress.frontends.resolve import variables
 from pygress.model.routes import Redirect
-from pygress.model.text import Text
+from pygress.model.text import Text, constant
 
 
 def _location(text: str) -> Text:
@@ -67,10 +69,26 @@ def build(values: Values) -> Redirects:
 
 def _everything(values: Values) -> Redirect | None:
     if location := values.get(TEMPORAL):
-        return Redirect(values.get(TEMPORAL_CODE, 302), location)
+        return _redirect(values.get(TEMPORAL_CODE, 302), location, TEMPORAL, values)
     if location := values.get(PERMANENT):
-        return Redirect(values.get(PERMANENT_CODE, 301), location)
+        return _redirect(values.get(PERMANENT_CODE, 301), location, PERMANENT, values)
     return None
+
+
+def _redirect(status: int, location: Text, option: Option[Text], values: Values) -> Redirect:
+    """Higress replaces the scheme, the host and any path of the request's URL, and nothing else."""
+    if not values.dialect.higress_semantics:
+        return Redirect(status, location)
+    if not (url := re.fullmatch(r"(\w+://[^/?#]*)([^?#]*)(.*)", constant(location) or "")):
+        problem = "differs: Higress takes only a whole URL, and knows no variables"
+        values.report(option, Code.DIFFERS, problem, Effect.DIFFERS)
+        return Redirect(status, location)
+    origin, path, rest = url.groups()
+    if rest:
+        values.report(option, Code.BAD_VALUE, "loses its query and fragment, in Higress too", Effect.SERVED)
+    if path:
+        return Redirect(status, (origin + path,), keep_query=True)
+    return Redirect(status, (origin, variables.REQUEST_URI))
 
 
 def _app_root(values: Values) -> Redirect | None:
@@ -78,7 +96,7 @@ def _app_root(values: Values) -> Redirect | None:
     if path == "/":
         return None
     origin = () if values.get(RELATIVE) else (variables.SCHEME, "://", variables.AUTHORITY)
-    return Redirect(302, (*origin, path))
+    return Redirect(302, (*origin, path), keep_query=values.dialect.higress_semantics)
 
 
 FAMILY = Family(

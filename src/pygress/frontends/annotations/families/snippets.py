@@ -11,7 +11,7 @@ from pygress.model.policies import PathRewrite
 from pygress.model.routes import Redirect
 
 _DIRECTIVES = Kind("nginx directives", kinds.ANYTHING.parse)
-_SUBSET = "only [some directives](snippets.md) are translated, and any other shuts"
+_SUBSET = "[some directives](snippets.md) are translated, tuning is ignored, and what may hide a guard shuts"
 
 PATH = Option(
     "configuration-snippet",
@@ -34,7 +34,7 @@ AUTH = Option(
     "auth-snippet",
     _DIRECTIVES,
     "Directives for the call to `auth-url`.",
-    note="only `proxy_set_header` is translated, and any other directive shuts the routes",
+    note="headers and variables are translated, tuning is ignored, and any other directive shuts the routes",
     differs_if=reported_apart,
     private=True,
 )

@@ -10,8 +10,9 @@ from pygress.frontends.annotations import kinds
 from pygress.frontends.annotations.snippets.conditions import Test, negated, path_test, read_test
 from pygress.frontends.annotations.snippets.settings import READERS, SnippetSettings, read_settings
 from pygress.frontends.annotations.snippets.syntax import Directive, Untranslatable, walk
+from pygress.frontends.resolve.named_groups import group_numbers
 from pygress.frontends.resolve.variables import parse_text
-from pygress.model.matching import Condition
+from pygress.model.matching import METHOD, Comparison, Condition, Subject
 from pygress.model.routes import Redirect, Respond
 from pygress.model.text import Source, Text, Variable, constant, describe
 
@@ -19,7 +20,7 @@ MAX_BRANCHES = 64
 MAX_TEXT_PARTS = 64
 DIRECTIVES = frozenset(
     (*READERS, "if", "set", "rewrite", "return", "break", "internal", "location", "auth_request_set")
-)
+) | {"limit_except"}
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _FLAG_STATUS = {"permanent": 301, "redirect": 302}
@@ -28,6 +29,7 @@ _RESERVED = re.compile(
     r"proxy_|pass_|best_http_host|service_|ingress_name|namespace|limit_rate|args$|http_|arg_|cookie_"
 )
 _UNUSABLE = "(unusable)"
+_ALWAYS_EMPTY = ("upstream_cache_status",)  # as in nginx, where nothing is cached
 
 
 class Rewrite(Struct, frozen=True):
@@ -43,6 +45,7 @@ class Branch(Struct, frozen=True):
     skips_later_rules: bool  # such as the Ingress's own redirect or rewrite
     uses_groups: bool
     pattern: str | None  # that the groups come from; None is the rule's own
+    variables: dict[str, Text]
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,8 @@ class _State:
     last_if: tuple[Directive, ...] = ()
     pattern: str | None = None
     used_patterns: set[str | None] = field(default_factory=set)
+    group_patterns: dict[str, str] = field(default_factory=dict)  # by the name of a named group
+    method_rules: tuple[Directive, ...] = ()
     ending: Redirect | Respond | Rewrite | None = None
     stopped: bool = False
 
@@ -61,6 +66,8 @@ class _State:
             raise ValueError("grows too long")
         if re.search(r"\$\{?[1-9]", text):
             self.used_patterns.add(self.pattern)
+        names = re.findall(r"\$\{?(\w+)", text)
+        self.used_patterns.update(self.group_patterns[name] for name in names if name in self.group_patterns)
         if _UNUSABLE in self.used_patterns or len(self.used_patterns) > 1:
             raise ValueError("uses groups of a regex that is not on the path, or of two regexes")
         return parsed
@@ -71,14 +78,45 @@ class _State:
         )
 
 
-def branches(directives: tuple[Directive, ...]) -> tuple[Branch, ...]:
-    """Every request fits exactly one of them. Raises `Untranslatable`."""
-    states = _run(directives, _State(_initial_variables(directives)), inside_if=False)
+def branches(directives: tuple[Directive, ...], location: str = "") -> tuple[Branch, ...]:
+    """Every request fits exactly one of them. `location` is the block's regex. Raises `Untranslatable`."""
+    start = _with_groups(_State(_initial_variables(directives)), location)
+    states = _run(directives, _by_method(directives, start), inside_if=False)
     return tuple(_branch(state, directives) for state in states)
 
 
+def defined_names(directives: tuple[Directive, ...]) -> Iterator[str]:
+    """Of the variables that the snippet may set."""
+    yield from _ALWAYS_EMPTY
+    for directive in walk(directives):
+        if directive.name in ("set", "auth_request_set"):
+            yield directive.expect(2)[0][1:]
+        elif directive.name in ("if", "rewrite", "location"):
+            yield from group_numbers(" ".join(directive.arguments))
+
+
+def _with_groups(state: _State, pattern: str) -> _State:
+    groups = {name: (Variable(Source.CAPTURE, str(n)),) for name, n in group_numbers(pattern).items()}
+    patterns = state.group_patterns | dict.fromkeys(groups, pattern)
+    return replace(state, variables=state.variables | groups, group_patterns=patterns)
+
+
+def _by_method(directives: tuple[Directive, ...], start: _State) -> list[_State]:
+    """`limit_except` has its own address rules for the methods that it does not list."""
+    if not (limits := [directive for directive in directives if directive.name == "limit_except"]):
+        return [start]
+    limit, methods = limits[-1], {method.upper() for method in limits[-1].expect(1, 20)}
+    if len(limits) > 1 or not all(method.isascii() and method.isalpha() for method in methods):
+        raise limit.refusal("stands twice, or lists something other than methods")
+    if other := next((inner for inner in limit.block if inner.name not in ("allow", "deny")), None):
+        raise other.refusal("is not supported inside limit_except")
+    methods |= {"HEAD"} if "GET" in methods else set()
+    listed = Condition(Subject.HEADER, METHOD, Comparison.REGEX, "|".join(sorted(methods)))
+    return [replace(start.forked(negated(listed)), method_rules=limit.block), start.forked(listed)]
+
+
 def _initial_variables(directives: tuple[Directive, ...]) -> dict[str, Text]:
-    variables: dict[str, Text] = {}
+    variables: dict[str, Text] = dict.fromkeys(_ALWAYS_EMPTY, ())
     for directive in walk(directives):
         if directive.name in ("set", "auth_request_set"):
             name, value = directive.expect(2)
@@ -94,8 +132,7 @@ def _auth_header(directive: Directive, value: str) -> Text:
     return (Variable(Source.AUTH_HEADER, matched[1].lower().replace("_", "-")),)
 
 
-def _run(directives: tuple[Directive, ...], start: _State, inside_if: bool) -> list[_State]:
-    states = [start]
+def _run(directives: tuple[Directive, ...], states: list[_State], inside_if: bool) -> list[_State]:
     for directive in directives:
         if inside_if and directive.name in (
             "if",
@@ -103,6 +140,7 @@ def _run(directives: tuple[Directive, ...], start: _State, inside_if: bool) -> l
             "allow",
             "deny",
             "internal",
+            "limit_except",
             "auth_request_set",
         ):
             raise directive.refusal("is not allowed inside an if")
@@ -121,7 +159,7 @@ def _step(directive: Directive, state: _State) -> Iterator[_State]:
     if directive.name == "if":
         taken, skipped = _fork(state, read_test(directive.arguments, state.expand))
         yield from (
-            _run(directive.block, replace(taken, last_if=directive.block), inside_if=True) if taken else ()
+            _run(directive.block, [replace(taken, last_if=directive.block)], inside_if=True) if taken else ()
         )
         yield from [skipped] if skipped else ()
     elif directive.name == "rewrite":
@@ -147,7 +185,7 @@ def _fork(state: _State, test: Test) -> tuple[_State | None, _State | None]:
         return None, state
     taken = state if outcome is True else state.forked(outcome)
     if test.has_groups:
-        taken = replace(taken, pattern=test.path_pattern or _UNUSABLE)
+        taken = _with_groups(replace(taken, pattern=test.path_pattern or _UNUSABLE), test.path_pattern or "")
     return taken, None if outcome is True else state.forked(negated(outcome))
 
 
@@ -178,8 +216,12 @@ def _reply(directive: Directive, state: _State) -> Redirect | Respond:
 def _branch(state: _State, directives: tuple[Directive, ...]) -> Branch:
     # The last `if` that held replaces the block's add_header lines if it has any, and adds to the rest.
     replaced = {directive.name for directive in state.last_if} & {"add_header", "expires"}
-    active = [*(directive for directive in directives if directive.name not in replaced), *state.last_if]
+    replaced |= {"allow", "deny"} if state.method_rules else set()
+    outer = (directive for directive in directives if directive.name not in replaced)
+    active = [*outer, *state.last_if, *state.method_rules]
     settings = read_settings(active, state.expand)
     ending = Respond(404) if any(directive.name == "internal" for directive in directives) else state.ending
     pattern = next(iter(state.used_patterns), None)
-    return Branch(state.conditions, settings, ending, state.stopped, bool(state.used_patterns), pattern)
+    return Branch(
+        state.conditions, settings, ending, state.stopped, bool(state.used_patterns), pattern, state.variables
+    )

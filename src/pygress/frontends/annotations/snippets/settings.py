@@ -5,28 +5,23 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
+from msgspec import structs
+
 from pygress.frontends.annotations import kinds
+from pygress.frontends.annotations.snippets import rewrites
+from pygress.frontends.annotations.snippets.equivalents import seconds_in
 from pygress.frontends.annotations.snippets.syntax import Directive
 from pygress.model.guards import IpAccess
-from pygress.model.headers import HeaderEdit, Operation
+from pygress.model.headers import HeaderEdit, HeaderEdits, Operation
+from pygress.model.policies import Replacement
 from pygress.model.text import Text
 
 Expand = Callable[[str], Text]
 
 _WITHOUT_ALWAYS = (200, 201, 204, 206, 301, 302, 303, 304, 307, 308)
 _HOP_BY_HOP = ("connection", "upgrade", "content-length", "transfer-encoding")  # Envoy sees to these itself
-_SPAN = re.compile(r"([0-9]{1,9})([smhdwMy]?)")
-_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800, "M": 2592000, "y": 31536000}
-_NEEDLESS = (
-    *(
-        "proxy_buffering",
-        "proxy_buffer_size",
-        "proxy_buffers",
-        "proxy_busy_buffers_size",
-        "proxy_http_version",
-    ),
-    *("client_body_buffer_size", "proxy_cache_bypass", "server_tokens", "log_not_found"),
-)
+_NEEDLESS = ("proxy_buffering", "proxy_buffer_size", "proxy_buffers", "proxy_busy_buffers_size")
+_NEEDLESS += ("client_body_buffer_size", "proxy_cache_bypass", "server_tokens", "log_not_found")
 
 
 @dataclass
@@ -34,6 +29,9 @@ class SnippetSettings:
     request: list[HeaderEdit] = field(default_factory=list)
     early_request: list[HeaderEdit] = field(default_factory=list)  # the auth service sees these too
     response: list[HeaderEdit] = field(default_factory=list)
+    grpc: HeaderEdits = field(default_factory=HeaderEdits)  # for a gRPC backend only
+    cleared_prefixes: list[str] = field(default_factory=list)  # of response headers
+    replacements: list[Replacement] = field(default_factory=list)
     host: Text = ()
     content_type: str = ""
     address_rules: list[tuple[bool, str]] = field(default_factory=list)
@@ -83,11 +81,16 @@ def _set(name: str, value: Text, statuses: tuple[int, ...] = ()) -> HeaderEdit:
     return HeaderEdit(operation, kinds.editable_header(name), value, statuses)
 
 
+def _unfolded(value: str) -> str:
+    """Long values, such as a content security policy, are often written on several lines."""
+    return kinds.line(" ".join(line.strip() for line in re.split(r"[\r\n]+", value)).strip())
+
+
 def _add_header(directive: Directive, expand: Expand, settings: SnippetSettings) -> None:
     name, value, *flags = directive.expect(2, 3)
     if flags not in ([], ["always"]):
         raise ValueError("is not `always`")
-    if name.lower() not in _HOP_BY_HOP and (text := expand(value)):
+    if name.lower() not in _HOP_BY_HOP and (text := expand(_unfolded(value))):
         # Appended to the gateway's own, a Content-Type would make two.
         operation = Operation.SET if name.lower() == "content-type" else Operation.APPEND
         settings.response.append(
@@ -98,16 +101,31 @@ def _add_header(directive: Directive, expand: Expand, settings: SnippetSettings)
 def _more_headers(directive: Directive, expand: Expand, settings: SnippetSettings) -> None:
     arguments, is_input = list(directive.expect(1, 100)), "input" in directive.name
     statuses: tuple[int, ...] = ()
-    while arguments[0] == "-s" and len(arguments) > 2 and not is_input:
+    appends = not is_input and "-a" in arguments[:-1]
+    arguments = [argument for argument in arguments if not (appends and argument == "-a")]
+    while len(arguments) > 2 and arguments[0] == "-s" and not is_input:
         statuses += tuple(map(kinds.integer(100, 599).parse, arguments[1].split()))
         del arguments[:2]
     for argument in arguments:
-        name, _, value = argument.partition(":")
-        if name.startswith("-") or "*" in name:
-            raise ValueError("is a wildcard, or an option other than a leading -s")
-        if name.strip().lower() not in _HOP_BY_HOP:
-            edit = _set(name.strip(), () if "clear" in directive.name else expand(value.strip()), statuses)
+        name, _, value = (part.strip() for part in argument.partition(":"))
+        value = "" if "clear" in directive.name else value if is_input else _unfolded(value)
+        if name.endswith("*") and not (value or is_input or statuses):
+            _clear_prefix(kinds.header_name(name).removesuffix("*"), settings)
+        elif name.startswith("-") or "*" in name:
+            raise ValueError("is an option other than -a or -s, or a wildcard that cannot work here")
+        elif name.lower() not in _HOP_BY_HOP:
+            edit = _set(name, expand(value), statuses)
+            edit = structs.replace(edit, operation=Operation.APPEND) if appends and edit.value else edit
             (settings.early_request if is_input else settings.response).append(edit)
+
+
+def _clear_prefix(prefix: str, settings: SnippetSettings) -> None:
+    settings.cleared_prefixes.append(prefix)
+    settings.response[:] = (
+        edit
+        for edit in settings.response
+        if not (edit.operation is Operation.SET and edit.name.startswith(prefix))
+    )
 
 
 def _proxy_set_header(directive: Directive, expand: Expand, settings: SnippetSettings) -> None:
@@ -122,6 +140,17 @@ def _proxy_hide_header(directive: Directive, expand: Expand, settings: SnippetSe
     settings.response.insert(0, _set(directive.expect(1)[0], ()))
 
 
+def _grpc_header(directive: Directive, expand: Expand, settings: SnippetSettings) -> None:
+    own = SnippetSettings()
+    (_proxy_set_header if directive.name == "grpc_set_header" else _proxy_hide_header)(directive, expand, own)
+    settings.grpc += HeaderEdits(tuple(own.request), tuple(own.response))
+
+
+def _replacement(directive: Directive, expand: Expand, settings: SnippetSettings) -> None:
+    if replacement := rewrites.replacement(directive, expand):
+        settings.replacements.append(replacement)
+
+
 def _expires(directive: Directive, expand: Expand, settings: SnippetSettings) -> None:
     (time,) = directive.expect(1)
     if time == "off":
@@ -129,10 +158,8 @@ def _expires(directive: Directive, expand: Expand, settings: SnippetSettings) ->
     span = time.lstrip("+-")
     if time in ("epoch", "max"):
         control = "no-cache" if time == "epoch" else "max-age=315360000"
-    elif not span or _SPAN.sub("", span):
-        raise ValueError("is not off, epoch, max or a duration")
     else:
-        seconds = sum(int(count) * _SECONDS[unit] for count, unit in _SPAN.findall(span))
+        seconds = seconds_in(span)
         control = "no-cache" if time.startswith("-") else f"max-age={seconds}"
     # Cache-Control outranks Expires in every client, so the backend's date is dropped and none is made.
     settings.response[:0] = (
@@ -166,6 +193,9 @@ READERS: dict[str, Callable[[Directive, Expand, SnippetSettings], None] | None] 
     "more_clear_input_headers": _more_headers,
     "proxy_set_header": _proxy_set_header,
     "proxy_hide_header": _proxy_hide_header,
+    "grpc_set_header": _grpc_header,
+    "grpc_hide_header": _grpc_header,
+    **dict.fromkeys(rewrites.PARTS, _replacement),
     "expires": _expires,
     "allow": _address_rule,
     "deny": _address_rule,

@@ -1,7 +1,7 @@
 """nginx's configuration syntax."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
@@ -19,12 +19,16 @@ _TOKEN = re.compile(
 )
 _ESCAPE = re.compile(r"""\\(["'\\trn])""")
 _ESCAPED = {"t": "\t", "r": "\r", "n": "\n"}
-_BLOCKS = ("if", "location")
+_BLOCKS = ("if", "location", "limit_except")
+
+Objection = Callable[[str, tuple[str, ...]], str | None]  # why a directive with these arguments is refused
+IsOpaque = Callable[[str, tuple[str, ...]], bool]  # whether it has a block that is skipped unread
 
 
 class Untranslatable(Exception):
     def __init__(self, line: int, problem: str) -> None:
         super().__init__(f"line {line}: {problem}")
+        self.problem = problem
 
 
 class Directive(Struct, frozen=True):
@@ -48,11 +52,11 @@ class _Token(Struct):
     line: int
 
 
-def parse(text: str, known: Container[str]) -> tuple[Directive, ...]:
-    """Stops at the first directive that is not `known`, whose block may not be nginx syntax at all."""
+def parse(text: str, objection: Objection, is_opaque: IsOpaque) -> tuple[Directive, ...]:
+    """Stops at the first directive that is refused, whose block may not be nginx syntax at all."""
     if len(text.encode()) > MAX_BYTES:
         raise Untranslatable(1, f"the snippet is longer than {MAX_BYTES} bytes")
-    directives = _block(_tokens(text), known, depth=0, opened_on=0)
+    directives = _Parser(_tokens(text), objection, is_opaque).block(depth=0, opened_on=0)
     if sum(1 for _ in walk(directives)) > MAX_DIRECTIVES:
         raise Untranslatable(1, f"the snippet has more than {MAX_DIRECTIVES} directives")
     return directives
@@ -77,36 +81,49 @@ def _tokens(text: str) -> Iterator[_Token]:
         position, line = matched.end(), line + matched[0].count("\n")
 
 
-def _block(
-    tokens: Iterator[_Token], known: Container[str], depth: int, opened_on: int
-) -> tuple[Directive, ...]:
-    if depth > MAX_DEPTH:
-        raise Untranslatable(opened_on, f"blocks are nested more than {MAX_DEPTH} deep")
-    directives: list[Directive] = []
-    for first in tokens:
-        if first.is_mark:
-            if first.text == "}" and depth:
-                return tuple(directives)
-            raise Untranslatable(first.line, f"unexpected {first.text!r}")
-        if first.text not in known:
-            # Only what could be a directive's name is shown, as a stray word may be a credential.
-            name = quoted(first.text) if re.fullmatch(r"[a-z_0-9]{1,40}", first.text) else "here"
-            raise Untranslatable(first.line, f"the directive {name} is not supported")
-        directives.append(_directive(first, tokens, known, depth))
-    if depth:
+class _Parser(Struct):
+    tokens: Iterator[_Token]
+    objection: Objection
+    is_opaque: IsOpaque
+
+    def block(self, depth: int, opened_on: int) -> tuple[Directive, ...]:
+        if depth > MAX_DEPTH:
+            raise Untranslatable(opened_on, f"blocks are nested more than {MAX_DEPTH} deep")
+        directives: list[Directive] = []
+        for first in self.tokens:
+            if first.is_mark:
+                if first.text == "}" and depth:
+                    return tuple(directives)
+                raise Untranslatable(first.line, f"unexpected {first.text!r}")
+            directives.append(self._directive(first, depth))
+        if depth:
+            raise Untranslatable(opened_on, "the block is not closed")
+        return tuple(directives)
+
+    def _directive(self, first: _Token, depth: int) -> Directive:
+        name, words, mark = first.text, [], ""
+        for token in self.tokens:
+            if token.is_mark:
+                mark = token.text
+                break
+            words.append(token.text)
+        arguments = tuple(words)
+        if not re.fullmatch(r"[a-z_0-9]{1,40}", name):  # not shown, as a stray word may be a credential
+            raise Untranslatable(first.line, "a word stands where a directive should")
+        if problem := self.objection(name, arguments):
+            raise Untranslatable(first.line, f"the directive {quoted(name)} {problem}")
+        is_opaque = self.is_opaque(name, arguments)
+        if mark != (ending := "{" if is_opaque or name in _BLOCKS else ";"):
+            raise Untranslatable(first.line, f"{name} does not end in {ending!r}")
+        if is_opaque:
+            self._skip_block(first.line)
+        block = self.block(depth + 1, first.line) if name in _BLOCKS and not is_opaque else ()
+        return Directive(name, arguments, first.line, block)
+
+    def _skip_block(self, opened_on: int) -> None:
+        depth = 1
+        for token in self.tokens:
+            depth += {"{": 1, "}": -1}.get(token.text, 0) if token.is_mark else 0
+            if not depth:
+                return
         raise Untranslatable(opened_on, "the block is not closed")
-    return tuple(directives)
-
-
-def _directive(first: _Token, tokens: Iterator[_Token], known: Container[str], depth: int) -> Directive:
-    arguments = []
-    ending = "{" if first.text in _BLOCKS else ";"
-    for token in tokens:
-        if not token.is_mark:
-            arguments.append(token.text)
-        elif token.text == ending:
-            block = _block(tokens, known, depth + 1, first.line) if ending == "{" else ()
-            return Directive(first.text, tuple(arguments), first.line, block)
-        else:
-            break
-    raise Untranslatable(first.line, f"{first.text} does not end in {ending!r}")

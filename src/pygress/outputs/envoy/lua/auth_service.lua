@@ -62,9 +62,6 @@ local function adopt(handle, service, answer)
       headers:add(name, value)
     end
   end
-  for key, name in pairs(service.variables or {}) do
-    note(handle, key, table.concat(as_list(answer[name]), ", "))
-  end
   if answer["set-cookie"] then
     note(handle, "auth_cookies", as_list(answer["set-cookie"]))
   end
@@ -74,6 +71,9 @@ end
 local function check_service(handle, service, outcome)
   local answer = ask(handle, service, notes_of(handle))
   local status = answer[":status"]
+  for key, name in pairs(service.variables or {}) do -- a refusal's too, for the sign-in URL
+    note(handle, key, table.concat(as_list(answer[name]), ", "))
+  end
   if status:match("^2%d%d$") then
     outcome.answer = answer
     return nil

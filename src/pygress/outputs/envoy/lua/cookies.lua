@@ -16,6 +16,18 @@ local function edit_attribute(cookie, wanted, edit)
   end))
 end
 
+-- A flag is an attribute to set, or the name of one to remove after a dash.
+local function with_flags(cookie, flags)
+  for flag in flags:gmatch("%S+") do
+    local wanted = flag:match("%a+"):lower()
+    cookie = cookie:gsub(";%s*([^=;%s]+)[^;]*", function(name)
+      return name:lower() == wanted and "" or nil
+    end)
+    cookie = starts_with(flag, "-") and cookie or cookie .. "; " .. flag
+  end
+  return cookie
+end
+
 -- These reject or misread SameSite=None: Chrome 51 to 66, UC Browser, iOS 12 and Safari on macOS 10.14.
 local function mishandles_same_site(agent)
   local chrome = tonumber(agent:match("Chrom%a*/(%d+)") or "")

@@ -1,12 +1,19 @@
+local MAX_ORIGIN = 300 -- a scheme, a domain name and a port
+
 local function allowed_origin(cors, origin)
   if cors.origins["*"] then
-    return "*"
+    return not cors.as_envoy and "*" or origin
   end
   local lower = (origin or ""):lower()
   local wildcard = lower:gsub("://[%w_-]+%.", "://*.", 1)
-  if not lower:find("*", 1, true) and (cors.origins[lower] or cors.origins[wildcard]) then
-    return origin
+  if lower:find("*", 1, true) then
+    return nil
   end
+  local deeper = 1
+  while cors.as_envoy and deeper > 0 and not cors.origins[wildcard] and #lower <= MAX_ORIGIN do
+    wildcard, deeper = wildcard:gsub("://%*%.[%w_-]+%.", "://*.", 1)
+  end
+  return (cors.origins[lower] or cors.origins[wildcard]) and origin or nil
 end
 
 -- Returns whether the request is a preflight for the gateway to answer.
@@ -28,7 +35,7 @@ local function add_cors_headers(headers, cors, notes)
       headers:replace(name, value)
     end
   end
-  if not cors.origins["*"] then
+  if cors.as_envoy or not cors.origins["*"] then
     headers:add("vary", "Origin")
   end
 end

@@ -20,6 +20,10 @@ function envoy_on_request(handle)
     headers:replace(":path", notes.sent_target)
   end
   if hash then
-    headers:replace(hash.header, expand(hash.key, notes) .. "/" .. math.random(hash.spread))
+    local key = expand(hash.key, notes)
+    headers:remove(hash.header)
+    if key ~= "" then
+      headers:add(hash.header, key .. "/" .. math.random(hash.spread))
+    end
   end
 end

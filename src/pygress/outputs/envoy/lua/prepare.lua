@@ -17,7 +17,7 @@ function envoy_on_request(handle)
   end
   local cors = settings:get("cors")
   if cors and check_cors(handle, cors) then
-    return handle:respond({ [":status"] = "204" }, nil)
+    return handle:respond({ [":status"] = cors.as_envoy and "200" or "204" }, nil)
   end
 end
 

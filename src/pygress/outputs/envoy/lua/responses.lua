@@ -23,6 +23,25 @@ local REPLACERS = {
       return with_prefix_replaced(path, old, new)
     end)
   end,
+  cookie_flags = function(headers, wanted, flags, flagged)
+    edit_cookies(headers, function(cookie)
+      local name = cookie:match("^[^=;]*"):lower()
+      local rule = flagged[name] or ((wanted == "" or wanted:lower() == name) and wanted .. flags)
+      flagged[name] = rule
+      return rule == wanted .. flags and with_flags(cookie, flags) or cookie
+    end)
+  end,
+  headers = function(headers, prefix, spared)
+    local kept, doomed = " content-length transfer-encoding connection upgrade " .. spared .. " ", {}
+    for name in pairs(headers) do
+      if starts_with(name, prefix) and not (starts_with(name, ":") or kept:find(" " .. name .. " ", 1, true)) then
+        doomed[#doomed + 1] = name
+      end
+    end
+    for _, name in ipairs(doomed) do
+      headers:remove(name)
+    end
+  end,
   location = function(headers, old, new)
     local location = with_prefix_replaced(headers:get("location"), old, new)
     if location then
@@ -37,8 +56,10 @@ local REPLACERS = {
 }
 
 local function edit_response(headers, response, notes)
+  local flagged = {} -- a cookie gets the first flags that name it
   for _, replacement in ipairs(response.replacements or {}) do
-    REPLACERS[replacement.part](headers, expand(replacement.old, notes), expand(replacement.new, notes))
+    local old, new = expand(replacement.old, notes), expand(replacement.new, notes)
+    REPLACERS[replacement.part](headers, old, new, flagged)
   end
   if response.affinity then
     finish_affinity_cookie(headers, response.affinity, notes)

@@ -1,4 +1,4 @@
-from pygress.model.headers import HeaderEdit, HeaderEdits, Operation
+from pygress.model.headers import ForwardedChain, HeaderEdit, HeaderEdits, Operation
 from pygress.model.text import Source, Variable, constant
 from pygress.outputs.envoy import filters
 from pygress.outputs.envoy.draft import Draft
@@ -21,6 +21,20 @@ def header_edits(edits: HeaderEdits, draft: Draft) -> None:
     ]
     if by_status:
         draft.script(filters.PREPARE).setdefault("response", {})["headers"] = by_status
+
+
+def forwarded_chain(policy: ForwardedChain, draft: Draft) -> None:
+    """The route table, which acts first, has moved the client's list to X-Original-Forwarded-For."""
+    forwarding, name = draft.gateway().forwarding, "x-forwarded-for"
+    is_edited = any(edit.name == name for edit in (draft.route.policy(HeaderEdits) or HeaderEdits()).request)
+    if is_edited or (forwarding.trusts_scheme_and_host and forwarding.keeps_chain):
+        return
+    peer = "DOWNSTREAM" if forwarding.proxy_protocol else "DOWNSTREAM_DIRECT"
+    draft.fields.setdefault("request_headers_to_remove", []).append(name)
+    draft.fields.setdefault("request_headers_to_add", []).extend(
+        header_value(name, value, True)
+        for value in ("%REQ(x-original-forwarded-for)%", f"%{peer}_REMOTE_ADDRESS_WITHOUT_PORT%")
+    )
 
 
 def header_fields(edits: HeaderEdits, draft: Draft) -> Fields:

@@ -22,6 +22,7 @@ def cors(policy: Cors, draft: Draft) -> None:
         "origins": dict.fromkeys(policy.origins, True),
         "headers": {name: value for name, value in headers.items() if value},
         "all_options": policy.answers_all_options,
+        **({"as_envoy": True} if policy.as_envoy else {}),
     }
 
 

@@ -43,12 +43,12 @@ def affinity(policy: Affinity, draft: Draft) -> None:
 
 
 def _native_key(policy: Hashing) -> Fields | None:
+    """Envoy could also hash by a query parameter, but only in one case of its name."""
     only = policy.key[0] if len(policy.key) == 1 and policy.spread == 1 else None
     if not isinstance(only, Variable):
         return None
     keys: dict[Source, Fields] = {
         Source.HEADER: {"header": {"header_name": only.name}},
         Source.COOKIE: {"cookie": {"name": only.name}},
-        Source.ARGUMENT: {"query_parameter": {"name": only.name}},
     }
     return keys.get(only.source)
