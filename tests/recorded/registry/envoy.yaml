@@ -20,6 +20,15 @@ virtual_hosts:
         host_selection_retry_max_attempts: '40'
         retriable_status_codes:
         - 503
+    request_headers_to_add:
+    - header:
+        key: x-forwarded-for
+        value: '%REQ(x-original-forwarded-for)%'
+    - header:
+        key: x-forwarded-for
+        value: '%DOWNSTREAM_DIRECT_REMOTE_ADDRESS_WITHOUT_PORT%'
+    request_headers_to_remove:
+    - x-forwarded-for
     typed_per_filter_config:
       pygress.body:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
@@ -36,6 +45,15 @@ virtual_hosts:
         retry_host_predicate:
         - '<as in base: previous_hosts>'
         host_selection_retry_max_attempts: '40'
+    request_headers_to_add:
+    - header:
+        key: x-forwarded-for
+        value: '%REQ(x-original-forwarded-for)%'
+    - header:
+        key: x-forwarded-for
+        value: '%DOWNSTREAM_DIRECT_REMOTE_ADDRESS_WITHOUT_PORT%'
+    request_headers_to_remove:
+    - x-forwarded-for
     typed_per_filter_config:
       pygress.body:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
