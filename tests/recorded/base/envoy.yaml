@@ -224,10 +224,37 @@ filter_chains:
           '@type': type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
           stat_prefix: client_limit
         disabled: true
+      - name: pygress.kept_client_limit_429
+        config_discovery:
+          config_source:
+            ads: {}
+            initial_fetch_timeout: 120s
+            resource_api_version: V3
+          type_urls:
+          - type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+        disabled: true
+      - name: pygress.kept_client_limit_503
+        config_discovery:
+          config_source:
+            ads: {}
+            initial_fetch_timeout: 120s
+            resource_api_version: V3
+          type_urls:
+          - type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+        disabled: true
       - name: pygress.shared_limit
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
           stat_prefix: shared_limit
+        disabled: true
+      - name: pygress.kept_shared_limit
+        config_discovery:
+          config_source:
+            ads: {}
+            initial_fetch_timeout: 120s
+            resource_api_version: V3
+          type_urls:
+          - type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
         disabled: true
       - name: pygress.addresses
         typed_config:
@@ -707,10 +734,37 @@ filter_chains:
           '@type': type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
           stat_prefix: client_limit
         disabled: true
+      - name: pygress.kept_client_limit_429
+        config_discovery:
+          config_source:
+            ads: {}
+            initial_fetch_timeout: 120s
+            resource_api_version: V3
+          type_urls:
+          - type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+        disabled: true
+      - name: pygress.kept_client_limit_503
+        config_discovery:
+          config_source:
+            ads: {}
+            initial_fetch_timeout: 120s
+            resource_api_version: V3
+          type_urls:
+          - type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+        disabled: true
       - name: pygress.shared_limit
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
           stat_prefix: shared_limit
+        disabled: true
+      - name: pygress.kept_shared_limit
+        config_discovery:
+          config_source:
+            ads: {}
+            initial_fetch_timeout: 120s
+            resource_api_version: V3
+          type_urls:
+          - type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
         disabled: true
       - name: pygress.addresses
         typed_config:
@@ -1063,6 +1117,18 @@ virtual_hosts:
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
       pygress.finish:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.kept_client_limit_429:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.kept_client_limit_503:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.kept_shared_limit:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
@@ -1422,6 +1488,631 @@ typed_config:
 
         <finish.lua>'
     shared_vm_id: pygress.finish
+---
+'@type': type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig
+name: pygress.kept_client_limit_429
+typed_config:
+  '@type': type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+  stat_prefix: kept_client_limit_429
+  status:
+    code: TooManyRequests
+  token_bucket:
+    max_tokens: 2147483648
+    tokens_per_fill: 2147483648
+    fill_interval: 1s
+  filter_enabled:
+    default_value:
+      numerator: 100
+  filter_enforced:
+    default_value:
+      numerator: 100
+  descriptors:
+  - entries:
+    - key: refill
+      value: '1'
+    - key: bucket
+    - key: remote_address
+    - key: exemption
+      value: denied
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 1s
+  - entries:
+    - key: refill
+      value: '2'
+    - key: bucket
+    - key: remote_address
+    - key: exemption
+      value: denied
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 2s
+  - entries:
+    - key: refill
+      value: '3'
+    - key: bucket
+    - key: remote_address
+    - key: exemption
+      value: denied
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 3s
+  - entries:
+    - key: refill
+      value: '5'
+    - key: bucket
+    - key: remote_address
+    - key: exemption
+      value: denied
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 5s
+  - entries:
+    - key: refill
+      value: '10'
+    - key: bucket
+    - key: remote_address
+    - key: exemption
+      value: denied
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 10s
+  - entries:
+    - key: refill
+      value: '30'
+    - key: bucket
+    - key: remote_address
+    - key: exemption
+      value: denied
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 30s
+  - entries:
+    - key: refill
+      value: '60'
+    - key: bucket
+    - key: remote_address
+    - key: exemption
+      value: denied
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 60s
+  - entries:
+    - key: refill
+      value: '120'
+    - key: bucket
+    - key: remote_address
+    - key: exemption
+      value: denied
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 120s
+  - entries:
+    - key: refill
+      value: '180'
+    - key: bucket
+    - key: remote_address
+    - key: exemption
+      value: denied
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 180s
+  - entries:
+    - key: refill
+      value: '300'
+    - key: bucket
+    - key: remote_address
+    - key: exemption
+      value: denied
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 300s
+  - entries:
+    - key: refill
+      value: '600'
+    - key: bucket
+    - key: remote_address
+    - key: exemption
+      value: denied
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 600s
+  - entries:
+    - key: refill
+      value: '1800'
+    - key: bucket
+    - key: remote_address
+    - key: exemption
+      value: denied
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 1800s
+  - entries:
+    - key: refill
+      value: '3600'
+    - key: bucket
+    - key: remote_address
+    - key: exemption
+      value: denied
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 3600s
+  - entries:
+    - key: refill
+      value: '86400'
+    - key: bucket
+    - key: remote_address
+    - key: exemption
+      value: denied
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 86400s
+  always_consume_default_token_bucket: false
+  rate_limits:
+  - actions:
+    - metadata:
+        descriptor_key: refill
+        metadata_key:
+          key: pygress.kept_client_limit_429
+          path:
+          - key: refill0
+        source: ROUTE_ENTRY
+    - metadata:
+        descriptor_key: bucket
+        metadata_key:
+          key: pygress.kept_client_limit_429
+          path:
+          - key: bucket0
+        source: ROUTE_ENTRY
+    - remote_address: {}
+    - metadata:
+        descriptor_key: exemption
+        metadata_key:
+          key: envoy.filters.http.rbac
+          path:
+          - key: limit_shadow_engine_result
+        default_value: denied
+    hits_addend:
+      format: '%METADATA(ROUTE:pygress.kept_client_limit_429:price0)%'
+  - actions:
+    - metadata:
+        descriptor_key: refill
+        metadata_key:
+          key: pygress.kept_client_limit_429
+          path:
+          - key: refill1
+        source: ROUTE_ENTRY
+    - metadata:
+        descriptor_key: bucket
+        metadata_key:
+          key: pygress.kept_client_limit_429
+          path:
+          - key: bucket1
+        source: ROUTE_ENTRY
+    - remote_address: {}
+    - metadata:
+        descriptor_key: exemption
+        metadata_key:
+          key: envoy.filters.http.rbac
+          path:
+          - key: limit_shadow_engine_result
+        default_value: denied
+    hits_addend:
+      format: '%METADATA(ROUTE:pygress.kept_client_limit_429:price1)%'
+  max_dynamic_descriptors: 20000
+---
+'@type': type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig
+name: pygress.kept_client_limit_503
+typed_config:
+  '@type': type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+  stat_prefix: kept_client_limit_503
+  status:
+    code: ServiceUnavailable
+  token_bucket:
+    max_tokens: 2147483648
+    tokens_per_fill: 2147483648
+    fill_interval: 1s
+  filter_enabled:
+    default_value:
+      numerator: 100
+  filter_enforced:
+    default_value:
+      numerator: 100
+  descriptors:
+  - entries:
+    - key: refill
+      value: '1'
+    - key: bucket
+    - key: remote_address
+    - key: exemption
+      value: denied
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 1s
+  - entries:
+    - key: refill
+      value: '2'
+    - key: bucket
+    - key: remote_address
+    - key: exemption
+      value: denied
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 2s
+  - entries:
+    - key: refill
+      value: '3'
+    - key: bucket
+    - key: remote_address
+    - key: exemption
+      value: denied
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 3s
+  - entries:
+    - key: refill
+      value: '5'
+    - key: bucket
+    - key: remote_address
+    - key: exemption
+      value: denied
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 5s
+  - entries:
+    - key: refill
+      value: '10'
+    - key: bucket
+    - key: remote_address
+    - key: exemption
+      value: denied
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 10s
+  - entries:
+    - key: refill
+      value: '30'
+    - key: bucket
+    - key: remote_address
+    - key: exemption
+      value: denied
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 30s
+  - entries:
+    - key: refill
+      value: '60'
+    - key: bucket
+    - key: remote_address
+    - key: exemption
+      value: denied
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 60s
+  - entries:
+    - key: refill
+      value: '120'
+    - key: bucket
+    - key: remote_address
+    - key: exemption
+      value: denied
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 120s
+  - entries:
+    - key: refill
+      value: '180'
+    - key: bucket
+    - key: remote_address
+    - key: exemption
+      value: denied
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 180s
+  - entries:
+    - key: refill
+      value: '300'
+    - key: bucket
+    - key: remote_address
+    - key: exemption
+      value: denied
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 300s
+  - entries:
+    - key: refill
+      value: '600'
+    - key: bucket
+    - key: remote_address
+    - key: exemption
+      value: denied
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 600s
+  - entries:
+    - key: refill
+      value: '1800'
+    - key: bucket
+    - key: remote_address
+    - key: exemption
+      value: denied
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 1800s
+  - entries:
+    - key: refill
+      value: '3600'
+    - key: bucket
+    - key: remote_address
+    - key: exemption
+      value: denied
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 3600s
+  - entries:
+    - key: refill
+      value: '86400'
+    - key: bucket
+    - key: remote_address
+    - key: exemption
+      value: denied
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 86400s
+  always_consume_default_token_bucket: false
+  rate_limits:
+  - actions:
+    - metadata:
+        descriptor_key: refill
+        metadata_key:
+          key: pygress.kept_client_limit_503
+          path:
+          - key: refill0
+        source: ROUTE_ENTRY
+    - metadata:
+        descriptor_key: bucket
+        metadata_key:
+          key: pygress.kept_client_limit_503
+          path:
+          - key: bucket0
+        source: ROUTE_ENTRY
+    - remote_address: {}
+    - metadata:
+        descriptor_key: exemption
+        metadata_key:
+          key: envoy.filters.http.rbac
+          path:
+          - key: limit_shadow_engine_result
+        default_value: denied
+    hits_addend:
+      format: '%METADATA(ROUTE:pygress.kept_client_limit_503:price0)%'
+  - actions:
+    - metadata:
+        descriptor_key: refill
+        metadata_key:
+          key: pygress.kept_client_limit_503
+          path:
+          - key: refill1
+        source: ROUTE_ENTRY
+    - metadata:
+        descriptor_key: bucket
+        metadata_key:
+          key: pygress.kept_client_limit_503
+          path:
+          - key: bucket1
+        source: ROUTE_ENTRY
+    - remote_address: {}
+    - metadata:
+        descriptor_key: exemption
+        metadata_key:
+          key: envoy.filters.http.rbac
+          path:
+          - key: limit_shadow_engine_result
+        default_value: denied
+    hits_addend:
+      format: '%METADATA(ROUTE:pygress.kept_client_limit_503:price1)%'
+  max_dynamic_descriptors: 20000
+---
+'@type': type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig
+name: pygress.kept_shared_limit
+typed_config:
+  '@type': type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+  stat_prefix: kept_shared_limit
+  status:
+    code: TooManyRequests
+  token_bucket:
+    max_tokens: 2147483648
+    tokens_per_fill: 2147483648
+    fill_interval: 1s
+  filter_enabled:
+    default_value:
+      numerator: 100
+  filter_enforced:
+    default_value:
+      numerator: 100
+  response_headers_to_add:
+  - header:
+      key: x-local-rate-limit
+      value: 'true'
+    append_action: OVERWRITE_IF_EXISTS_OR_ADD
+  descriptors:
+  - entries:
+    - key: refill
+      value: '1'
+    - key: bucket
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 1s
+  - entries:
+    - key: refill
+      value: '2'
+    - key: bucket
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 2s
+  - entries:
+    - key: refill
+      value: '3'
+    - key: bucket
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 3s
+  - entries:
+    - key: refill
+      value: '5'
+    - key: bucket
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 5s
+  - entries:
+    - key: refill
+      value: '10'
+    - key: bucket
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 10s
+  - entries:
+    - key: refill
+      value: '30'
+    - key: bucket
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 30s
+  - entries:
+    - key: refill
+      value: '60'
+    - key: bucket
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 60s
+  - entries:
+    - key: refill
+      value: '120'
+    - key: bucket
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 120s
+  - entries:
+    - key: refill
+      value: '180'
+    - key: bucket
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 180s
+  - entries:
+    - key: refill
+      value: '300'
+    - key: bucket
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 300s
+  - entries:
+    - key: refill
+      value: '600'
+    - key: bucket
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 600s
+  - entries:
+    - key: refill
+      value: '1800'
+    - key: bucket
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 1800s
+  - entries:
+    - key: refill
+      value: '3600'
+    - key: bucket
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 3600s
+  - entries:
+    - key: refill
+      value: '86400'
+    - key: bucket
+    token_bucket:
+      max_tokens: 1001000000
+      tokens_per_fill: 1000000000
+      fill_interval: 86400s
+  always_consume_default_token_bucket: false
+  rate_limits:
+  - actions:
+    - metadata:
+        descriptor_key: refill
+        metadata_key:
+          key: pygress.kept_shared_limit
+          path:
+          - key: refill0
+        source: ROUTE_ENTRY
+    - metadata:
+        descriptor_key: bucket
+        metadata_key:
+          key: pygress.kept_shared_limit
+          path:
+          - key: bucket0
+        source: ROUTE_ENTRY
+    hits_addend:
+      format: '%METADATA(ROUTE:pygress.kept_shared_limit:price0)%'
+  - actions:
+    - metadata:
+        descriptor_key: refill
+        metadata_key:
+          key: pygress.kept_shared_limit
+          path:
+          - key: refill1
+        source: ROUTE_ENTRY
+    - metadata:
+        descriptor_key: bucket
+        metadata_key:
+          key: pygress.kept_shared_limit
+          path:
+          - key: bucket1
+        source: ROUTE_ENTRY
+    hits_addend:
+      format: '%METADATA(ROUTE:pygress.kept_shared_limit:price1)%'
+  max_dynamic_descriptors: 20000
 ---
 '@type': type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig
 name: pygress.prepare

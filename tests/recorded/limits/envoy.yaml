@@ -14,6 +14,10 @@ virtual_hosts:
       filter_metadata:
         pygress.client_limit:
           1s/1: 7ff3ab667e063b56
+        pygress.kept_client_limit_503:
+          bucket0: 9cc047aac92dffbd
+          price0: '40000000'
+          refill0: '5'
     typed_per_filter_config:
       pygress.addresses:
         '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
@@ -31,6 +35,10 @@ virtual_hosts:
                         - remote_ip:
                             address_prefix: 10.0.0.0
                             prefix_len: 8
+      pygress.kept_client_limit_503:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
     name: default/web
   - match:
       path_separated_prefix: /app
@@ -39,6 +47,10 @@ virtual_hosts:
       filter_metadata:
         pygress.client_limit:
           1s/1: 7ff3ab667e063b56
+        pygress.kept_client_limit_503:
+          bucket0: 9cc047aac92dffbd
+          price0: '40000000'
+          refill0: '5'
     typed_per_filter_config:
       pygress.addresses:
         '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
@@ -56,6 +68,10 @@ virtual_hosts:
                         - remote_ip:
                             address_prefix: 10.0.0.0
                             prefix_len: 8
+      pygress.kept_client_limit_503:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
     name: default/web
   - match:
       prefix: /
@@ -63,6 +79,10 @@ virtual_hosts:
       filter_metadata:
         pygress.client_limit:
           1s/1: 7ff3ab667e063b56
+        pygress.kept_client_limit_503:
+          bucket0: 9cc047aac92dffbd
+          price0: '40000000'
+          refill0: '5'
     direct_response:
       status: 404
     typed_per_filter_config:
@@ -82,6 +102,10 @@ virtual_hosts:
                         - remote_ip:
                             address_prefix: 10.0.0.0
                             prefix_len: 8
+      pygress.kept_client_limit_503:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
     name: default/web
   typed_per_filter_config:
     pygress.body:

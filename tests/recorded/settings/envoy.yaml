@@ -152,6 +152,69 @@ filter_chains:
                 key: x-forwarded-port
                 value: '8080'
               append_action: ADD_IF_ABSENT
+          - append:
+              header:
+                key: x-forwarded-for
+                value: '%CEL(''x-forwarded-for'' in request.headers && request.headers[''x-forwarded-for''].matches(r'',((?:\C*,){15})'')
+                  ? re.extract(request.headers[''x-forwarded-for''], r''^(\C*),((?:\C*,){15})(\C*)$'', r''\2\3'')
+                  : '''')%'
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          - append:
+              header:
+                key: x-forwarded-for
+                value: '%CEL(''x-forwarded-for'' in request.headers && request.headers[''x-forwarded-for''].matches(r''(?:(\.\d+):\d+|\[([^\[\],]*)\](?::\d+)?)'')
+                  ? re.extract(request.headers[''x-forwarded-for''], r''^(\C*)(?:(\.\d+):\d+|\[([^\[\],]*)\](?::\d+)?)(\C*)$'',
+                  r''\1\2\3\4'') : '''')%'
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          - append:
+              header:
+                key: x-forwarded-for
+                value: '%CEL(''x-forwarded-for'' in request.headers && request.headers[''x-forwarded-for''].matches(r''\B::[fF]{4}:(\d+\.)'')
+                  ? re.extract(request.headers[''x-forwarded-for''], r''^(\C*)\B::[fF]{4}:(\d+\.)(\C*)$'', r''\1\2\3'')
+                  : '''')%'
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          - append:
+              header:
+                key: x-forwarded-for
+                value: '%CEL(''x-forwarded-for'' in request.headers && request.headers[''x-forwarded-for''].matches(r''(?:(\.\d+):\d+|\[([^\[\],]*)\](?::\d+)?)'')
+                  ? re.extract(request.headers[''x-forwarded-for''], r''^(\C*)(?:(\.\d+):\d+|\[([^\[\],]*)\](?::\d+)?)(\C*)$'',
+                  r''\1\2\3\4'') : '''')%'
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          - append:
+              header:
+                key: x-forwarded-for
+                value: '%CEL(''x-forwarded-for'' in request.headers && request.headers[''x-forwarded-for''].matches(r''\B::[fF]{4}:(\d+\.)'')
+                  ? re.extract(request.headers[''x-forwarded-for''], r''^(\C*)\B::[fF]{4}:(\d+\.)(\C*)$'', r''\1\2\3'')
+                  : '''')%'
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          - append:
+              header:
+                key: x-forwarded-for
+                value: '%CEL(''x-forwarded-for'' in request.headers && request.headers[''x-forwarded-for''].matches(r''(?:(\.\d+):\d+|\[([^\[\],]*)\](?::\d+)?)'')
+                  ? re.extract(request.headers[''x-forwarded-for''], r''^(\C*)(?:(\.\d+):\d+|\[([^\[\],]*)\](?::\d+)?)(\C*)$'',
+                  r''\1\2\3\4'') : '''')%'
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          - append:
+              header:
+                key: x-forwarded-for
+                value: '%CEL(''x-forwarded-for'' in request.headers && request.headers[''x-forwarded-for''].matches(r''\B::[fF]{4}:(\d+\.)'')
+                  ? re.extract(request.headers[''x-forwarded-for''], r''^(\C*)\B::[fF]{4}:(\d+\.)(\C*)$'', r''\1\2\3'')
+                  : '''')%'
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          - append:
+              header:
+                key: x-forwarded-for
+                value: '%CEL(''x-forwarded-for'' in request.headers && request.headers[''x-forwarded-for''].matches(r''(?:(\.\d+):\d+|\[([^\[\],]*)\](?::\d+)?)'')
+                  ? re.extract(request.headers[''x-forwarded-for''], r''^(\C*)(?:(\.\d+):\d+|\[([^\[\],]*)\](?::\d+)?)(\C*)$'',
+                  r''\1\2\3\4'') : '''')%'
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          - append:
+              header:
+                key: x-forwarded-for
+                value: '%CEL(''x-forwarded-for'' in request.headers && request.headers[''x-forwarded-for''].matches(r''\B::[fF]{4}:(\d+\.)'')
+                  ? re.extract(request.headers[''x-forwarded-for''], r''^(\C*)\B::[fF]{4}:(\d+\.)(\C*)$'', r''\1\2\3'')
+                  : '''')%'
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
 ---
 '@type': type.googleapis.com/envoy.config.listener.v3.Listener
 name: https
@@ -305,6 +368,69 @@ filter_chains:
                 key: x-forwarded-port
                 value: '8443'
               append_action: ADD_IF_ABSENT
+          - append:
+              header:
+                key: x-forwarded-for
+                value: '%CEL(''x-forwarded-for'' in request.headers && request.headers[''x-forwarded-for''].matches(r'',((?:\C*,){15})'')
+                  ? re.extract(request.headers[''x-forwarded-for''], r''^(\C*),((?:\C*,){15})(\C*)$'', r''\2\3'')
+                  : '''')%'
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          - append:
+              header:
+                key: x-forwarded-for
+                value: '%CEL(''x-forwarded-for'' in request.headers && request.headers[''x-forwarded-for''].matches(r''(?:(\.\d+):\d+|\[([^\[\],]*)\](?::\d+)?)'')
+                  ? re.extract(request.headers[''x-forwarded-for''], r''^(\C*)(?:(\.\d+):\d+|\[([^\[\],]*)\](?::\d+)?)(\C*)$'',
+                  r''\1\2\3\4'') : '''')%'
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          - append:
+              header:
+                key: x-forwarded-for
+                value: '%CEL(''x-forwarded-for'' in request.headers && request.headers[''x-forwarded-for''].matches(r''\B::[fF]{4}:(\d+\.)'')
+                  ? re.extract(request.headers[''x-forwarded-for''], r''^(\C*)\B::[fF]{4}:(\d+\.)(\C*)$'', r''\1\2\3'')
+                  : '''')%'
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          - append:
+              header:
+                key: x-forwarded-for
+                value: '%CEL(''x-forwarded-for'' in request.headers && request.headers[''x-forwarded-for''].matches(r''(?:(\.\d+):\d+|\[([^\[\],]*)\](?::\d+)?)'')
+                  ? re.extract(request.headers[''x-forwarded-for''], r''^(\C*)(?:(\.\d+):\d+|\[([^\[\],]*)\](?::\d+)?)(\C*)$'',
+                  r''\1\2\3\4'') : '''')%'
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          - append:
+              header:
+                key: x-forwarded-for
+                value: '%CEL(''x-forwarded-for'' in request.headers && request.headers[''x-forwarded-for''].matches(r''\B::[fF]{4}:(\d+\.)'')
+                  ? re.extract(request.headers[''x-forwarded-for''], r''^(\C*)\B::[fF]{4}:(\d+\.)(\C*)$'', r''\1\2\3'')
+                  : '''')%'
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          - append:
+              header:
+                key: x-forwarded-for
+                value: '%CEL(''x-forwarded-for'' in request.headers && request.headers[''x-forwarded-for''].matches(r''(?:(\.\d+):\d+|\[([^\[\],]*)\](?::\d+)?)'')
+                  ? re.extract(request.headers[''x-forwarded-for''], r''^(\C*)(?:(\.\d+):\d+|\[([^\[\],]*)\](?::\d+)?)(\C*)$'',
+                  r''\1\2\3\4'') : '''')%'
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          - append:
+              header:
+                key: x-forwarded-for
+                value: '%CEL(''x-forwarded-for'' in request.headers && request.headers[''x-forwarded-for''].matches(r''\B::[fF]{4}:(\d+\.)'')
+                  ? re.extract(request.headers[''x-forwarded-for''], r''^(\C*)\B::[fF]{4}:(\d+\.)(\C*)$'', r''\1\2\3'')
+                  : '''')%'
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          - append:
+              header:
+                key: x-forwarded-for
+                value: '%CEL(''x-forwarded-for'' in request.headers && request.headers[''x-forwarded-for''].matches(r''(?:(\.\d+):\d+|\[([^\[\],]*)\](?::\d+)?)'')
+                  ? re.extract(request.headers[''x-forwarded-for''], r''^(\C*)(?:(\.\d+):\d+|\[([^\[\],]*)\](?::\d+)?)(\C*)$'',
+                  r''\1\2\3\4'') : '''')%'
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          - append:
+              header:
+                key: x-forwarded-for
+                value: '%CEL(''x-forwarded-for'' in request.headers && request.headers[''x-forwarded-for''].matches(r''\B::[fF]{4}:(\d+\.)'')
+                  ? re.extract(request.headers[''x-forwarded-for''], r''^(\C*)\B::[fF]{4}:(\d+\.)(\C*)$'', r''\1\2\3'')
+                  : '''')%'
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
   transport_socket:
     name: envoy.transport_sockets.tls
     typed_config:

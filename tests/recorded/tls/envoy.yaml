@@ -8,7 +8,7 @@ address:
     port_value: 8443
 filter_chains:
 - filters:
-  - name: pygress.https/be9821c0e7c1836e
+  - name: pygress.https/070c731584f3749a
     config_discovery:
       config_source:
         ads: {}
@@ -36,7 +36,7 @@ filter_chains:
             trust_chain_verification: ACCEPT_UNTRUSTED
             max_verify_depth: 2
           validation_context_sds_secret_config:
-            name: authority/default/tls
+            name: authority/default/tls/7b60018bcdafa8625bec22dca51841a7
             sds_config:
               ads: {}
               initial_fetch_timeout: 120s
@@ -44,7 +44,7 @@ filter_chains:
       require_client_certificate: false
       disable_stateless_session_resumption: true
       disable_stateful_session_resumption: true
-  name: certificate/default/tls/c21ab268f52c8ae9
+  name: certificate/default/tls/0d78b66f4a00444b
   transport_socket_connect_timeout: 60s
 - '<as in base: default/>'
 listener_filters: <as in base>
@@ -63,10 +63,10 @@ filter_chain_matcher:
           - ingress.local
           on_match:
             action:
-              name: certificate/default/tls/c21ab268f52c8ae9
+              name: certificate/default/tls/0d78b66f4a00444b
               typed_config:
                 '@type': type.googleapis.com/google.protobuf.StringValue
-                value: certificate/default/tls/c21ab268f52c8ae9
+                value: certificate/default/tls/0d78b66f4a00444b
   on_no_match:
     action:
       name: default/
@@ -117,7 +117,7 @@ virtual_hosts:
       - name: x-pygress-client-ca
         invert_match: true
         string_match:
-          exact: default/tls/1
+          exact: authority/default/tls/7b60018bcdafa8625bec22dca51841a7/1
         treat_missing_header_as_empty: true
       path_separated_prefix: /app
     metadata:
@@ -357,6 +357,12 @@ validation_context:
     inline_bytes: <PEM>
 ---
 '@type': type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.Secret
+name: authority/default/tls/7b60018bcdafa8625bec22dca51841a7
+validation_context:
+  trusted_ca:
+    inline_bytes: <PEM>
+---
+'@type': type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.Secret
 name: certificate/default/tls
 tls_certificate:
   certificate_chain:
@@ -365,7 +371,7 @@ tls_certificate:
     inline_bytes: W3JlZGFjdGVkXQ==
 ---
 '@type': type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig
-name: pygress.https/be9821c0e7c1836e
+name: pygress.https/070c731584f3749a
 typed_config:
   '@type': type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
   stat_prefix: https
@@ -406,7 +412,7 @@ typed_config:
       - append:
           header:
             key: x-pygress-client-ca
-            value: default/tls/1
+            value: authority/default/tls/7b60018bcdafa8625bec22dca51841a7/1
           append_action: OVERWRITE_IF_EXISTS_OR_ADD
       - append:
           header:

@@ -8,7 +8,8 @@ from pygress.engine.faults import fault
 from pygress.engine.memo import Reader, Stage, Untracked, singleton
 from pygress.engine.model import Model
 from pygress.engine.stages import StageGroup, in_order
-from pygress.engine.views import Index
+from pygress.engine.views import Index, Subset
+from pygress.frontends.ingress.handshakes import needs_own_handshake, wide_handshake
 from pygress.frontends.ingress.host import BuiltHost, Claim, build_host, names_of
 from pygress.frontends.ingress.ingress import ParsedIngress, dialect_of, failed_ingress, parse_ingress
 from pygress.frontends.ingress.merging import MergedHost, merge_host, shut_host
@@ -33,6 +34,10 @@ class IngressFrontEnd(StageGroup):
         )
         self._claims.include(singleton(), lambda _, __: [(ANY_HOST, None)])  # it exists with no Ingress too
         self._sites = self.add(Stage(self._claims, self._build_merged_host, self._site_failed))
+        wide_names = Subset(self._sites, lambda name: name.startswith("*"))
+        self._handshakes = self.add(
+            Stage(wide_names, lambda _, merged, __: wide_handshake(merged, resolver.options))
+        )
         hosts = self.add(Stage(Index(self._sites, names_of), self._build_host, self._host_failed))
         self.report(parsed)
         self.report(self._sites)
@@ -74,12 +79,17 @@ class IngressFrontEnd(StageGroup):
         return shut_host(NGINX, faults[0].message, faults)
 
     def _build_host(self, name: str, claims: Mapping[str, Claim], reader: Reader) -> BuiltHost:
-        return build_host(
+        built = build_host(
             name,
             claims,
             lambda other: reader.get(self._sites, other),
             lambda: self._defaults.current(reader).defaults.redirect_status,
         )
+        if built.server is None and needs_own_handshake(
+            name, lambda: reader.get(self._sites, name), lambda wide: reader.get(self._handshakes, wide)
+        ):
+            return built._replace(server=Server(name, ServerTls()))
+        return built
 
     def _host_failed(self, name: str, _: object, error: Exception, reader: Reader) -> BuiltHost:
         merged = self._site_failed(name, reader.get(self._claims, name) or {}, error, reader)

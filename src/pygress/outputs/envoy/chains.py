@@ -64,7 +64,9 @@ def on_demand_certificate(server: Server, profile: Profile) -> Certificate | Non
 
 def secrets_of(server: Server, profile: Profile) -> Iterator[tuple[str, Certificate | Authority]]:
     if server.tls and not on_demand_certificate(server, profile):
-        yield from tls.named_secrets(server.tls.certificate, server.tls.client_authority)
+        yield from tls.named_secrets(server.tls.certificate)
+        if authority := server.tls.client_authority:
+            yield tls.client_secret_name(authority), authority
 
 
 def chain_name(chain: Chain) -> str:
@@ -94,7 +96,7 @@ def render_chain(
             "transport_socket_connect_timeout": {"seconds": 60},
         }
         references = [] if chain.secret == _ON_DEMAND else [(SECRET, chain.secret)]
-        references += [(SECRET, tls.secret_name(chain.authority))] if chain.authority else []
+        references += [(SECRET, tls.client_secret_name(chain.authority))] if chain.authority else []
         references += [shared.key] if shared else []
     body = encode("envoy.config.listener.v3.listener_components.FilterChain", {"name": name, **fields})
     return RenderedChain(framed(_FILTER_CHAINS_FIELD, body), tuple(references), shared)
@@ -156,7 +158,8 @@ def tls_context(chain: Terminating, gateway: GatewaySettings, profile: Profile) 
         "prefer_client_ciphers": chain.parameters.client_chooses_cipher,
     }
     if chain.authority:
-        common |= tls.validation(chain.authority, profile, {"trust_chain_verification": "ACCEPT_UNTRUSTED"})
+        lenient = {"trust_chain_verification": "ACCEPT_UNTRUSTED"}
+        common |= tls.validation(chain.authority, tls.client_secret_name(chain.authority), profile, lenient)
         # A resumed session does not remember whether its certificate was valid.
         fields |= _NO_RESUMPTION | {"require_client_certificate": wrapped(False)}
     return typed(tls.TLS + "tls.DownstreamTlsContext", fields)

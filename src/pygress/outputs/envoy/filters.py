@@ -29,6 +29,8 @@ LIMIT_EXEMPTION = "pygress.limit_exemption"
 AUTH_EXEMPTION = "pygress.auth_exemption"
 CLIENT_LIMIT = "pygress.client_limit"
 SHARED_LIMIT = "pygress.shared_limit"
+KEPT_CLIENT_LIMITS = {status: f"pygress.kept_client_limit_{status}" for status in (429, 503)}
+KEPT_SHARED_LIMIT = "pygress.kept_shared_limit"
 ADDRESSES = "pygress.addresses"
 AUTH = "pygress.auth"
 SESSION = "pygress.session"
@@ -84,12 +86,18 @@ ROUTE_FILTERS = (
     RouteFilter(FINISH, Phase.FORWARDING),
     RouteFilter(TRANSCODER, Phase.FORWARDING, GRPC_JSON, {"proto_descriptor_bin": b""}),
 )
-OPTIONAL = tuple(each.name for each in ROUTE_FILTERS)
+_RATE_LIMIT_TYPE = HTTP + "local_ratelimit.v3.LocalRateLimit"
+_KEPT_LIMITS = dict.fromkeys(KEPT_CLIENT_LIMITS.values(), Phase.CLIENT_LIMIT) | {
+    KEPT_SHARED_LIMIT: Phase.SHARED_LIMIT
+}
+OPTIONAL = (*(each.name for each in ROUTE_FILTERS), *_KEPT_LIMITS)
 
 
 def http_filters(gateway: GatewaySettings, profile: Profile, tls: bool) -> list[Fields]:
     """Responses pass through these in reverse. Those that are always on come last in their phase."""
     phased = [(each.phase, each.listed(profile)) for each in ROUTE_FILTERS]
+    for name, phase in _KEPT_LIMITS.items():
+        phased.append((phase, _discovered(name, _RATE_LIMIT_TYPE, profile) | {"disabled": True}))
     phased.append((Phase.BODY, named(BODY, bodies.listed_filter())))
     if tls:
         routes_win = {"most_specific_header_mutations_wins": True}
@@ -122,7 +130,7 @@ def script(name: str) -> str:
 
 
 def discovered_names(gateway: GatewaySettings) -> tuple[str, ...]:
-    return (*_SCRIPTS, *(PLUGIN_CHAINS if gateway.runs_plugins else ()))
+    return (*_SCRIPTS, *_KEPT_LIMITS, *(PLUGIN_CHAINS if gateway.runs_plugins else ()))
 
 
 def script_resources() -> list[Resource]:

@@ -8,6 +8,7 @@ from pygress.outputs.envoy import scopes
 from pygress.outputs.envoy.access_log import access_loggers
 from pygress.outputs.envoy.clusters import cluster_name
 from pygress.outputs.envoy.filters import RBAC, http_filters
+from pygress.outputs.envoy.forwarded_for import plain_addresses
 from pygress.outputs.envoy.http_options import MAX_HEADER_COUNT, case_preserving
 from pygress.outputs.envoy.log_format import noting_filter
 from pygress.outputs.envoy.profile import Profile
@@ -118,6 +119,7 @@ def _forwarded_headers(forwarding: Forwarding, listener: Listener) -> list[Field
     port = header_value("x-forwarded-port", public_port)
     port |= {"append_action": "ADD_IF_ABSENT"} if forwarding.trusts_scheme_and_host else {}
     mutations = [*_replacing(values), {"append": port}]
+    mutations += plain_addresses() if _header_peers(forwarding) else []
     if forwarding.proxy_protocol and listener.protocol is ListenerProtocol.HTTP:
         # The balancer has ended TLS. An empty value changes nothing.
         offloaded = header_value("x-forwarded-proto", "%CEL(destination.port == 443 ? 'https' : '')%")

@@ -12,6 +12,7 @@ from pygress.model.settings import Forwarding, GatewaySettings
 from pygress.outputs.envoy import bodies, filters, scopes
 from pygress.outputs.envoy.clusters import cluster_name
 from pygress.outputs.envoy.draft import Draft
+from pygress.outputs.envoy.kept_counts import keep_counts
 from pygress.outputs.envoy.policies import limits
 from pygress.outputs.envoy.route_labels import labelled
 from pygress.outputs.envoy.routes import draft_route, envoy_routes
@@ -38,6 +39,7 @@ def render_host(host: Host, scoped: bool, gateway: Callable[[], GatewaySettings]
     usual = bodies.usual_rule(host.routes)
     drafts = [draft_route(route, gateway) for route in host.routes]
     for draft in drafts:
+        keep_counts(host.name, draft)
         _add_body_rule(draft, usual)
         if host.hsts and (own := _own_hsts(draft)):
             draft.filter_configs[filters.HSTS] = own

@@ -1,5 +1,7 @@
 """TLS contexts, and the SDS secrets that they name. A new certificate changes only its secret."""
 
+import hashlib
+
 from pygress.model.tls import Authority, BackendTls, Certificate, TlsParameters, TlsVersion
 from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.sources import config_source
@@ -41,8 +43,14 @@ def named_secrets(*materials: Certificate | Authority | None) -> list[tuple[str,
     return [(secret_name(material), material) for material in materials if material]
 
 
+def client_secret_name(authority: Authority) -> str:
+    """It changes with the content, so a connection that was verified by the old one is told apart."""
+    content = hashlib.sha256(authority.certificates + b"\0" + authority.revocations).hexdigest()
+    return f"{secret_name(authority)}/{content[:32]}"
+
+
 def authority_id(authority: Authority) -> str:
-    return f"{authority.secret.qualified_name}/{authority.max_depth}"
+    return f"{client_secret_name(authority)}/{authority.max_depth}"
 
 
 def secret_resource(name: str, material: Certificate | Authority) -> Resource:
@@ -66,11 +74,11 @@ def sds(name: str, profile: Profile) -> Fields:
     return {"name": name, "sds_config": config_source(profile, SECRET, name)}
 
 
-def validation(authority: Authority, profile: Profile, demands: Fields) -> Fields:
+def validation(authority: Authority, name: str, profile: Profile, demands: Fields) -> Fields:
     depth = {}
     if authority.max_depth is not None:  # Envoy counts the trust anchor too
         depth["max_verify_depth"] = wrapped(min(authority.max_depth + 1, _MAX_DEPTH))
-    secret = sds(secret_name(authority), profile)
+    secret = sds(name, profile)
     return {
         "combined_validation_context": {
             "default_validation_context": demands | depth,
@@ -103,7 +111,9 @@ def backend_socket(tls: BackendTls, protocols: list[str], profile: Profile) -> F
             for kind in ("DNS", "IP_ADDRESS")
             if tls.expected_name
         ]
-        common |= validation(tls.authority, profile, {"match_typed_subject_alt_names": names})
+        common |= validation(
+            tls.authority, secret_name(tls.authority), profile, {"match_typed_subject_alt_names": names}
+        )
     renegotiates = tls.suits_old_servers and not protocols  # HTTP/2 forbids it
     fields = {"sni": tls.sni, "common_tls_context": common, "allow_renegotiation": renegotiates}
     return transport_socket(typed(TLS + "tls.UpstreamTlsContext", fields))

@@ -1,7 +1,8 @@
 """Which paths to look at again, and when.
 
 A saved file is due at once. Only a file that disappears waits, because that is also the first step of
-many ways to save one. While a saved file cannot be read yet, later changes wait for it, for a second at most.
+many ways to save one. Later changes wait with it, as they do for a saved file that cannot be read yet,
+for a second at most: out of order, they could open a guarded path.
 """
 
 import asyncio
@@ -47,8 +48,9 @@ class Changes(TreeObserver):
 
 class LinuxChanges(Changes):
     def __init__(
-        self, roots: Iterable[str], on_leave: Callable[[str], None], on_error: Callable[[OSError], None]
+        self, roots: Iterable[str], on_leave: Callable[[str], bool], on_error: Callable[[OSError], None]
     ) -> None:
+        """`on_leave` says whether the path held objects."""
         super().__init__(roots)
         self._on_leave, self._on_error = on_leave, on_error
         self._inotify = inotify.Inotify()
@@ -56,8 +58,9 @@ class LinuxChanges(Changes):
         self._registered: dict[str, list[tuple[int, str]]] = {}
         self._deadlines: dict[str, float] = {}
         self._writing: set[str] = set()
-        self._saved: dict[str, float] = {}  # saves not yet applied, and until when they hold up others
-        self._created: set[str] = set()  # a link is whole at once, and is never closed
+        self._saved: dict[str, float] = {}  # changes not yet applied, and until when they hold up others
+        # A link is whole at once and never closed. True where nothing else waits if it proves to be no link.
+        self._created: dict[str, bool] = {}
         self._idle_watches: set[int] = set()
         self._rereads = 0
         self._degraded = False
@@ -114,7 +117,7 @@ class LinuxChanges(Changes):
             self._schedule((path for path in paths if path not in in_flux), 0)
             return False
         self._saved = {path: until for path, until in self._saved.items() if path in in_flux}
-        self._created &= in_flux
+        self._created = {path: alone for path, alone in self._created.items() if path in in_flux}
         return True
 
     def close(self) -> None:
@@ -150,18 +153,21 @@ class LinuxChanges(Changes):
                 if not is_hidden(event.name):
                     paths.update(child(folder, event.name) for folder in names.get(_ALL_ENTRIES, ()))
                 for path in paths:
-                    self._note(path, event.mask)
                     self._note_save(path, event.mask)
+                    self._note(path, event.mask)
 
     def _note_save(self, path: str, mask: int) -> None:
-        if mask & (inotify.DELETE | inotify.MOVED_FROM) or (mask & inotify.MODIFY and path in self._created):
+        if mask & (inotify.DELETE | inotify.MOVED_FROM) or (
+            mask & inotify.MODIFY and self._created.get(path)
+        ):
             self._saved.pop(path, None)
         if not mask & inotify.ATTRIB:
-            self._created.discard(path)
+            self._created.pop(path, None)
         if mask & inotify.CREATE and not os.path.isdir(path):
-            self._created.add(path)
+            self._created[path] = path not in self._saved
         if mask & (inotify.CREATE | inotify.CLOSE_WRITE | inotify.MOVED_TO):
-            self._saved.setdefault(path, time.monotonic() + OVERTAKE_SECONDS)
+            until = time.monotonic() + OVERTAKE_SECONDS
+            self._saved[path] = until if mask & inotify.CREATE else self._saved.get(path, until)
 
     def _note(self, path: str, mask: int) -> None:
         if mask & inotify.MODIFY:
@@ -173,9 +179,10 @@ class LinuxChanges(Changes):
         else:
             # The files of a folder that has moved will be closed under other names.
             self._writing = {file for file in self._writing if not (file + os.sep).startswith(path + os.sep)}
-            if mask & (inotify.DELETE | inotify.MOVED_FROM) and not os.path.exists(path):
-                self._on_leave(path)
             self._schedule([path], _delay(path, mask))
+            is_gone = mask & (inotify.DELETE | inotify.MOVED_FROM) and not os.path.exists(path)
+            if is_gone and self._on_leave(path):
+                self._saved[path] = self._deadlines[path]
 
     def _schedule(self, paths: Iterable[str], delay: float) -> None:
         self._deadlines.update(dict.fromkeys(paths, time.monotonic() + delay))

@@ -77,10 +77,14 @@ class Holdings:
         for ref in touched:
             self._publish(ref)
 
-    def demote(self, path: str) -> None:
-        """The file has gone and may come back. Meanwhile its objects yield to those in other files."""
+    def demote(self, path: str) -> bool:
+        """The file has gone and may come back. Meanwhile its objects yield to those in other files.
+
+        Returns whether it has any.
+        """
         if held := self._files.get(path):
             self._replace(path, self._outdated(path, held.refs))
+        return bool(held and held.refs)
 
     def _kept(self, reading: Reading) -> list[Definition]:
         held = self._files.get(reading.path)

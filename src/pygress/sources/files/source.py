@@ -146,9 +146,9 @@ class FileSource:
             self._report_polling(error)
             return Changes(self._tree.roots)
 
-    def _demote(self, path: str) -> None:
-        for file in self._tree.files_under(path):
-            self._holdings.demote(file)
+    def _demote(self, path: str) -> bool:
+        held = [self._holdings.demote(file) for file in self._tree.files_under(path)]
+        return any(held)
 
     def _report_polling(self, error: OSError) -> None:
         message = f"files cannot be watched ({error.strerror}), so they are looked at once a second"

@@ -9,7 +9,7 @@ from pygress.engine.views import Changes
 from pygress.model.backends import Backend, FixedAddress
 from pygress.model.gateway import INGRESS_GATEWAY, HostKey, Listener, ListenerKey, ListenerProtocol, ServerKey
 from pygress.model.tls import Authority, Certificate
-from pygress.outputs.envoy import chains, clusters, filters, listeners, tls
+from pygress.outputs.envoy import chains, clusters, filters, kept_counts, listeners, tls
 from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.stages.plugins import PluginChains
 from pygress.outputs.envoy.stages.routes import RouteStages, Shard
@@ -32,7 +32,11 @@ class EnvoyOutput(XdsOutput):
         self.publish(self.add(Stage(own.backends, self._render_cluster)))
         self.publish(self.add(Stage(own.backends, self._render_endpoints)))
         self.publish(self.add(Stage(own.listeners, self._render_listener)))
-        self.publish_each(self.add(Stage(singleton(), lambda *_: tuple(filters.script_resources()))))
+        self.publish_each(
+            self.add(
+                Stage(singleton(), lambda *_: (*filters.script_resources(), *kept_counts.filter_resources()))
+            )
+        )
         self._tls = TlsStages(self, own, profile)
         self.plugins = PluginChains(self, model, own)
 
