@@ -28,6 +28,8 @@ ingressClass:
 
 # With namespaces listed, the controller gets Roles there in place of rights on the whole cluster.
 watchNamespaces: []
+# With watchNamespaces, false leaves out the last right on the whole cluster: to list IngressClasses.
+clusterRole: true
 # Serve only namespaces, or only Ingresses, that have these labels.
 watchNamespaceLabels: {}
 ingressLabels: {}

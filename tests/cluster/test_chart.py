@@ -10,6 +10,7 @@ import yaml
 
 from pygress.sidecar.injection.values import KNOWN_KEYS
 from tests.support.kube.cluster import CHART, Cluster, render_chart
+from tests.support.kube.objects import ingress
 from tests.support.manifests.builders import manifest
 from tests.support.node.images import checkout_of
 from tests.support.node.workloads import RELEASED, RESTRICTED
@@ -68,6 +69,17 @@ def test_an_upgrade_keeps_the_certificates_and_the_controller_has_few_rights(clu
     assert may(cluster, "list", "secrets", "default")
     assert not may(cluster, "create", "secrets", HOME)
     assert not may(cluster, "patch", "ingresses", "default", group="networking.k8s.io", subresource="status")
+
+
+def test_watching_namespaces_needs_nothing_of_the_whole_cluster(cluster):
+    install(cluster, {"watchNamespaces": ["default"], "clusterRole": False})
+    assert may(cluster, "list", "ingresses", "default", group="networking.k8s.io")
+    assert not may(cluster, "list", "ingressclasses", "", group="networking.k8s.io")
+    cluster.apply(ingress("default", "shop"))
+    flags = ["--watch-namespace=default", f"--controller-namespace={HOME}"]
+    flags.append(f"--kubeconfig={cluster.kubeconfig_for(HOME, 'pygress-controller')}")
+    checked = subprocess.run(["pygress", "check", *flags], capture_output=True, text=True, timeout=120)
+    assert "Ingress default/shop" in checked.stdout + checked.stderr
 
 
 def test_a_platform_teams_values_reach_the_stored_objects(cluster):

@@ -6,11 +6,13 @@ import json
 import sys
 
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
 
 from pygress.kube import config, credentials
 from pygress.kube.client import KubeClient
 from pygress.kube.errors import KubeError
-from tests.support.authority import Authority
+from tests.support.authority import Authority, Party
 from tests.support.manifests.builders import manifest
 
 PLUGIN = """
@@ -127,6 +129,30 @@ def test_a_plugins_new_certificate_gets_a_new_connection(cluster, plugin):
 
     become("carol")
     assert identities(kubeconfig, lambda: become("dave")) == ["carol", "dave"]
+
+
+def test_an_authority_that_is_no_root_is_trusted(tmp_path):
+    intermediate = Party("cluster", Party("company"), authority=True)
+    trusted = base64.b64encode(intermediate.pem.encode()).decode()
+
+    async def answer(request):
+        return web.Response(body=b"{}")
+
+    async def scenario():
+        server = RawTestServer(answer)
+        await server.start_server(ssl=Party("127.0.0.1", intermediate).as_server())
+        place = {"server": f"https://127.0.0.1:{server.port}", "certificate-authority-data": trusted}
+        document = {
+            "current-context": "c",
+            "contexts": [{"name": "c", "context": {"cluster": "c", "user": "u"}}],
+            "clusters": [{"name": "c", "cluster": place}],
+            "users": [{"name": "u", "user": {"token": "t"}}],
+        }
+        (tmp_path / "kubeconfig").write_text(json.dumps(document))
+        async with server, KubeClient(config.load_config(tmp_path / "kubeconfig")) as client:
+            return await client.get("/version")
+
+    assert asyncio.run(scenario()) == b"{}"
 
 
 def test_a_server_of_another_authority_is_refused(cluster, tmp_path):

@@ -35,6 +35,11 @@
 apiVersion: v1
 kind: ServiceAccount
 metadata: {{- include "pygress.metadata" $role | nindent 2 }}
+{{- if eq (toString .Values.clusterRole) "false" }}
+{{- if or (not $watched) .Values.watchNamespaceLabels (.Values.gatewayAPI | default dict).enabled }}
+{{- fail "clusterRole: false needs watchNamespaces, and works without watchNamespaceLabels and gatewayAPI" }}
+{{- end }}
+{{- else }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -58,6 +63,7 @@ metadata:
   labels: {{- include "pygress.labels" $role | nindent 4 }}
 subjects: [{{ toJson $subject }}]
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $name }}-{{ $home }}}
+{{- end }}
 {{- range $namespace := $namespaces }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

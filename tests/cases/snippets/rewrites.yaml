@@ -23,9 +23,11 @@ rewrite-target acts on the path that a server snippet made:
   paths: {ImplementationSpecific /api/(.*): a}
   annotations:
     rewrite-target: /$1
+    configuration-snippet: proxy_set_header X-Part $1;
     server-snippet: rewrite ^/ping$ /api/health last; rewrite ^/lost$ /nowhere last;
   requests:
     - /ping: a /health
+      upstream: {x-part: health}
     - /lost: 404
 
 a path's named group is a variable:

@@ -52,6 +52,7 @@ a wildcard clears the backend's headers and spares the snippet's later ones:
     configuration-snippet: |
       more_clear_headers "X-Amz-*";
       more_set_headers "X-Amz-Mine: 1";
+      proxy_hide_header X-Envoy-Decorator-Operation;
   requests:
     - /app: a
       send: {x-echo-header: "x-amz-id: 7"}

@@ -73,6 +73,28 @@ def grpc_port():
     server.stop(None)
 
 
+@pytest.mark.parametrize(
+    ("dialect", "port", "speaks_grpc"),
+    [
+        ("higress", {"name": "grpc-api"}, True),
+        ("higress", {"appProtocol": "GRPC"}, True),
+        ("higress", {"name": "grpc", "appProtocol": "http"}, False),
+        ("standard", {"appProtocol": "kubernetes.io/h2c"}, True),
+        ("standard", {"name": "grpc"}, False),
+        ("nginx", {"appProtocol": "grpc"}, False),
+    ],
+)
+def test_a_services_port_may_choose_http2(lab, grpc_port, dialect, port, speaks_grpc):
+    rpc, endpoints = service("rpc", grpc_port)
+    rpc["spec"]["ports"][0] |= port
+    endpoints["ports"][0]["name"] = rpc["spec"]["ports"][0]["name"]
+    host, gateway = lab.deploy("{paths: {/test.Echo: rpc}}", rpc, endpoints, dialect=dialect)
+    options = [("grpc.default_authority", host), ("grpc.enable_http_proxy", 0)]
+    with grpc.insecure_channel(f"127.0.0.1:{gateway.http_port}", options) as channel:
+        call = channel.stream_unary("/test.Echo/Repeat").future(iter([b"x"]), timeout=PATIENCE)
+        assert call.code() == (grpc.StatusCode.OK if speaks_grpc else grpc.StatusCode.UNAVAILABLE)
+
+
 @DIALECTS
 def test_a_long_grpc_stream(lab, grpc_port, dialect):
     """As in nginx, a stream's messages count towards the body limit, so that dialect's has to be lifted."""

@@ -41,6 +41,12 @@ def test_one_key_has_one_endpoint(lab, key):
     assert len(set.union(*chosen)) > 1
 
 
+def test_an_arguments_name_has_no_case_and_a_missing_one_spreads(lab):
+    host, gateway = lab.deploy("{paths: {/app: pool}, annotations: {upstream-hash-by: $arg_user}}")
+    assert len(backends(gateway, host, "/app?USER=7", 15) | backends(gateway, host, "/app?user=7", 2)) == 1
+    assert len(backends(gateway, host, times=30)) > 1
+
+
 @pytest.mark.shows("upstream-hash-by-subset", "upstream-hash-by-subset-size")
 def test_a_subset_spreads_one_key(lab):
     annotations = "upstream-hash-by: $host, upstream-hash-by-subset: true, upstream-hash-by-subset-size: 50"

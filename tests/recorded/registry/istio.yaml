@@ -1,36 +1,5 @@
 # Written by `make record`.
 ---
-apiVersion: networking.istio.io/v1alpha3
-kind: EnvoyFilter
-metadata:
-  name: pygress-route-8e451f404759
-  namespace: istio-system
-  labels:
-    app.kubernetes.io/managed-by: pygress
-spec:
-  workloadSelector:
-    labels:
-      istio: ingressgateway
-  configPatches:
-  - applyTo: HTTP_ROUTE
-    match:
-      context: GATEWAY
-      routeConfiguration:
-        portNumber: 80
-        vhost:
-          route:
-            name: pygress-route-8e451f404759
-    patch:
-      operation: MERGE
-      value:
-        request_headers_to_add:
-        - header:
-            key: x-forwarded-for
-            value: '%REQ(x-original-forwarded-for)%'
-        - header:
-            key: x-forwarded-for
-            value: '%DOWNSTREAM_DIRECT_REMOTE_ADDRESS_WITHOUT_PORT%'
----
 apiVersion: networking.istio.io/v1
 kind: ServiceEntry
 metadata:
@@ -71,7 +40,7 @@ spec:
   - .
   http:
   - '<as in base: pygress.dot_segments>'
-  - name: pygress-route-8e451f404759
+  - name: default/web
     match:
     - uri:
         regex: (?:/|%2[fF])+app(?:(?:/|%2[fF]).*)?
@@ -84,22 +53,21 @@ spec:
           number: 80
     headers:
       request:
+        set:
+          x-real-ip: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
+          x-forwarded-scheme: '%REQ(x-forwarded-proto)%'
+          x-scheme: '%REQ(x-forwarded-proto)%'
+          x-forwarded-host: '%REQ(:authority)%'
         remove:
         - proxy
         - x-forwarded-port
         - x-envoy-internal
         - x-pygress-scope
         - x-pygress-client-subject
-        - x-forwarded-for
-        set:
-          x-real-ip: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
-          x-forwarded-scheme: '%REQ(x-forwarded-proto)%'
-          x-scheme: '%REQ(x-forwarded-proto)%'
-          x-forwarded-host: '%REQ(:authority)%'
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
-  - name: pygress-route-8e451f404759
+  - name: default/web
     match:
     - uri:
         regex: (?:/|%2[fF])+app(?:(?:/|%2[fF]).*)?
@@ -110,18 +78,17 @@ spec:
           number: 80
     headers:
       request:
+        set:
+          x-real-ip: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
+          x-forwarded-scheme: '%REQ(x-forwarded-proto)%'
+          x-scheme: '%REQ(x-forwarded-proto)%'
+          x-forwarded-host: '%REQ(:authority)%'
         remove:
         - proxy
         - x-forwarded-port
         - x-envoy-internal
         - x-pygress-scope
         - x-pygress-client-subject
-        - x-forwarded-for
-        set:
-          x-real-ip: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
-          x-forwarded-scheme: '%REQ(x-forwarded-proto)%'
-          x-scheme: '%REQ(x-forwarded-proto)%'
-          x-forwarded-host: '%REQ(:authority)%'
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request,reset,503

@@ -1,6 +1,6 @@
 """Variables such as `$service_name`, which are constant on any one route."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from functools import cache
 from typing import Any, TypeVar, get_args
 
@@ -10,13 +10,20 @@ from pygress.model.routes import Redirect, Route
 from pygress.model.text import Source, Variable
 
 T = TypeVar("T")
+_ValueOf = Callable[[Variable], str | Variable]
 
 
 def with_facts(route: Route, facts: Mapping[str, str]) -> Route:
+    return with_values(route, lambda each: facts[each.name] if each.source is Source.ROUTE_FACT else each)
+
+
+def with_values(route: Route, value_of: _ValueOf) -> Route:
     parts = (*route.policies, route.action) if isinstance(route.action, Redirect) else route.policies
     if not any(_holds_variables(type(part)) for part in parts):
         return route
-    return structs.replace(route, action=_bound(route.action, facts), policies=_bound(route.policies, facts))
+    return structs.replace(
+        route, action=_bound(route.action, value_of), policies=_bound(route.policies, value_of)
+    )
 
 
 @cache
@@ -29,14 +36,14 @@ def _holds_variables(annotation: Hashable) -> bool:
     return any(map(_holds_variables, get_args(annotation)))
 
 
-def _bound(value: T, facts: Mapping[str, str]) -> T:
+def _bound(value: T, value_of: _ValueOf) -> T:
     """Returns the same object where nothing changes, so that routes go on sharing their policies."""
     result: Any = value
     if isinstance(value, Variable):
-        result = facts[value.name] if value.source is Source.ROUTE_FACT else value
+        result = value_of(value)
     elif isinstance(value, tuple) or (isinstance(value, Struct) and _holds_variables(type(value))):
         items = value if isinstance(value, tuple) else structs.astuple(value)
-        bound = tuple([_bound(item, facts) for item in items])
+        bound = tuple([_bound(item, value_of) for item in items])
         if bound != items:
             result = bound if isinstance(value, tuple) else type(value)(*bound)
     return result  # type: ignore[no-any-return]

@@ -12,12 +12,13 @@ from msgspec import structs
 
 from pygress.frontends.annotations.snippets.script import Branch, Rewrite
 from pygress.frontends.ingress.rewriting import with_target
-from pygress.frontends.resolve.variables import joined, partitioned
+from pygress.frontends.ingress.route_facts import with_values
+from pygress.frontends.resolve.variables import partitioned
 from pygress.model import regex
 from pygress.model.matching import EVERYTHING, Condition, Match, PathKind, PathMatch, Subject
 from pygress.model.paths import cleaned, rule_path
 from pygress.model.policies import Captures, PathRewrite
-from pygress.model.routes import Forward, Redirect, Route
+from pygress.model.routes import Forward, Route
 from pygress.model.rpc import DubboCall, GrpcTranscoding
 from pygress.model.text import Source, Text, Variable, constant
 
@@ -102,18 +103,15 @@ def _sent_to(route: Route, target: Text, pattern: str | None) -> Route:
     if route.policy(DubboCall) or route.policy(GrpcTranscoding):
         raise Undecidable
     own, captures = route.policy(PathRewrite), route.policy(Captures)
-    if not (own or captures or isinstance(route.action, Redirect)):
-        return with_target(route, target, pattern, False) if isinstance(route.action, Forward) else route
-    if isinstance(route.action, Redirect) and not captures:
-        return route
-    if not own or (path := constant(target)) is None or "?" in path:
+    path, query = partitioned(target, "?")
+    if (whole := constant(path)) is not None and not (own and query is not None):
+        groups = regex.captured(captures.pattern, rule_path(whole)) if captures else ()
+        values = {Variable(Source.CAPTURE, str(n)): group for n, group in enumerate(groups or (), start=1)}
+        values[Variable(Source.PATH)] = rule_path(whole)
+        route = structs.replace(route, policies=tuple(p for p in route.policies if p is not captures))
+        route = with_values(route, lambda variable: values.get(variable, variable))
+    elif own or captures:
         raise Undecidable
-    groups = regex.captured(captures.pattern, rule_path(path)) if captures else ()
-    values = {Variable(Source.CAPTURE, str(n)): group for n, group in enumerate(groups or (), start=1)}
-    values[Variable(Source.PATH)] = rule_path(path)
-
-    def bound(text: Text) -> Text:
-        return joined(tuple(values.get(part, part) if isinstance(part, Variable) else part for part in text))
-
-    route = structs.replace(route, policies=tuple(p for p in route.policies if p is not captures))
-    return route.with_policy(structs.replace(own, path=bound(own.path), query=bound(own.query)))
+    if own or not isinstance(route.action, Forward):
+        return route
+    return with_target(route, target, pattern, redirects=False)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from msgspec import structs
 
 from pygress.model.guards import BodyLimit, ClientCheck
+from pygress.model.headers import ForwardedChain
 from pygress.model.policies import RequestBuffering, Retry
 from pygress.model.routes import Forward, Route
 from pygress.model.settings import GatewaySettings
@@ -33,8 +34,10 @@ class Wrapped(NamedTuple):
 
 
 def wrap(route: Route, gateway: GatewaySettings, target: Target) -> Wrapped:
-    """The result has the first of the route's matches. Retries and client checks are left to others."""
-    rest = tuple(policy for policy in route.policies if not isinstance(policy, Retry | ClientCheck))
+    """The result has the first of the route's matches. What Istio does by itself is left out."""
+    rest = tuple(
+        policy for policy in route.policies if not isinstance(policy, Retry | ClientCheck | ForwardedChain)
+    )
     origin = structs.replace(route.origin, primary=None)  # only our own proxy's plugins ask for it
     alone = structs.replace(route, origin=origin, matches=route.matches[:1], policies=rest)
     draft = draft_route(alone, lambda: gateway)

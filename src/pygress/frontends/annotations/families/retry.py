@@ -29,14 +29,14 @@ CASES = Option(
 TRIES = Option(
     "proxy-next-upstream-tries",
     kinds.COUNT,
-    "Attempts in the nginx dialect, and retries in the standard one; 3 by default.",
+    "Attempts in the nginx dialect, and retries in the others; 3 by default.",
     note=f"there are {_MOST_RETRIES} retries at most",
     differs_if=lambda text: not re.fullmatch(r"[1-9]|10", text),
 )
 TIMEOUT = Option(
     "proxy-next-upstream-timeout",
     kinds.SECONDS,
-    "The limit for each try, in the standard dialect.",
+    "The limit for each try, except in the nginx dialect.",
     note="the nginx dialect ignores it, because Envoy has no deadline for starting a new try",
     differs_if=reported_apart,
 )

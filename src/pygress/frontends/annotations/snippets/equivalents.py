@@ -36,6 +36,7 @@ def _versions(text: str) -> dict[str, str]:
 EQUIVALENTS: dict[str, Convert] = {
     "client_max_body_size": _same("proxy-body-size"),
     "proxy_request_buffering": _same("proxy-request-buffering"),
+    "proxy_buffer_size": _same("proxy-buffer-size"),
     "proxy_http_version": _same("proxy-http-version"),
     "limit_rate": lambda text: {"limit-rate": str(math.ceil(kinds.SIZE.parse(text) / 1024))},
     "satisfy": _same("satisfy"),

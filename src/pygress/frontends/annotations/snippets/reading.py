@@ -76,6 +76,8 @@ def implied_annotations(own: Entries, defaults: Defaults) -> Entries:
         with suppress(Untranslatable):  # `read_snippets` reports it
             for each in compile_snippet(snippet.text, for_host).equivalents:
                 owner, option = DECLARED[each.annotation]
+                if option in defaults.annotations and snippet is defaults.server_snippet:
+                    continue  # the ConfigMap's key for it wins, as in ingress-nginx
                 name = f"{snippet.name}, line {each.directive.line}: {each.directive.name}"
                 implied[option] = [
                     snippet._replace(name=name, text=each.text, on_error=owner.effect_of(option))

@@ -20,8 +20,8 @@ Expand = Callable[[str], Text]
 
 _WITHOUT_ALWAYS = (200, 201, 204, 206, 301, 302, 303, 304, 307, 308)
 _HOP_BY_HOP = ("connection", "upgrade", "content-length", "transfer-encoding")  # Envoy sees to these itself
-_NEEDLESS = ("proxy_buffering", "proxy_buffer_size", "proxy_buffers", "proxy_busy_buffers_size")
-_NEEDLESS += ("client_body_buffer_size", "proxy_cache_bypass", "server_tokens", "log_not_found")
+_NEEDLESS = {"proxy_buffering", "proxy_buffers", "proxy_busy_buffers_size", "client_body_buffer_size"}
+_NEEDLESS |= {"proxy_cache_bypass", "server_tokens", "log_not_found"}
 
 
 @dataclass
@@ -81,6 +81,13 @@ def _set(name: str, value: Text, statuses: tuple[int, ...] = ()) -> HeaderEdit:
     return HeaderEdit(operation, kinds.editable_header(name), value, statuses)
 
 
+def _hidden(name: str, statuses: tuple[int, ...] = ()) -> HeaderEdit:
+    """A backend behind another Envoy sends that one's headers, which are no business of ours."""
+    if name.lower().startswith("x-envoy-") and not statuses:
+        return HeaderEdit(Operation.REMOVE, kinds.header_name(name))
+    return _set(name, (), statuses)
+
+
 def _unfolded(value: str) -> str:
     """Long values, such as a content security policy, are often written on several lines."""
     return kinds.line(" ".join(line.strip() for line in re.split(r"[\r\n]+", value)).strip())
@@ -114,7 +121,7 @@ def _more_headers(directive: Directive, expand: Expand, settings: SnippetSetting
         elif name.startswith("-") or "*" in name:
             raise ValueError("is an option other than -a or -s, or a wildcard that cannot work here")
         elif name.lower() not in _HOP_BY_HOP:
-            edit = _set(name, expand(value), statuses)
+            edit = _set(name, expand(value), statuses) if value or is_input else _hidden(name, statuses)
             edit = structs.replace(edit, operation=Operation.APPEND) if appends and edit.value else edit
             (settings.early_request if is_input else settings.response).append(edit)
 
@@ -137,7 +144,8 @@ def _proxy_set_header(directive: Directive, expand: Expand, settings: SnippetSet
 
 
 def _proxy_hide_header(directive: Directive, expand: Expand, settings: SnippetSettings) -> None:
-    settings.response.insert(0, _set(directive.expect(1)[0], ()))
+    if (name := directive.expect(1)[0]).lower() not in _HOP_BY_HOP:
+        settings.response.insert(0, _hidden(name))
 
 
 def _grpc_header(directive: Directive, expand: Expand, settings: SnippetSettings) -> None:

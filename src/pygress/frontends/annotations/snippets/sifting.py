@@ -15,8 +15,8 @@ from pygress.frontends.resolve.variables import parse_text
 from pygress.model.text import Text
 
 # They only decorate a response or a log, so one that is beyond us can be left out.
-_DECORATING = ("add_header", "more_set_headers", "expires", "access_log", "default_type", "proxy_redirect")
-_DECORATING += ("proxy_cookie_domain", "proxy_cookie_path", "proxy_cookie_flags")
+_DECORATING = {"add_header", "more_set_headers", "expires", "access_log", "default_type", "proxy_redirect"}
+_DECORATING |= {"proxy_cookie_domain", "proxy_cookie_path", "proxy_cookie_flags"}
 _SETS_REQUEST_HEADER = ("proxy_set_header", "grpc_set_header")
 # Facts about the proxy, on which no backend bases who may enter.
 _INFORMATIONAL = re.compile(
@@ -24,8 +24,8 @@ _INFORMATIONAL = re.compile(
     r"|connection|connection_requests|remote_port|server_addr|https|ssl_protocol|ssl_cipher|ssl_session_id"
     r"|ssl_early_data|ssl_server_name|proxy_host|proxy_port|proxy_upstream_name|opentelemetry_\w+)\b"
 )
-_SWITCHED_OFF = ("auth_basic", "auth_digest", "auth_request", "modsecurity", "ssl_verify_client")
-_SWITCHED_OFF += ("proxy_ssl_verify", "grpc_ssl_verify")
+_SWITCHED_OFF = {"auth_basic", "auth_digest", "auth_request", "modsecurity", "ssl_verify_client"}
+_SWITCHED_OFF |= {"proxy_ssl_verify", "grpc_ssl_verify"}
 _NEEDLESS_WHEN = {"proxy_cache": "off", "proxy_redirect": "off", "access_log": "on"}
 _NEEDLESS_WHEN |= {"proxy_pass_request_headers": "on", "proxy_pass_request_body": "on"}
 
