@@ -90,6 +90,7 @@ def long_grace(monkeypatch):
     """Also shows that no save waits for these."""
     monkeypatch.setattr(changes, "DELETED_SECONDS", 600)
     monkeypatch.setattr(changes, "RENAMED_SECONDS", 600)
+    monkeypatch.setattr(changes, "OVERTAKE_SECONDS", 0.01)
 
 
 def in_place(file, content):
@@ -347,3 +348,27 @@ async def test_after_any_edits_the_store_equals_a_fresh_load(folder, watched, mo
     FileSource(fresh := Store(), [folder]).load()
     await watched.holds(**contents(fresh))
     await watched.until(lambda: set(watched.store.problems()) == set(fresh.problems()))
+
+
+@pytest.mark.parametrize("first", ["deleted", "reopened"])
+@watching
+async def test_a_save_does_not_overtake_an_earlier_change(watched, folder, monkeypatch, first):
+    monkeypatch.setattr(changes, "OVERTAKE_SECONDS", 600)
+    (folder / "c.yaml").write_text(maps(c=1))
+    await watched.start(folder)
+    seen = []
+    loop = asyncio.get_running_loop()
+    watched.store.listen(lambda _: loop.call_soon(lambda: seen.append(contents(watched.store))))
+    if first == "deleted":
+        (folder / "a.yaml").unlink()
+        (folder / "c.yaml").write_text(maps(c=2))
+    else:
+        (folder / "a.yaml").write_text(maps(a=2))
+        with (folder / "a.yaml").open("a") as still_open:
+            print("# more to come", file=still_open, flush=True)
+            (folder / "c.yaml").write_text(maps(c=2))
+            for _ in range(50):
+                await asyncio.sleep(0)
+    expected = {"c": 2} if first == "deleted" else {"a": 2, "c": 2}
+    await watched.until(lambda: expected in seen)
+    assert all(state == expected for state in seen)

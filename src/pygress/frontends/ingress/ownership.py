@@ -10,6 +10,7 @@ from pygress.frontends.annotations.families.client_certificates import ClientCer
 from pygress.frontends.annotations.families.names import Names
 from pygress.frontends.annotations.families.server_tls import HostTls
 from pygress.frontends.ingress.context import HostContext
+from pygress.frontends.ingress.entries import entries_of, wants_regex
 from pygress.frontends.ingress.ingress import ParsedIngress
 from pygress.objects.tenants import Tenant
 
@@ -43,6 +44,7 @@ def confine_guests(primaries: list[ParsedIngress], context: HostContext) -> list
         return primaries
     owner = owners[0].tenant
     granted = [setting for ingress in owners for setting in _host_wide(ingress.behaviour)]
+    owner_spreads = any(_has_regex(ingress, context) for ingress in owners)
     reasons: dict[Tenant, str] = {}
     for guest in (ingress for ingress in primaries if ingress.tenant != owner):
         lost = [setting for setting in _host_wide(guest.behaviour) if setting not in granted]
@@ -56,6 +58,7 @@ def confine_guests(primaries: list[ParsedIngress], context: HostContext) -> list
                 _report(
                     guest, message, Effect.NOT_ENFORCED if effect is Effect.ROUTE_DENIED else effect, context
                 )
+        _report_differences(guest, owner, owner_spreads, context)
         if guards:
             reasons.setdefault(
                 guest.tenant,
@@ -88,6 +91,27 @@ def _host_wide(behaviour: Behaviour) -> Iterator[tuple[str, object, Effect]]:
         ("app-root", behaviour.redirects.app_root, Effect.IGNORED),
     )
     return (setting for setting in settings if setting[1])
+
+
+def _has_regex(ingress: ParsedIngress, context: HostContext) -> bool:
+    return any(wants_regex(ingress, entry.path) for entry in entries_of(ingress, context.host, []))
+
+
+def _report_differences(
+    guest: ParsedIngress, owner: Tenant, owner_spreads: bool, context: HostContext
+) -> None:
+    """What would reach the owner's paths in ingress-nginx."""
+    reaches = {
+        "its regexes leave the other namespaces' paths as they are": (
+            context.dialect.regex_takes_host and not owner_spreads and _has_regex(guest, context)
+        ),
+        "its `tls` redirects no other namespace's paths to HTTPS": (
+            context.dialect.redirects_tls_hosts and guest.source.tls and not context.has_tls
+        ),
+    }
+    for difference in filter(reaches.get, reaches):
+        message = f"{_belongs(owner, context)}, so {difference}"
+        _report(guest, message, Effect.DIFFERS, context, ("spec",))
 
 
 def _confined(guest: ParsedIngress, shut: str, context: HostContext) -> ParsedIngress:

@@ -182,7 +182,7 @@ class LinuxChanges(Changes):
             self._schedule([path], _delay(path, mask))
             is_gone = mask & (inotify.DELETE | inotify.MOVED_FROM) and not os.path.exists(path)
             if is_gone and self._on_leave(path):
-                self._saved[path] = self._deadlines[path]
+                self._saved[path] = min(self._deadlines[path], time.monotonic() + OVERTAKE_SECONDS)
 
     def _schedule(self, paths: Iterable[str], delay: float) -> None:
         self._deadlines.update(dict.fromkeys(paths, time.monotonic() + delay))
