@@ -12,6 +12,7 @@ class ClusterSettings(Struct, frozen=True):
     watch_namespaces: tuple[str, ...] = ()
     watch_namespace_selector: str = ""
     ingress_selector: str = ""
+    allow_loopback_backends: bool = False
     gateway_api: bool = False
     gateway_service: Ref | None = None
     proxy_template: Path | None = None

@@ -18,8 +18,7 @@ from pygress.app.collector import Collector
 from pygress.app.journal import Journal, in_order
 from pygress.app.lifetime import in_abandonable_thread
 from pygress.app.settings import Settings
-from pygress.app.snapshot import locate, with_controller_namespace
-from pygress.app.translation import Translation
+from pygress.app.snapshot import locate, translation_of, with_controller_namespace
 from pygress.delivery.feeds import Feeds, ProxyGroup
 from pygress.delivery.rejections import summary, type_name
 from pygress.delivery.rounds import Rounds
@@ -49,7 +48,7 @@ class ControlPlane:
         self.store = Store()
         if settings.options.config_map:
             self.store.retain(settings.options.config_map)
-        self.engine = Translation(settings.options, settings.listeners)
+        self.engine = translation_of(settings, self.store)
         self.metrics = Metrics(self.model, settings.options.nginx_metrics)
         self.rounds = Rounds(self.store, self.engine, self.metrics.build_seconds.observe)
         self.collector = Collector()

@@ -11,6 +11,7 @@ from pygress.app.translation import Translation
 from pygress.diagnostics import Diagnostic, Position
 from pygress.frontends.resolve.certificates import read_certificate
 from pygress.sources.files import FileSource
+from pygress.sources.files.holdings import SOURCE as FILES
 from pygress.sources.pem_files import PemSource
 from pygress.sources.registries import publish_offline
 from pygress.sources.store import Store
@@ -34,7 +35,7 @@ def load(settings: Settings) -> Snapshot:
     settings = with_controller_namespace(settings)
     store = Store()
     files = FileSource(store, settings.paths)
-    engine = Translation(settings.options, settings.listeners)
+    engine = translation_of(settings, store)
     gc.disable()  # nearly all that is made here stays alive, so collections would only cost time
     try:
         files.load()
@@ -50,6 +51,13 @@ def load(settings: Settings) -> Snapshot:
     finally:
         gc.enable()
     return Snapshot(engine, store, files)
+
+
+def translation_of(settings: Settings, store: Store) -> Translation:
+    """Beside a cluster, only files may lead to loopback: tenants write the rest, registries' entries too."""
+    if not settings.kubernetes or settings.cluster.allow_loopback_backends:
+        return Translation(settings.options, settings.listeners)
+    return Translation(settings.options, settings.listeners, lambda ref: store.source_of(ref) == FILES)
 
 
 def with_controller_namespace(settings: Settings) -> Settings:

@@ -1,6 +1,10 @@
 """An engine with the front ends attached."""
 
+from collections.abc import Callable, Mapping
+
+from pygress.diagnostics import Ref
 from pygress.engine.engine import Engine
+from pygress.engine.memo import Table
 from pygress.frontends.higress.stages import PluginStages
 from pygress.frontends.ingress.gateway import IngressGateway
 from pygress.frontends.ingress.stages import IngressFrontEnd
@@ -8,13 +12,28 @@ from pygress.frontends.policies.defaults import DefaultsStage
 from pygress.frontends.resolve.options import Options
 from pygress.frontends.resolve.stages import Resolver
 from pygress.model.gateway import DEFAULT_LISTENERS, WebListeners
+from pygress.objects import Object
 
 
 class Translation(Engine):
-    def __init__(self, options: Options, listeners: WebListeners = DEFAULT_LISTENERS) -> None:
+    def __init__(
+        self,
+        options: Options,
+        listeners: WebListeners = DEFAULT_LISTENERS,
+        may_use_loopback: Callable[[Ref], bool] | None = None,
+    ) -> None:
+        """Without `may_use_loopback`, every object may."""
         super().__init__()
+        self._may_use_loopback = may_use_loopback
+        self.inputs.loopback_users = Table() if may_use_loopback else None
         self.resolver = resolver = Resolver(self.inputs, self.model, options, listeners)
         defaults = DefaultsStage(resolver)
         self.ingress = IngressFrontEnd(resolver, defaults, self.model)
         self.attach(resolver, PluginStages(resolver, self.model), defaults)
         self.attach(IngressGateway(resolver, self.model), self.ingress)
+
+    def apply(self, changes: Mapping[Ref, Object | None]) -> None:
+        super().apply(changes)
+        if self._may_use_loopback and (users := self.inputs.loopback_users):
+            for ref in changes:
+                users.put(ref, self._may_use_loopback(ref) or None)

@@ -56,6 +56,11 @@ READING: list[Decorator] = [
         help="Serve only the cluster's Ingresses that have these labels.",
     ),
     option(
+        "--allow-loopback-backends",
+        is_flag=True,
+        help="Let the cluster's objects lead requests to the proxy's own loopback.",
+    ),
+    option(
         "--gateway-api", is_flag=True, help="Read the cluster's Gateway API objects. --gateway implies it."
     ),
     option(

@@ -10,6 +10,8 @@ from pygress.objects import Object
 class Inputs:
     def __init__(self) -> None:
         self.objects: Table[Ref, Object] = Table()
+        # The objects that may lead to the proxy's own loopback. None is all of them.
+        self.loopback_users: Table[Ref, bool] | None = None
         self._by_kind: dict[str, Table[Ref, Any]] = {}
 
     def of_kind(self, kind: str) -> Table[Ref, Any]:

@@ -9,10 +9,13 @@ import re2
 # The bootstrap must allow this much. Users get half, which leaves room for what is wrapped around theirs.
 MAX_PROGRAM_SIZE = 4096
 
+MAX_UNICODE_CLASSES = 16  # each takes long to parse
+
+_MAX_MEMORY_BYTES = 256 << 10  # ends the compilation of a huge program early, and bounds each cached one
 _RANGE_BYTES = 256
 _TOKEN = re.compile(
     r"""\\Q.*?(?:\\E|\Z) | \\[pPx]\{[^}]*\} | \\.
-      | \[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]
+      | \[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]?
       | \(\?(?:<?[=!]|P?<\w+>|[a-zA-Z-]*[:)]|>) | \{\d+(?:,\d*)?\} | .""",
     re.VERBOSE | re.DOTALL,
 )
@@ -20,12 +23,14 @@ _WITHIN_PATH = {".": "[^?]", r"\S": r"[^\s?]", r"\W": r"[^\w?]", r"\D": r"[^\d?]
 _PLAINER = {
     "invalid perl operator": "it has a lookaround, or another `(?` group that RE2 lacks",
     "invalid escape sequence": "it has a backreference, or another escape that RE2 lacks",
+    "pattern too large - compile failed": "it is far too complex",
     "missing )": "a parenthesis is not closed",
 }
 _OPTIONS = re2.Options()
 _OPTIONS.log_errors = False
 _AS_BYTES = re2.Options()  # as Envoy compiles what it matches with
 _AS_BYTES.log_errors = False
+_OPTIONS.max_mem = _AS_BYTES.max_mem = _MAX_MEMORY_BYTES
 _AS_BYTES.encoding = re2.Options.Encoding.LATIN1
 
 
@@ -36,6 +41,8 @@ def _compiled(pattern: str) -> Any:
 
 def check(pattern: str) -> str:
     """Return the pattern, or raise ValueError with the reason that Envoy would refuse it."""
+    if pattern.count("\\p") + pattern.count("\\P") > MAX_UNICODE_CLASSES:
+        raise ValueError(f"is too complex: it has more than {MAX_UNICODE_CLASSES} Unicode classes")
     try:
         size = _compiled(pattern).programsize
         if not pattern.isascii() or "\\" in pattern:
@@ -105,4 +112,4 @@ def with_query(pattern: str) -> str:
 def _without_question_mark(negated_class: str) -> str:
     """The mark goes in front, where a leading `]` or `-` must be escaped so as to stay one character."""
     members = negated_class[2:]
-    return "[^?" + ("\\" if members[0] in "]-" else "") + members
+    return "[^?" + ("\\" if members.startswith(("]", "-")) else "") + members

@@ -23,6 +23,9 @@ class Store:
     def get(self, ref: Ref) -> Object | None:
         return self._held(ref) or self._retained.get(ref)
 
+    def source_of(self, ref: Ref) -> str | None:
+        return next((source for source, held in self._sources.items() if ref in held), None)
+
     def retain(self, ref: Ref) -> None:
         """Once this object has been seen, its last contents outlive its deletion."""
         self._retained[ref] = self._held(ref)

@@ -20,7 +20,7 @@ def test_a_corrected_secret_brings_the_services(tmp_path_factory):
         cluster.kubectl("wait", "--for=condition=Established", "crd/mcpbridges.networking.higress.io")
         cluster.apply(secret(consulToken="wrong"), bridge, route_to(consul.host("shop")))
         kubeconfig = cluster.write_kubeconfig("admin", {"token": cluster.admin_token}, NAMESPACE)
-        flags = "--kubeconfig", kubeconfig, "--ingress-class", "higress"
+        flags = "--kubeconfig", kubeconfig, "--ingress-class", "higress", "--allow-loopback-backends"
 
         with Gateway(folder("gateway"), *flags, files=False) as gateway:
             wait_until(lambda: "registry-down" in [found["code"] for found in gateway.diagnostics()])

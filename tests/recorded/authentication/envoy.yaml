@@ -243,6 +243,7 @@ eds_cluster_config:
     initial_fetch_timeout: 120s
     resource_api_version: V3
 connect_timeout: 5s
+per_connection_buffer_limit_bytes: 32768
 circuit_breakers:
   thresholds:
   - max_connections: 1000000

@@ -121,6 +121,7 @@ eds_cluster_config:
     initial_fetch_timeout: 120s
     resource_api_version: V3
 connect_timeout: 5s
+per_connection_buffer_limit_bytes: 32768
 lb_policy: RING_HASH
 circuit_breakers:
   thresholds:
@@ -134,6 +135,7 @@ typed_extension_protocol_options: <as in base>
 name: fixed/copy.test:80
 type: STRICT_DNS
 connect_timeout: 5s
+per_connection_buffer_limit_bytes: 32768
 circuit_breakers:
   thresholds:
   - max_connections: 1000000

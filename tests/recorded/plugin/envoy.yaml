@@ -57,6 +57,7 @@ filter_chains:
       request_headers_timeout: 60s
       strip_trailing_host_dot: true
       early_header_mutation_extensions: <as in base>
+per_connection_buffer_limit_bytes: 32768
 ---
 '@type': type.googleapis.com/envoy.config.listener.v3.Listener
 name: https
@@ -118,6 +119,7 @@ filter_chains:
   transport_socket: <as in base>
   name: default/
   transport_socket_connect_timeout: 60s
+per_connection_buffer_limit_bytes: 32768
 listener_filters: <as in base>
 filter_chain_matcher:
   on_no_match:

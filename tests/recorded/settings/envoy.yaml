@@ -215,6 +215,7 @@ filter_chains:
                   ? re.extract(request.headers[''x-forwarded-for''], r''^(\C*)\B::[fF]{4}:(\d+\.)(\C*)$'', r''\1\2\3'')
                   : '''')%'
               append_action: OVERWRITE_IF_EXISTS_OR_ADD
+per_connection_buffer_limit_bytes: 32768
 ---
 '@type': type.googleapis.com/envoy.config.listener.v3.Listener
 name: https
@@ -453,6 +454,7 @@ filter_chains:
         - '<as in base: default/>'
   name: default/
   transport_socket_connect_timeout: 60s
+per_connection_buffer_limit_bytes: 32768
 listener_filters: <as in base>
 filter_chain_matcher:
   on_no_match:
@@ -475,6 +477,7 @@ filter_chains:
       '@type': type.googleapis.com/envoy.extensions.filters.network.tcp_proxy.v3.TcpProxy
       stat_prefix: tcp
       cluster: default/b:80/0c36692796f52703
+per_connection_buffer_limit_bytes: 32768
 ---
 '@type': type.googleapis.com/envoy.config.route.v3.RouteConfiguration
 name: hosts-0
@@ -595,6 +598,7 @@ eds_cluster_config:
     initial_fetch_timeout: 120s
     resource_api_version: V3
 connect_timeout: 5s
+per_connection_buffer_limit_bytes: 32768
 circuit_breakers:
   thresholds:
   - max_connections: 1000000

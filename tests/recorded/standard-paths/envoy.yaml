@@ -61,6 +61,7 @@ filter_chains:
                 key: x-forwarded-port
                 value: '8080'
               append_action: OVERWRITE_IF_EXISTS_OR_ADD
+per_connection_buffer_limit_bytes: 32768
 ---
 '@type': type.googleapis.com/envoy.config.listener.v3.Listener
 name: https
@@ -126,6 +127,7 @@ filter_chains:
   transport_socket: <as in base>
   name: default/
   transport_socket_connect_timeout: 60s
+per_connection_buffer_limit_bytes: 32768
 listener_filters: <as in base>
 filter_chain_matcher:
   on_no_match:
@@ -266,6 +268,7 @@ eds_cluster_config:
     initial_fetch_timeout: 120s
     resource_api_version: V3
 connect_timeout: 5s
+per_connection_buffer_limit_bytes: 32768
 circuit_breakers:
   thresholds:
   - max_connections: 1000000

@@ -47,6 +47,7 @@ filter_chains:
   name: certificate/default/tls/0d78b66f4a00444b
   transport_socket_connect_timeout: 60s
 - '<as in base: default/>'
+per_connection_buffer_limit_bytes: 32768
 listener_filters: <as in base>
 filter_chain_matcher:
   matcher_tree:
@@ -287,6 +288,7 @@ eds_cluster_config:
     initial_fetch_timeout: 120s
     resource_api_version: V3
 connect_timeout: 5s
+per_connection_buffer_limit_bytes: 32768
 circuit_breakers:
   thresholds:
   - max_connections: 1000000

@@ -8,6 +8,7 @@ from pygress.objects.core import ConfigMap
 
 def header_map(config_map: ConfigMap) -> dict[str, Text]:
     """Raises ValueError, which never quotes a value."""
+    kinds.check_header_count(len(config_map.data))
     headers = {}
     for name, value in sorted(config_map.data.items()):
         try:

@@ -17,6 +17,7 @@ from pygress.objects.fields import is_number
 T = TypeVar("T")
 
 MAX_LINE = 8192
+MAX_HEADERS = 200
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _TOKEN = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]{1,256}")
 _OBJECT = re.compile(r"(?:([a-z0-9-]{1,63})/)?([A-Za-z0-9][A-Za-z0-9._-]{0,252})")
@@ -84,7 +85,21 @@ def address_range(text: str) -> str:
 
 
 def template(text: str) -> Text:
-    return parse_text(line(text))
+    return header_text(parse_text(line(text)))
+
+
+def header_text(text: Text) -> Text:
+    """Envoy takes 16 KiB for a value, in which a percent sign counts twice and a variable is spelt out."""
+    spelt = (len(p.encode()) + p.count("%") if isinstance(p, str) else 64 + len(p.name) for p in text)
+    if sum(spelt) > 2 * MAX_LINE:
+        raise ValueError("has too many variables")
+    return text
+
+
+def check_header_count(count: int) -> None:
+    """Envoy takes 1,000 edits on a route, which has up to four sources of them."""
+    if count > MAX_HEADERS:
+        raise ValueError(f"has more than {MAX_HEADERS} headers")
 
 
 def integer(least: int, most: int = 2**31 - 1) -> Kind[int]:

@@ -21,6 +21,7 @@ from pygress.objects.core import ConfigMap
 from pygress.objects.fields import Fields, Malformed
 
 MAX_CHARACTERS = 1 << 16
+MAX_ALIASES = 10  # each can double what a merge key costs
 
 _KEY = "higress"
 _FIELD = ("data", _KEY)
@@ -91,6 +92,11 @@ def _document(lookup: Lookup, diagnostics: list[Diagnostic]) -> tuple[Ref, Field
     try:
         if len(text) > MAX_CHARACTERS:
             raise Malformed((_KEY,), f"is longer than {MAX_CHARACTERS} characters")
+        if (
+            sum(isinstance(token, yaml.AliasToken) for token in yaml.scan(text, yaml.CSafeLoader))
+            > MAX_ALIASES
+        ):
+            raise Malformed((_KEY,), f"has more than {MAX_ALIASES} aliases")
         return ref, Fields(yaml.safe_load(text), (_KEY,))
     except Malformed as error:
         problem = str(error)
@@ -205,7 +211,7 @@ class _Sections:
             return structs.replace(registered, protocol=protocol)
         with suppress(ValueError):
             if not host.startswith("*"):
-                return Backend(address_of(kinds.domain(host), port, self._lookup), protocol)
+                return Backend(address_of(kinds.domain(host), port, self._lookup, None), protocol)
         raise Malformed((*fields.path, "service"), "must be a host name")
 
 

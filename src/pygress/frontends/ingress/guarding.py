@@ -10,6 +10,7 @@ from pygress.frontends.annotations.families.external_auth import AuthCall
 from pygress.frontends.ingress.context import HostContext
 from pygress.frontends.ingress.entries import Entry
 from pygress.frontends.resolve import variables
+from pygress.frontends.resolve.loopback import LoopbackRefused
 from pygress.frontends.resolve.urls import Url, backend_at
 from pygress.model.guards import Authentication, AuthService, IpAccess
 from pygress.model.policy import Policy
@@ -52,10 +53,12 @@ def _service(call: AuthCall, context: HostContext) -> AuthService:
         tuple(context.host if part in from_request else part for part in call.url.authority)
     )
     try:
-        backend = backend_at(Url(call.url.secure, authority, ()), context.lookup)
-    except ValueError:
+        backend = backend_at(Url(call.url.secure, authority, ()), context.lookup, call.written.ref)
+    except ValueError as error:
         at = call.written
         message = f"{at.name} uses $host, so on {context.host} a client could choose the auth service"
+        if isinstance(error, LoopbackRefused):
+            message = f"{at.name} {error}"
         context.diagnostics.append(at.finding(Code.BAD_VALUE, message, Effect.PATH_DENIED))
         raise Unguardable(message) from None
     idle = float(call.idle_timeout) if call.idle_timeout else None

@@ -10,6 +10,7 @@ from pygress.frontends.annotations.behaviour import Behaviour, read_behaviour
 from pygress.frontends.annotations.catalog import declaration_of
 from pygress.frontends.annotations.configmap.defaults import Defaults
 from pygress.frontends.annotations.reader import written_on
+from pygress.frontends.ingress import size
 from pygress.frontends.resolve.dialects import Dialect, dialect_for
 from pygress.frontends.resolve.lookup import Lookup
 from pygress.frontends.resolve.options import NO_CLASS
@@ -70,8 +71,16 @@ def parse_ingress(
     if ingress.is_unreadable:
         message = "its manifest cannot be loaded, and there is no earlier version to keep"
         diagnostics.append(Diagnostic(Code.BAD_OBJECT, ingress.ref, (), message, Effect.ROUTE_DENIED))
+    if len(ingress.annotations) > size.MAX_ANNOTATIONS:
+        message, field = f"it has more than {size.MAX_ANNOTATIONS} annotations", ("metadata", "annotations")
+        diagnostics.append(Diagnostic(Code.BAD_OBJECT, ingress.ref, field, message, Effect.HOST_DENIED))
+        ingress = size.with_few_annotations(ingress)
     own = written_on(ingress, lookup, diagnostics)
     behaviour = read_behaviour(own, dialect, defaults, lookup) if own else plain
+    if problem := size.excess(ingress, behaviour, plain):
+        message = f"{problem}; split it"
+        diagnostics.append(Diagnostic(Code.BAD_OBJECT, ingress.ref, ("spec",), message, Effect.HOST_DENIED))
+        ingress = size.outline(ingress)
     rule_hosts = _rule_hosts(ingress, diagnostics)
     if not (ingress.rules or ingress.default_backend):
         diagnostics.append(

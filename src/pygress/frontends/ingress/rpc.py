@@ -127,7 +127,7 @@ def _endpoints(address: Address, lookup: Lookup) -> tuple[Endpoint, ...]:
         return address.endpoints
     if isinstance(address, RegistryAddress):
         service = lookup.find(DiscoveredService, "", address.host)
-        return services.registry_endpoints(service) if service else ()
+        return services.registry_endpoints(service, lookup) if service else ()
     sets = lookup.endpoint_sets(Ref("Service", address.namespace, address.name))
     return services.service_endpoints(address, sets, lookup)
 

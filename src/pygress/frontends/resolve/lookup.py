@@ -43,4 +43,7 @@ class Lookup(Protocol):
     def endpoint_sets(self, service: Ref) -> Iterable[EndpointSet]:
         """Wakes the reader whenever a pod comes or goes."""
 
+    def may_use_loopback(self, ref: Ref) -> bool:
+        """Whether this object may lead requests to the proxy's own machine or pod."""
+
     def registry_entry(self, host: str) -> RegistryEntry | None: ...

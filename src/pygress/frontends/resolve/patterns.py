@@ -10,6 +10,9 @@ from pygress.model import regex
 from pygress.model.matching import Comparison, Condition, Match, PathKind, PathMatch, Subject
 from pygress.model.paths import escaped
 
+MAX_LOOKAHEADS = 16
+
+_MAX_PARTS_BEFORE_LOOKAHEAD = 256  # the work of checking them is quadratic
 _SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
 _LOOKAROUND = ("(?=", "(?!", "(?<=", "(?<!")
 _VARYING = re.compile(r"[*+?]|\{\d+,\d*\}")
@@ -43,9 +46,12 @@ def path_pattern(
     """Raises ValueError. With `decoded`, an escape in the path counts as the one byte that it stands for."""
     flags = "(?i)" if ignore_case else ""
     parts = cleaned_tokens(text, decoded)
+    if parts.count("(?!") > MAX_LOOKAHEADS:
+        raise ValueError(f"has more than {MAX_LOOKAHEADS} lookaheads")
     excluded = []
     while "(?!" in parts:
-        start = parts.index("(?!")
+        if (start := parts.index("(?!")) > _MAX_PARTS_BEFORE_LOOKAHEAD:
+            raise ValueError(_ONLY_SIMPLE)
         end = _closing(parts, start)
         before, inner, after = parts[:start], parts[start + 1 : end], parts[end + 1 :]
         still_open = _check_simple(before, after)
@@ -66,6 +72,8 @@ def covering_match(text: str, ignore_case: bool) -> Match:
     """For a pattern that RE2 refuses: a match for at least the requests that it was meant to take."""
     parts = regex.tokens(text)
     try:
+        if sum(part in _LOOKAROUND for part in parts) > _MAX_PARTS_BEFORE_LOOKAHEAD:
+            raise ValueError(_ONLY_SIMPLE)
         while start := next((index + 1 for index, part in enumerate(parts) if part in _LOOKAROUND), 0):
             del parts[start - 1 : _closing(parts, start - 1) + 1]
         loosened = "".join({"(?>": "(?:"}.get(p, ".*" if re.fullmatch(r"\\[1-9]", p) else p) for p in parts)

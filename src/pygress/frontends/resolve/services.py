@@ -7,6 +7,7 @@ from msgspec import Struct
 from pygress.diagnostics import Code, Diagnostic, Effect, Field, Ref, quoted
 from pygress.frontends.resolve.domains import domain
 from pygress.frontends.resolve.lookup import Lookup, RegistryEntry
+from pygress.frontends.resolve.loopback import LoopbackRefused, fixed_address, is_loopback
 from pygress.model.backends import (
     Address,
     Backend,
@@ -19,7 +20,7 @@ from pygress.model.backends import (
 )
 from pygress.model.tls import BackendTls
 from pygress.objects.core import EndpointSet, Readiness, Service, ServicePort
-from pygress.objects.higress import DiscoveredService
+from pygress.objects.higress import DiscoveredService, discovered_ref
 
 _MAX_WEIGHT = 1_000_000  # Envoy refuses endpoints whose weights add up to more than 32 bits
 
@@ -51,9 +52,14 @@ def resolve(
             Diagnostic(Code.MISSING_SERVICE, name.named_by, name.field, message, effect, about=ref)
         )
     elif service.external_name and isinstance(address.port, int):
+        problem = "is not a host name"
         if host := _dns_name(service.external_name):
-            return FixedAddress(str(address), (Endpoint(host, (port and port.target_port) or address.port),))
-        message = f"{ref} has an externalName that is not a host name"
+            endpoint = Endpoint(host, (port and port.target_port) or address.port)
+            try:
+                return fixed_address(str(address), (endpoint,), lookup.may_use_loopback(ref))
+            except LoopbackRefused as error:
+                problem = str(error)
+        message = f"{ref} has an externalName that {problem}"
         diagnostics.append(Diagnostic(Code.BAD_BACKEND, name.named_by, name.field, message, effect))
     elif port is None:
         message = f"{ref} has no port {quoted(str(name.port))}" if name.port else f"{ref} has no ports"
@@ -69,7 +75,9 @@ def registry_backend(host: str, port: int | None, lookup: Lookup) -> Backend | N
     port = port or entry.port or 80
     address: Address = RegistryAddress(host, port)
     if entry.named_endpoints:
-        address = FixedAddress(str(address), entry.named_endpoints)
+        address = fixed_address(
+            str(address), entry.named_endpoints, lookup.may_use_loopback(discovered_ref(host))
+        )
     protocol = Protocol.HTTP2 if entry.protocol in ("http2", "grpc", "grpcs") else Protocol.HTTP1
     return Backend(address, protocol, BackendTls(entry.sni) if entry.protocol in ("https", "grpcs") else None)
 
@@ -105,7 +113,7 @@ def service_endpoints(
         m
         for endpoint_set in sets
         for m in endpoint_set.members
-        if m.port_name == port.name and is_ip(m.address)
+        if m.port_name == port.name and is_ip(m.address) and _may_lead_to(m.address, endpoint_set.ref, lookup)
     ]
     for wanted in (Readiness.READY, Readiness.DRAINING):
         if endpoints := {Endpoint(m.address, m.port) for m in members if m.readiness is wanted}:
@@ -113,21 +121,25 @@ def service_endpoints(
     return ()
 
 
-def registry_endpoints(service: DiscoveredService) -> tuple[Endpoint, ...]:
+def registry_endpoints(service: DiscoveredService, lookup: Lookup) -> tuple[Endpoint, ...]:
     weights = {
         (i.address, i.port): i.weight for i in service.instances if i.weight > 0 and 0 < i.port < 65536
     }
     return tuple(
         Endpoint(address, port, min(weight, _MAX_WEIGHT))
         for (address, port), weight in sorted(weights.items())
-        if _dns_name(address)
+        if _dns_name(address) and _may_lead_to(address, service.ref, lookup)
     )
 
 
-def registry_entry(service: DiscoveredService) -> RegistryEntry:
-    endpoints = registry_endpoints(service)
+def registry_entry(service: DiscoveredService, lookup: Lookup) -> RegistryEntry:
+    endpoints = registry_endpoints(service, lookup)
     named = () if all(is_ip(endpoint.address) for endpoint in endpoints) else endpoints
     return RegistryEntry(service.port, service.protocol, service.sni, bool(endpoints), named)
+
+
+def _may_lead_to(address: str, named_by: Ref, lookup: Lookup) -> bool:
+    return not is_loopback(address) or lookup.may_use_loopback(named_by)
 
 
 def _port_of(address: ServiceAddress, lookup: Lookup) -> ServicePort | None:

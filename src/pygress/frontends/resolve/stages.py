@@ -34,7 +34,9 @@ class Resolver(StageGroup):
         # Hosts read these two summaries, so that a pod coming or going wakes none of them.
         self.available_ports = self.add(Stage(self.endpoint_sets, lambda _, sets, __: _available(sets)))
         self.registry_entries = self.add(
-            Stage(self._discovered, lambda _, service, __: services.registry_entry(service))
+            Stage(
+                self._discovered, lambda _, each, reader: services.registry_entry(each, self.lookup(reader))
+            )
         )
         endpoints = self.add(Stage(model.addresses, self._find_endpoints))
         model.endpoints.include(endpoints, lambda address, members: [(address, members)])
@@ -56,7 +58,7 @@ class Resolver(StageGroup):
             return services.service_endpoints(address, sets, lookup)
         assert isinstance(address, RegistryAddress)
         service = reader.get(self._discovered, discovered_ref(address.host))
-        return services.registry_endpoints(service) if service else ()
+        return services.registry_endpoints(service, self.lookup(reader)) if service else ()
 
 
 class _RecordedLookup:
@@ -81,6 +83,10 @@ class _RecordedLookup:
 
     def endpoint_sets(self, service: Ref) -> Iterable[EndpointSet]:
         return (self._reader.get(self._resolver.endpoint_sets, service) or {}).values()
+
+    def may_use_loopback(self, ref: Ref) -> bool:
+        users = self._resolver.inputs.loopback_users
+        return users is None or bool(self._reader.get(users, ref))
 
     def registry_entry(self, host: str) -> RegistryEntry | None:
         return self._reader.get(self._resolver.registry_entries, discovered_ref(host))

@@ -4,9 +4,11 @@ import re
 
 from msgspec import Struct
 
+from pygress.diagnostics import Ref
 from pygress.frontends.resolve.lookup import Lookup
+from pygress.frontends.resolve.loopback import fixed_address
 from pygress.frontends.resolve.variables import joined
-from pygress.model.backends import Address, Backend, Endpoint, FixedAddress, ServiceAddress, is_ip
+from pygress.model.backends import Address, Backend, Endpoint, ServiceAddress, is_ip
 from pygress.model.text import Source, Text, Variable, constant
 from pygress.model.tls import BackendTls
 from pygress.objects.core import Service
@@ -52,22 +54,26 @@ def parse_url(text: Text) -> Url:
     return Url(scheme.lower() == "https", authority, path or ("/",))
 
 
-def backend_at(url: Url, lookup: Lookup) -> Backend:
+def backend_at(url: Url, lookup: Lookup, named_by: Ref) -> Backend:
     """Like nginx, this does not verify the server's certificate. Raises ValueError."""
     host, port = url.host_and_port()
     tls = BackendTls(sni="" if is_ip(host) else host) if url.secure else None
-    return Backend(address_of(host, port, lookup), tls=tls)
+    return Backend(address_of(host, port, lookup, named_by), tls=tls)
 
 
-def address_of(host: str, port: int, lookup: Lookup) -> Address:
-    """A known Service's name leads to its endpoints, which also works outside the cluster's DNS."""
+def address_of(host: str, port: int, lookup: Lookup, named_by: Ref | None) -> Address:
+    """A known Service's name leads to its endpoints, which also works outside the cluster's DNS.
+
+    Raises `LoopbackRefused`, unless `named_by` is None: the target of no route, such as a trace collector.
+    """
     if name := service_named_by(host):
         service = lookup.find(Service, *name)
         local = any(backend.name == name[1] for backend in lookup.options.local_backends)
         ports = service.ports if service and not service.external_name else ()
         if local or any(entry.port == port for entry in ports):
             return ServiceAddress(*name, port)
-    return FixedAddress(f"{host}:{port}", (Endpoint(host, port),))
+    may_use_loopback = named_by is None or lookup.may_use_loopback(named_by)
+    return fixed_address(f"{host}:{port}", (Endpoint(host, port),), may_use_loopback)
 
 
 def service_named_by(host: str) -> tuple[str, str] | None:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from msgspec import Struct, structs
 
 from pygress.model.backends import (
+    LOOPBACK_RANGES,
     MOST_RESPONSE_HEADER_BYTES,
     Backend,
     Balancer,
@@ -21,10 +22,16 @@ from pygress.outputs.envoy.http_options import MAX_HEADER_COUNT, case_preserving
 from pygress.outputs.envoy.identity import telling_fields
 from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.sources import config_source
-from pygress.outputs.envoy.wire import digest, duration, named, socket_address, wrapped
+from pygress.outputs.envoy.wire import cidr, digest, duration, named, socket_address, wrapped
 from pygress.proto.envoy import Fields, encode, typed
 from pygress.xds import CLUSTER, ENDPOINTS, SECRET, Key, Resource
 
+BUFFER_BYTES = 32 << 10  # for each connection: what Envoy advises at the edge, in place of its 1 MiB
+# Paused streams keep their share of the connection's window, which must leave room for the others.
+_HTTP2_WINDOWS = {
+    "initial_stream_window_size": wrapped(64 << 10),
+    "initial_connection_window_size": wrapped(128 << 20),
+}
 # The names of 0.1.0 hold these, in this order. Any other field counts by name, and only where it is set.
 _BACKEND_FIELDS = (
     "protocol",
@@ -55,6 +62,7 @@ _NO_BREAKERS = {
 def cluster_name(backend: Backend) -> str:
     """It holds every setting, but no certificate or endpoint, so those change without a new cluster."""
     name = f"fixed/{backend.address}" if isinstance(backend.address, FixedAddress) else str(backend.address)
+    name += "/remote" if _avoids_loopback(backend) else ""
     if backend == Backend(backend.address):
         return name
     settings = _settings(structs.replace(backend, tls=None), _BACKEND_FIELDS, "address")
@@ -95,15 +103,14 @@ def cluster_resource(
     if backend.protocol is not Protocol.RAW:
         idle = backend.idle_timeout or connections.idle_timeout
         fields["typed_extension_protocol_options"] = _http_options(
-            backend.protocol, idle, backend.max_requests_per_connection
+            backend.protocol, idle, backend.max_requests_per_connection, _avoids_loopback(backend)
         )
     if backend.tls:
         protocols = ["h2"] if backend.protocol is Protocol.HTTP2 else []
         fields["transport_socket"] = tls.backend_socket(backend.tls, protocols, profile)
     elif backend.sends_proxy_protocol:
         fields["transport_socket"] = _proxy_protocol()
-    if connections.buffer_bytes:
-        fields["per_connection_buffer_limit_bytes"] = wrapped(connections.buffer_bytes)
+    fields["per_connection_buffer_limit_bytes"] = wrapped(connections.buffer_bytes or BUFFER_BYTES)
     return Resource(
         CLUSTER, name, encode("envoy.config.cluster.v3.cluster.Cluster", fields), tuple(references)
     )
@@ -138,7 +145,9 @@ def _fixed(name: str, endpoints: tuple[Endpoint, ...]) -> Fields:
 
 
 @lru_cache(maxsize=64)
-def _http_options(protocol: Protocol, idle_timeout: float, max_requests: int | None) -> Fields:
+def _http_options(
+    protocol: Protocol, idle_timeout: float, max_requests: int | None, avoids_loopback: bool
+) -> Fields:
     common: Fields = {
         "idle_timeout": duration(idle_timeout),
         "max_headers_count": wrapped(MAX_HEADER_COUNT),
@@ -148,10 +157,41 @@ def _http_options(protocol: Protocol, idle_timeout: float, max_requests: int | N
         common["max_requests_per_connection"] = wrapped(max_requests)
     version: Fields = {"http_protocol_options": case_preserving()}
     if protocol is Protocol.HTTP2:
-        version = {"http2_protocol_options": {}}
-    fields = {"common_http_protocol_options": common, "explicit_http_config": version}
+        version = {"http2_protocol_options": _HTTP2_WINDOWS}
+    fields: Fields = {"common_http_protocol_options": common, "explicit_http_config": version}
+    if avoids_loopback:
+        fields["http_filters"] = _loopback_guard()
     options = typed("envoy.extensions.upstreams.http.v3.http_protocol_options.HttpProtocolOptions", fields)
     return {"envoy.extensions.upstreams.http.v3.HttpProtocolOptions": options}
+
+
+def _avoids_loopback(backend: Backend) -> bool:
+    return isinstance(backend.address, FixedAddress) and backend.address.avoids_loopback
+
+
+def _loopback_guard() -> list[Fields]:
+    """Answers 403 once Envoy has picked such an address, and before it connects."""
+    matcher = (
+        "envoy.extensions.rbac.matchers.upstream_ip_port.v3.upstream_ip_port_matcher.UpstreamIpPortMatcher"
+    )
+    targets = [
+        {
+            "matcher": named(
+                "envoy.rbac.matchers.upstream_ip_port", typed(matcher, {"upstream_ip": cidr(text)})
+            )
+        }
+        for text in LOOPBACK_RANGES
+    ]
+    rules = {
+        "action": "DENY",
+        "policies": {"loopback": {"permissions": targets, "principals": [{"any": True}]}},
+    }
+    guard = typed("envoy.extensions.filters.http.rbac.v3.rbac.RBAC", {"rules": rules})
+    codec = typed("envoy.extensions.filters.http.upstream_codec.v3.upstream_codec.UpstreamCodec")
+    return [
+        named("envoy.filters.http.upstream_rbac", guard),
+        named("envoy.filters.http.upstream_codec", codec),
+    ]
 
 
 def _proxy_protocol() -> Fields:

@@ -7,7 +7,7 @@ from pygress.model.routes import ANY_HOST
 from pygress.model.settings import GatewaySettings
 from pygress.outputs.envoy import filters, scopes
 from pygress.outputs.envoy.chains import RenderedChain, relay_filters
-from pygress.outputs.envoy.clusters import cluster_name
+from pygress.outputs.envoy.clusters import BUFFER_BYTES, cluster_name
 from pygress.outputs.envoy.manager import connection_manager
 from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.wire import named, socket_address, wrapped
@@ -71,7 +71,12 @@ def _base(listener: Listener, profile: Profile, proxy_protocol: bool) -> Fields:
     address["socket_address"]["ipv4_compat"] = profile.bind == "::"
     reader = typed(_LISTENER_FILTERS + "proxy_protocol.v3.proxy_protocol.ProxyProtocol")
     listener_filters = [named("envoy.filters.listener.proxy_protocol", reader)] if proxy_protocol else []
-    return {"name": listener.name, "address": address, "listener_filters": listener_filters}
+    return {
+        "name": listener.name,
+        "address": address,
+        "listener_filters": listener_filters,
+        "per_connection_buffer_limit_bytes": wrapped(BUFFER_BYTES),
+    }
 
 
 def _manager_references(listener: Listener, settings: GatewaySettings, profile: Profile) -> tuple[Key, ...]:

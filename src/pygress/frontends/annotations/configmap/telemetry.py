@@ -47,7 +47,7 @@ def tracing(values: Values) -> Tracing | None:
     shares = {"AlwaysOn": 1.0, "AlwaysOff": 0.0, "TraceIdRatioBased": float(values.get(RATIO, "0.01"))}
     return Tracing(
         "opentelemetry",
-        Backend(address_of(host, values.get(COLLECTOR_PORT, 4317), values.lookup), Protocol.HTTP2),
+        Backend(address_of(host, values.get(COLLECTOR_PORT, 4317), values.lookup, None), Protocol.HTTP2),
         100 * shares[values.get(SAMPLER, "AlwaysOn")],
         service_name=values.get(SERVICE_NAME, "pygress"),
         by_default=values.get(TRACING, False),

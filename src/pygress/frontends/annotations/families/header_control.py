@@ -34,7 +34,7 @@ def _value(text: str) -> Text:
             parts.append(
                 Variable(_VARIABLES[piece]) if known else Variable(Source.HEADER, piece[4:-1].lower())
             )
-    return joined(tuple(parts))
+    return kinds.header_text(joined(tuple(parts)))
 
 
 def _lines(text: str) -> dict[str, Text]:
@@ -45,6 +45,7 @@ def _lines(text: str) -> dict[str, Text]:
             headers.update([_header(line.strip())] if line.strip() else [])
         except ValueError as error:
             problems.append(f"has an entry on line {number} that {error}")
+    kinds.check_header_count(len(headers))
     if problems:
         raise kinds.PartlyBad(headers, problems)
     return headers

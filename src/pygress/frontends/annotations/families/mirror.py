@@ -4,6 +4,7 @@ from pygress.frontends.annotations.declaration import Kind, Option, Verdict, rep
 from pygress.frontends.annotations.family import Family
 from pygress.frontends.annotations.values import Values
 from pygress.frontends.resolve import services, urls, variables
+from pygress.frontends.resolve.loopback import LoopbackRefused
 from pygress.model.backends import Backend
 from pygress.model.policies import Mirror
 from pygress.model.text import describe
@@ -55,6 +56,14 @@ PERCENT = Option("mirror-percentage", kinds.COUNT, "The share of requests to cop
 
 
 def build(values: Values) -> Mirror | None:
+    try:
+        return _mirror(values)
+    except LoopbackRefused as error:
+        values.report(TARGET if values.get(TARGET) else NAME, Code.BAD_BACKEND, str(error))
+        return None
+
+
+def _mirror(values: Values) -> Mirror | None:
     percent = float(min(values.get(PERCENT, 100), 100))
     if values.get(BODY) is False:
         values.report(
@@ -67,11 +76,13 @@ def build(values: Values) -> Mirror | None:
             values.report(
                 TARGET, Code.DIFFERS, "has a path of its own, but copies keep the request's", Effect.DIFFERS
             )
-        return Mirror(urls.backend_at(url, values.lookup), percent, values.get(HOST, describe(url.authority)))
+        backend = urls.backend_at(url, values.lookup, values.where(TARGET).ref)
+        return Mirror(backend, percent, values.get(HOST, describe(url.authority)))
     if (host := values.get(NAME)) and not host.startswith("*"):
         port = values.get(PORT, 80)
         known = services.registry_backend(host, port, values.lookup)
-        return Mirror(known or Backend(urls.address_of(host, port, values.lookup)), percent)
+        named_by = values.where(NAME).ref
+        return Mirror(known or Backend(urls.address_of(host, port, values.lookup, named_by)), percent)
     if service := values.get(SERVICE):
         at = values.where(SERVICE)
         name = services.ServiceName(service[0] or at.ref.namespace, *service[1:], at.ref, at.field)

@@ -1,3 +1,5 @@
+from functools import lru_cache
+
 from pygress.model.guards import IpAccess
 from pygress.outputs.envoy import filters
 from pygress.outputs.envoy.draft import Draft
@@ -8,7 +10,13 @@ RESULT_NAMESPACE = "envoy.filters.http.rbac"
 
 
 def ip_access(access: IpAccess, draft: Draft) -> None:
-    draft.filter_configs[filters.ADDRESSES] = _per_route({"rules": rules(access)})
+    draft.filter_configs[filters.ADDRESSES] = _enforcing(access)
+
+
+@lru_cache(maxsize=16)
+def _enforcing(access: IpAccess) -> Fields:
+    """A long list is slow to encode, and every path of its Ingress has it."""
+    return _per_route({"rules": rules(access)})
 
 
 def shadow_check(access: IpAccess, prefix: str) -> Fields:
