@@ -51,6 +51,11 @@ VERIFIED = "proxy-ssl-secret: trust, proxy-ssl-verify: 'on'"
             {"sni": "a.example"},
             marks=pytest.mark.shows("proxy-ssl-name", "proxy-ssl-server-name"),
         ),
+        (
+            "configuration-snippet: 'proxy_ssl_name b.example; proxy_ssl_server_name on;'",
+            {"sni": "b.example"},
+        ),
+        ("configuration-snippet: 'proxy_ssl_name $host;'", {"sni": None}),
         (f"{VERIFIED}, proxy-ssl-name: x.inner.example", {"sni": None}),
         (f"{VERIFIED}, proxy-ssl-name: other.example", None),
         pytest.param(

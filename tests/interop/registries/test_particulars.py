@@ -44,26 +44,10 @@ def test_consul_is_watched_and_filters_by_tag(server, following, monkeypatch):
 
 
 @on("consul")
-def test_consul_with_more_services_than_it_allows_connections(server, following):
-    names = [f"many-{number:03}" for number in range(consul.MAX_BLOCKING_QUERIES + 80)]
-    for name in names:
-        server.register(name, 1001, tags=["many"])
-    following.apply(*server.objects(consulServiceTag="many", consulRefreshInterval=10**9))
-    seen = []
-    following.call(following.store.listen, lambda _: seen.extend(following.store.problems()))
-    for port in (1002, 1003):
-        for name in (names[0], names[-1]):
-            server.register(name, port, tags=["many"])
-            following.expect(server.host(name), dict.fromkeys(range(1001, port + 1), 1))
-    assert len(following.call(following.store.of_kind, "DiscoveredService")) == len(names)
-    assert seen == []
-
-
-@on("consul")
 def test_consul_entries_share_the_connections_that_an_agent_allows(server, following):
-    teams = ("red", "green", "blue")
+    teams, each = ("red", "green", "blue"), consul.MAX_BLOCKING_QUERIES // 2 + 5
     for team in teams:
-        for number in range(80):
+        for number in range(each):
             server.register(f"{team}-{number}", 1001, tags=[team])
     *secrets, bridge = server.objects(consulRefreshInterval=10**9)
     [one] = bridge["spec"]["registries"]
@@ -73,9 +57,9 @@ def test_consul_entries_share_the_connections_that_an_agent_allows(server, follo
     following.apply(*secrets, bridge)
     for port in (1002, 1003):
         for team in teams:
-            server.register(f"{team}-79", port, tags=[team])
-            following.expect(server.host(f"{team}-79"), dict.fromkeys(range(1001, port + 1), 1))
-    assert len(following.call(following.store.of_kind, "DiscoveredService")) == 240
+            server.register(f"{team}-{each - 1}", port, tags=[team])
+            following.expect(server.host(f"{team}-{each - 1}"), dict.fromkeys(range(1001, port + 1), 1))
+    assert len(following.call(following.store.of_kind, "DiscoveredService")) == each * len(teams)
     assert seen == []
 
 

@@ -50,6 +50,7 @@ EQUIVALENTS: dict[str, Convert] = {
             "connect_timeout": _timed,
             "read_timeout": _timed,
             "send_timeout": _timed,
+            **dict.fromkeys(("ssl_name", "ssl_server_name", "ssl_ciphers", "ssl_protocols"), _same),
             "next_upstream": _same,
             "next_upstream_tries": _same,
             "next_upstream_timeout": _timed,

@@ -10,6 +10,7 @@ from pygress.diagnostics import Code, Diagnostic, Effect
 from pygress.frontends.annotations.catalog import DECLARED
 from pygress.frontends.annotations.configmap.defaults import Defaults
 from pygress.frontends.annotations.families import snippets as family
+from pygress.frontends.annotations.families import upstream
 from pygress.frontends.annotations.reader import Entries
 from pygress.frontends.annotations.snippets.compiled import (
     AuthSnippet,
@@ -78,10 +79,10 @@ def implied_annotations(own: Entries, defaults: Defaults) -> Entries:
                 owner, option = DECLARED[each.annotation]
                 if option in defaults.annotations and snippet is defaults.server_snippet:
                     continue  # the ConfigMap's key for it wins, as in ingress-nginx
+                only_sent = option is upstream.NAME and upstream.VERIFY not in own
+                effect = Effect.IGNORED if only_sent else owner.effect_of(option)
                 name = f"{snippet.name}, line {each.directive.line}: {each.directive.name}"
-                implied[option] = [
-                    snippet._replace(name=name, text=each.text, on_error=owner.effect_of(option))
-                ]
+                implied[option] = [snippet._replace(name=name, text=each.text, on_error=effect)]
     return {option: entries for option, entries in implied.items() if option not in own}
 
 
