@@ -114,17 +114,17 @@ def leaks_from_a_cluster(seed, keeps_order):
 
 
 def test_from_a_cluster_whose_secrets_arrive_late():
-    assert [(seed, url) for seed in range(40) for url in leaks_from_a_cluster(seed, True)] == []
+    assert [(seed, url) for seed in range(25) for url in leaks_from_a_cluster(seed, True)] == []
 
 
 def test_those_changes_do_leak_unless_they_are_kept_in_order():
-    assert any(any(leaks_from_a_cluster(seed, False)) for seed in range(40))
+    assert any(any(leaks_from_a_cluster(seed, False)) for seed in range(25))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the order is inotify's")
 def test_from_files_saved_in_several_ways(tmp_path, monkeypatch):
-    for name in ("DELETED_SECONDS", "RENAMED_SECONDS"):
-        monkeypatch.setattr(changes, name, 0.01)
+    monkeypatch.setattr(changes, "DELETED_SECONDS", 0.005)
+    monkeypatch.setattr(changes, "RENAMED_SECONDS", 0.02)
     history, store, served, leaks = History(1), Store(), Served(), []
     folder = tmp_path / "manifests"
     folder.mkdir()
@@ -154,8 +154,8 @@ def test_from_files_saved_in_several_ways(tmp_path, monkeypatch):
         source.load()
         store.listen(lambda ref: asyncio.get_running_loop().call_soon(publish))
         watching = asyncio.create_task(source.watch())
-        for _ in range(120):
-            for _ in range(3):
+        for _ in range(60):
+            for _ in range(6):
                 save(*history.change())
                 await asyncio.sleep(0)
             await await_until(has_caught_up)

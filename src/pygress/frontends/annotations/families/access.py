@@ -1,4 +1,5 @@
 import ipaddress
+from functools import lru_cache
 
 from pygress.diagnostics import Effect
 from pygress.frontends.annotations import kinds
@@ -23,16 +24,15 @@ def build(values: Values) -> IpAccess | None:
     return IpAccess(allow, deny) if allow or deny else None
 
 
+@lru_cache(maxsize=64)
 def effective(access: IpAccess | None) -> IpAccess | None:
     """A list that admits every address of both families is no guard."""
     if access is None or access.deny or access.allow is None:
         return access
     ranges = [ipaddress.ip_network(text) for text in access.allow]
-    merged = (
-        *ipaddress.collapse_addresses(each for each in ranges if isinstance(each, ipaddress.IPv4Network)),
-        *ipaddress.collapse_addresses(each for each in ranges if isinstance(each, ipaddress.IPv6Network)),
-    )
-    return None if [each.prefixlen for each in merged] == [0, 0] else access
+    v4 = ipaddress.collapse_addresses(each for each in ranges if isinstance(each, ipaddress.IPv4Network))
+    v6 = ipaddress.collapse_addresses(each for each in ranges if isinstance(each, ipaddress.IPv6Network))
+    return None if [*map(str, v4), *map(str, v6)] == ["0.0.0.0/0", "::/0"] else access
 
 
 FAMILY = Family("Address lists", (ALLOW, DENY), build, produces=(IpAccess,), on_error=Effect.ROUTE_DENIED)
