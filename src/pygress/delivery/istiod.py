@@ -14,12 +14,13 @@ from pygress.engine.faults import fault
 from pygress.kube.client import KubeClient
 from pygress.model.gateway import WebListeners
 from pygress.operator.istio_secrets import SecretCopier
-from pygress.outputs.istio.objects import IstioObject
+from pygress.outputs.istio.objects import ENVOY_FILTER, IstioObject
 from pygress.outputs.istio.stages import IstioOutput, ObjectKey
 from pygress.outputs.istio.target import Target
 from pygress.proto.istio.codec import RESOURCE_TYPE_URL
 
 _log = logging.getLogger(__name__)
+_REMOVAL_PATIENCE_SECONDS = 2  # later changes wait as long, for an istiod that has stopped answering
 
 
 class McpService:
@@ -85,7 +86,8 @@ class McpService:
             elif not self._mid_round:
                 await sharing_the_loop(self._prepare())
                 if self.listeners and not (self._mid_round or self._wake.is_set()):
-                    self._commit()
+                    self._copier.want(self._output.copies())
+                    await self._commit()
 
     def _prepare(self) -> Iterator[None]:
         yield from self._output.runner.steps()
@@ -93,14 +95,19 @@ class McpService:
             self._encode(key, obj)
             yield
 
-    def _commit(self) -> None:
+    async def _commit(self) -> None:
         keys, self._unpublished = self._unpublished, set()
-        if self._cache.groups():
-            upsert = [self._resources[key] for key in keys if key in self._resources]
-            self._cache.update(upsert, keys - self._resources.keys())
-        else:
+        if not self._cache.groups():
             self._cache.set_snapshot(self._resources.values())
-        self._copier.want(self._output.copies())
+        else:
+            # A route that lost its EnvoyFilter would answer 503 until istiod had read its successor.
+            gone = keys - self._resources.keys()
+            late = {key for key in gone if key[0] in ENVOY_FILTER.type_urls()}
+            publication = self._cache.update([self._resources[key] for key in keys - gone], gone - late)
+            if late:
+                await publication.applied(_REMOVAL_PATIENCE_SECONDS)
+            if late and self._cache.groups():  # which the last client takes with it
+                self._cache.update(remove=late)
 
     def _encode(self, key: ObjectKey, obj: IstioObject | None) -> None:
         kind, name = key

@@ -3,7 +3,7 @@
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-route-45e0fbeace79
+  name: pygress-route-0b6dc2f7f9b3
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -21,7 +21,165 @@ spec:
         portNumber: 80
         vhost:
           route:
-            name: pygress-route-45e0fbeace79
+            name: pygress-route-0b6dc2f7f9b3
+    patch:
+      operation: MERGE
+      value:
+        metadata:
+          filter_metadata:
+            pygress.auth:
+              auth:
+                any: false
+                passwords:
+                  challenge: Basic realm=""
+                  cluster: pygress-companion
+                service:
+                  always_set_cookie: false
+                  authority:
+                  - b.default.svc.cluster.local
+                  cluster: outbound|80||b.default.svc.cluster.local
+                  copied:
+                  - x-user
+                  headers:
+                    x-auth-request-redirect:
+                    - - request_uri.
+                    x-forwarded-for:
+                    - - client_address.
+                    x-forwarded-host:
+                    - - header.~authority
+                    x-original-method:
+                    - - method.
+                    x-original-uri:
+                    - - request_uri.
+                    x-original-url:
+                    - - scheme.
+                    - ://
+                    - - header.~authority
+                    - - request_uri.
+                    x-real-ip:
+                    - - client_address.
+                    x-scheme:
+                    - - scheme.
+                    x-sent-from:
+                    - nginx-ingress-controller
+                  method: GET
+                  path:
+                  - /check
+                  timeout_ms: 60000.0
+              secret:ann: '{PLAIN}word'
+            pygress.prepare:
+              variables:
+                client_address.:
+                - client_address
+                - ''
+                header.~authority:
+                - header
+                - :authority
+                method.:
+                - method
+                - ''
+                request_uri.:
+                - request_uri
+                - ''
+                scheme.:
+                - scheme
+                - ''
+              gate:
+                all_scripts: true
+        route:
+          idle_timeout: 60s
+        typed_per_filter_config:
+          pygress.auth:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.prepare:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.declared_body: <as in base>
+          pygress.undeclared_body:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
+            buffer:
+              max_request_bytes: 1048576
+          envoy.filters.http.fault:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.fault.v3.HTTPFault
+            abort:
+              http_status: 503
+              percentage:
+                numerator: 100
+            headers:
+            - name: x-envoy-internal
+              string_match:
+                exact: pygress
+              invert_match: true
+              treat_missing_header_as_empty: true
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: pygress-route-49f2068f81a2
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+spec:
+  workloadSelector:
+    labels:
+      istio: ingressgateway
+  configPatches:
+  - applyTo: HTTP_ROUTE
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        portNumber: 80
+        vhost:
+          route:
+            name: pygress-route-49f2068f81a2
+    patch:
+      operation: MERGE
+      value:
+        match:
+          dynamic_metadata:
+          - filter: pygress.istio
+            path:
+            - key: cleaned
+            value:
+              bool_match: true
+            invert: true
+        direct_response:
+          status: 400
+        typed_per_filter_config:
+          pygress.auth:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.declared_body:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.finish:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.odd_paths:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.prepare:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.undeclared_body:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: pygress-route-96628397044e
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+  annotations:
+    envoyfilter.istio.io/referenced-services: b.default.svc.cluster.local
+spec:
+  workloadSelector:
+    labels:
+      istio: ingressgateway
+  configPatches:
+  - applyTo: HTTP_ROUTE
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        portNumber: 80
+        vhost:
+          route:
+            name: pygress-route-96628397044e
     patch:
       operation: MERGE
       value:
@@ -86,169 +244,13 @@ spec:
                 scheme.:
                 - scheme
                 - ''
-              gate: {}
+              gate:
+                all_scripts: true
         typed_per_filter_config:
           pygress.auth:
             '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
           pygress.prepare:
             '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          envoy.filters.http.fault:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.fault.v3.HTTPFault
-            abort:
-              http_status: 503
-              percentage:
-                numerator: 100
-            headers:
-            - name: x-envoy-internal
-              string_match:
-                exact: pygress
-              invert_match: true
-              treat_missing_header_as_empty: true
----
-apiVersion: networking.istio.io/v1alpha3
-kind: EnvoyFilter
-metadata:
-  name: pygress-route-49f2068f81a2
-  namespace: istio-system
-  labels:
-    app.kubernetes.io/managed-by: pygress
-spec:
-  workloadSelector:
-    labels:
-      istio: ingressgateway
-  configPatches:
-  - applyTo: HTTP_ROUTE
-    match:
-      context: GATEWAY
-      routeConfiguration:
-        portNumber: 80
-        vhost:
-          route:
-            name: pygress-route-49f2068f81a2
-    patch:
-      operation: MERGE
-      value:
-        match:
-          dynamic_metadata:
-          - filter: pygress.istio
-            path:
-            - key: cleaned
-            value:
-              bool_match: true
-            invert: true
-        direct_response:
-          status: 400
-        typed_per_filter_config:
-          pygress.auth:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.declared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.finish:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.odd_paths:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.prepare:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.undeclared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
----
-apiVersion: networking.istio.io/v1alpha3
-kind: EnvoyFilter
-metadata:
-  name: pygress-route-af8bc5a05682
-  namespace: istio-system
-  labels:
-    app.kubernetes.io/managed-by: pygress
-  annotations:
-    envoyfilter.istio.io/referenced-services: b.default.svc.cluster.local
-spec:
-  workloadSelector:
-    labels:
-      istio: ingressgateway
-  configPatches:
-  - applyTo: HTTP_ROUTE
-    match:
-      context: GATEWAY
-      routeConfiguration:
-        portNumber: 80
-        vhost:
-          route:
-            name: pygress-route-af8bc5a05682
-    patch:
-      operation: MERGE
-      value:
-        metadata:
-          filter_metadata:
-            pygress.auth:
-              auth:
-                any: false
-                passwords:
-                  challenge: Basic realm=""
-                  cluster: pygress-companion
-                service:
-                  always_set_cookie: false
-                  authority:
-                  - b.default.svc.cluster.local
-                  cluster: outbound|80||b.default.svc.cluster.local
-                  copied:
-                  - x-user
-                  headers:
-                    x-auth-request-redirect:
-                    - - request_uri.
-                    x-forwarded-for:
-                    - - client_address.
-                    x-forwarded-host:
-                    - - header.~authority
-                    x-original-method:
-                    - - method.
-                    x-original-uri:
-                    - - request_uri.
-                    x-original-url:
-                    - - scheme.
-                    - ://
-                    - - header.~authority
-                    - - request_uri.
-                    x-real-ip:
-                    - - client_address.
-                    x-scheme:
-                    - - scheme.
-                    x-sent-from:
-                    - nginx-ingress-controller
-                  method: GET
-                  path:
-                  - /check
-                  timeout_ms: 60000.0
-              secret:ann: '{PLAIN}word'
-            pygress.prepare:
-              variables:
-                client_address.:
-                - client_address
-                - ''
-                header.~authority:
-                - header
-                - :authority
-                method.:
-                - method
-                - ''
-                request_uri.:
-                - request_uri
-                - ''
-                scheme.:
-                - scheme
-                - ''
-              gate: {}
-        route:
-          idle_timeout: 60s
-        typed_per_filter_config:
-          pygress.auth:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.prepare:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.declared_body: <as in base>
-          pygress.undeclared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
-            buffer:
-              max_request_bytes: 1048576
           envoy.filters.http.fault:
             '@type': type.googleapis.com/envoy.extensions.filters.http.fault.v3.HTTPFault
             abort:
@@ -285,7 +287,7 @@ spec:
           regex: (?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?(?:\?.*)?
     directResponse:
       status: 503
-  - name: pygress-route-af8bc5a05682
+  - name: pygress-route-0b6dc2f7f9b3
     match:
     - uri:
         exact: /app
@@ -309,7 +311,7 @@ spec:
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
-  - name: pygress-route-af8bc5a05682
+  - name: pygress-route-0b6dc2f7f9b3
     match:
     - uri:
         exact: /app
@@ -329,7 +331,7 @@ spec:
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request,reset
-  - name: pygress-route-45e0fbeace79
+  - name: pygress-route-96628397044e
     match:
     - uri:
         prefix: /

@@ -234,9 +234,8 @@ spec:
                         '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
                         header_name: upgrade
                     value_match:
-                      safe_regex:
-                        google_re2: {}
-                        regex: .+
+                      exact: websocket
+                      ignore_case: true
                 on_match:
                   action:
                     name: skip
@@ -266,9 +265,7 @@ spec:
                         '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
                         header_name: content-type
                     value_match:
-                      safe_regex:
-                        google_re2: {}
-                        regex: application/grpc.*
+                      prefix: application/grpc
                 on_match:
                   action:
                     name: skip
@@ -306,9 +303,8 @@ spec:
                         '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
                         header_name: upgrade
                     value_match:
-                      safe_regex:
-                        google_re2: {}
-                        regex: .+
+                      exact: websocket
+                      ignore_case: true
                 on_match:
                   action:
                     name: skip
@@ -414,7 +410,8 @@ spec:
               <prepare.lua>
 
               local ISTIO = { namespace = "pygress.istio", scope_header = "x-pygress-scope", scope_to_clean = "64",
-              subject_header = "x-pygress-client-subject", mark_header = "x-envoy-internal", mark = "pygress" }
+              subject_header = "x-pygress-client-subject", mark_header = "x-envoy-internal", mark = "pygress", is_alone
+              = false }
 
               <gate.lua>'
   - applyTo: HTTP_FILTER
@@ -590,8 +587,43 @@ spec:
                 <prepare.lua>
 
                 local ISTIO = { namespace = "pygress.istio", scope_header = "x-pygress-scope", scope_to_clean =
-                "64", subject_header = "x-pygress-client-subject", mark_header = "x-envoy-internal", mark = "pygress"
-                }
+                "64", subject_header = "x-pygress-client-subject", mark_header = "x-envoy-internal", mark = "pygress",
+                is_alone = true }
+
+                <gate.lua>'
+  - applyTo: ROUTE_CONFIGURATION
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        portName: https-pygress-all
+    patch:
+      operation: MERGE
+      value:
+        typed_per_filter_config:
+          pygress.prepare:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute
+            source_code:
+              inline_string: '<text.lua>
+
+                <clean.lua>
+
+                <variables.lua>
+
+                <cors.lua>
+
+                <cookies.lua>
+
+                <responses.lua>
+
+                <error_pages.lua>
+
+                <mcp.lua>
+
+                <prepare.lua>
+
+                local ISTIO = { namespace = "pygress.istio", scope_header = "x-pygress-scope", scope_to_clean =
+                "64", subject_header = "x-pygress-client-subject", mark_header = "x-envoy-internal", mark = "pygress",
+                is_alone = false }
 
                 <gate.lua>'
           pygress.auth:
@@ -643,8 +675,8 @@ spec:
                 <prepare.lua>
 
                 local ISTIO = { namespace = "pygress.istio", scope_header = "x-pygress-scope", scope_to_clean =
-                "64", subject_header = "x-pygress-client-subject", mark_header = "x-envoy-internal", mark = "pygress"
-                }
+                "64", subject_header = "x-pygress-client-subject", mark_header = "x-envoy-internal", mark = "pygress",
+                is_alone = false }
 
                 <gate.lua>'
           pygress.auth:
@@ -704,6 +736,31 @@ spec:
       context: GATEWAY
       routeConfiguration:
         portName: https-pygress-lua
+    patch:
+      operation: ADD
+      value:
+        name: pygress-misdirected
+        domains:
+        - '*'
+        routes:
+        - match:
+            prefix: /
+          direct_response:
+            status: 421
+  - applyTo: VIRTUAL_HOST
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        portName: https-pygress-all
+        vhost:
+          name: blackhole:443
+    patch:
+      operation: REMOVE
+  - applyTo: VIRTUAL_HOST
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        portName: https-pygress-all
     patch:
       operation: ADD
       value:

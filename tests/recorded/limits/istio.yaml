@@ -122,6 +122,59 @@ spec:
     match:
       context: GATEWAY
       routeConfiguration:
+        portName: https-pygress-all
+    patch:
+      operation: MERGE
+      value:
+        typed_per_filter_config:
+          pygress.client_limit:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+            always_consume_default_token_bucket: false
+            descriptors:
+            - entries:
+              - key: 1s/1
+                value: 2a5ef9fb8e08da7e
+              - key: remote_address
+              - key: host
+              token_bucket:
+                fill_interval: 1s
+                max_tokens: 25
+                tokens_per_fill: 5
+            filter_enabled:
+              default_value:
+                numerator: 100
+            filter_enforced:
+              default_value:
+                numerator: 100
+            max_dynamic_descriptors: 200000
+            rate_limits:
+            - actions:
+              - metadata:
+                  descriptor_key: 1s/1
+                  metadata_key:
+                    key: pygress.client_limit
+                    path:
+                    - key: 1s/1
+                  source: ROUTE_ENTRY
+              - remote_address: {}
+              - metadata:
+                  descriptor_key: host
+                  metadata_key:
+                    key: istio
+                    path:
+                    - key: config
+                  source: ROUTE_ENTRY
+            stat_prefix: client_limit
+            status:
+              code: ServiceUnavailable
+            token_bucket:
+              fill_interval: 1s
+              max_tokens: 2147483648
+              tokens_per_fill: 2147483648
+  - applyTo: ROUTE_CONFIGURATION
+    match:
+      context: GATEWAY
+      routeConfiguration:
         portName: https-pygress-any
     patch:
       operation: MERGE

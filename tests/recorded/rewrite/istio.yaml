@@ -3,7 +3,7 @@
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-route-386cc74fa295
+  name: pygress-route-25d8c879abda
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -19,7 +19,7 @@ spec:
         portNumber: 80
         vhost:
           route:
-            name: pygress-route-386cc74fa295
+            name: pygress-route-25d8c879abda
     patch:
       operation: MERGE
       value:
@@ -28,6 +28,7 @@ spec:
             pygress.finish:
               keep_clean: true
             pygress.prepare:
+              keep_clean: true
               gate: {}
         route:
           idle_timeout: 60s
@@ -120,7 +121,7 @@ spec:
           regex: (?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?(?:\?.*)?
     directResponse:
       status: 503
-  - name: pygress-route-386cc74fa295
+  - name: pygress-route-25d8c879abda
     match:
     - uri:
         regex: (?i)(?:/app(/|$)(.*)).*
@@ -145,7 +146,7 @@ spec:
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
-  - name: pygress-route-386cc74fa295
+  - name: pygress-route-25d8c879abda
     match:
     - uri:
         regex: (?i)(?:/app(/|$)(.*)).*

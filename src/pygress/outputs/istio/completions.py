@@ -14,13 +14,15 @@ from pygress.outputs.istio.objects import IstioObject, Json, present
 from pygress.outputs.istio.served import IstioGateway
 from pygress.outputs.istio.target import Target
 
+HSTS = "strict-transport-security"
+
 
 def over_tls(patch: Json, hsts: str) -> Json:
     """A route's patch as the HTTPS port needs it."""
     configs = {name: config for name, config in patch.get(CONFIGS, {}).items() if name not in filters.SCRIPTS}
     headers = patch.get("response_headers_to_add", [])
     if hsts:
-        header = header_value("strict-transport-security", plain_format(hsts))
+        header = header_value(HSTS, plain_format(hsts))
         headers = [*headers, as_json("envoy.config.core.v3.base.HeaderValueOption", header)]
     return present(**patch | {CONFIGS: configs, "response_headers_to_add": headers})
 

@@ -4,6 +4,9 @@ A route can be live before they are, and for good if the proxy refuses them. So 
 that answers 503 unless the request bears a mark. Only `gate.lua` sets it, and Envoy strips it from clients.
 """
 
+from collections.abc import Iterable
+from enum import IntEnum
+
 from pygress.model.policy import Phase
 from pygress.outputs.envoy import bodies, filters, scopes
 from pygress.outputs.envoy.profile import Profile
@@ -36,10 +39,34 @@ _OWN_PHASES = {
 }
 _PHASES = {each.name: each.phase for each in filters.ROUTE_FILTERS} | _OWN_PHASES
 _NAMES = sorted(_PHASES, key=_PHASES.__getitem__)
+# Besides the first script, these are filters that never look at the path, so it can be restored before them.
+_FIRST_SCRIPT_SUFFICES = frozenset(
+    {filters.PREPARE, filters.ADDRESSES, filters.SESSION, filters.BANDWIDTH, DECLARED_BODY, UNDECLARED_BODY}
+    | {filters.LIMIT_EXEMPTION, filters.CLIENT_LIMIT, filters.SHARED_LIMIT, WHOLE_BODY}
+)
+# Each HTTPS host has a copy of these, and a regex costs far more memory than the other tests.
+_WEBSOCKET: Json = {"upgrade": {"exact": "websocket", "ignore_case": True}}
+_MEASURED_OR_STREAMED: Json = {
+    "content-length": {"safe_regex": {"google_re2": {}, "regex": ".+"}},
+    "content-type": {"prefix": "application/grpc"},
+}
 _ODD_PATH_RULE = {
     "header": ":path",
     "on_header_present": {"metadata_namespace": NAMESPACE, "key": "odd", "value": "true"},
 }
+
+
+class Scripts(IntEnum):
+    """Which Lua scripts a host's HTTPS route table holds."""
+
+    NONE = 0
+    FIRST = 1
+    ALL = 2
+
+    @classmethod
+    def for_filters(cls, used: Iterable[str]) -> "Scripts":
+        """For a route of a host that is not simple."""
+        return cls.FIRST if _FIRST_SCRIPT_SUFFICES.issuperset(used) else cls.ALL
 
 
 def http_filters() -> list[Json]:
@@ -54,10 +81,8 @@ def http_filters() -> list[Json]:
         },
         SUBJECT: {"typed_config": {"@type": http_type("rbac.v3.RBAC")}},
         DECLARED_BODY: {"typed_config": {"@type": http_type("fault.v3.HTTPFault")}},
-        UNDECLARED_BODY: _buffer_unless(
-            {"upgrade": ".+", "content-length": ".+", "content-type": "application/grpc.*"}
-        ),
-        WHOLE_BODY: _buffer_unless({"upgrade": ".+"}),
+        UNDECLARED_BODY: _buffer_unless(_WEBSOCKET | _MEASURED_OR_STREAMED),
+        WHOLE_BODY: _buffer_unless(_WEBSOCKET),
         **{
             name: {"config_discovery": {"config_source": {"ads": {}}, "type_urls": [LUA]}} for name in SCRIPTS
         },
@@ -69,7 +94,7 @@ def http_filters() -> list[Json]:
     ]
 
 
-def _buffer_unless(patterns: dict[str, str]) -> Json:
+def _buffer_unless(header_tests: Json) -> Json:
     prefix = "type.googleapis.com/envoy."
     tests = [
         {
@@ -80,9 +105,9 @@ def _buffer_unless(patterns: dict[str, str]) -> Json:
                     "header_name": name,
                 },
             },
-            "value_match": {"safe_regex": {"google_re2": {}, "regex": pattern}},
+            "value_match": test,
         }
-        for name, pattern in patterns.items()
+        for name, test in header_tests.items()
     ]
     skip = {
         "name": "skip",

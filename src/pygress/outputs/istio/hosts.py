@@ -29,7 +29,7 @@ def render(host: ServedHost, around: Surroundings, target: Target) -> Rendered |
     # A request for this host on a wildcard's connection must meet this host's guards, not those routes.
     shared = [servers.tls_gateway_name(wildcard, target) for wildcard in around.wildcards]
     table = RouteTable(host, gateway, shared, target)
-    own = servers.tls_gateway(host, table.needs_scripts, gateway, target)
+    own = servers.tls_gateway(host, table.scripts, gateway, target)
     gateways = [own] if own else []
     spec = present(
         hosts=servers.spellings(host.name),

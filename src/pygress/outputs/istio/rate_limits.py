@@ -44,7 +44,7 @@ def envoy_filter(limits: Iterable[RateLimit], gateway: IstioGateway, target: Tar
     for config in table["typed_per_filter_config"].values():
         config["max_dynamic_descriptors"] = _MAX_BUCKETS
     merges = [patches.merge_table(table, portNumber=gateway.listeners.http.port)]
-    merges += (patches.merge_table(table, portName=name) for name in servers.SCRIPTED_PORT_NAMES)
+    merges += (patches.merge_table(table, portName=name) for name in servers.SCRIPTS_BY_PORT_NAME)
     return patches.envoy_filter(names.label("rate-limits", target.selector), merges, target)
 
 

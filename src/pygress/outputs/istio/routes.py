@@ -11,6 +11,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from pygress.model.guards import ClientCheck
+from pygress.model.headers import HeaderEdits
 from pygress.model.routes import ANY_HOST, Forward, Redirect, Respond, Route
 from pygress.model.text import Source, Variable
 from pygress.outputs.istio import (
@@ -26,6 +27,7 @@ from pygress.outputs.istio import (
     wrapping,
 )
 from pygress.outputs.istio.envoy_json import CONFIGS
+from pygress.outputs.istio.filters import Scripts
 from pygress.outputs.istio.objects import IstioObject, Json, present
 from pygress.outputs.istio.served import IstioGateway, ServedHost
 from pygress.outputs.istio.support import may_serve_unpatched
@@ -82,11 +84,12 @@ class RouteTable:
         self._has_https = bool(wildcard_gateways) or servers.terminates_tls(host, gateway.settings, target)
         pieces = [piece for route in rate_limits.numbered(host.routes) for piece in self._pieces(route)]
         self._used_filters = {name for piece in pieces for name in piece.patch.get(CONFIGS, ())}
-        self.needs_scripts = not all(piece.is_simple for piece in pieces)
+        is_simple = all(piece.is_simple for piece in pieces)
+        self.scripts = Scripts.NONE if is_simple else Scripts.for_filters(self._used_filters)
         self.rate_limits = [limit for piece in pieces for limit in piece.limits]
         self.routes: list[Json] = []
         self.completions: dict[str, IstioObject] = {}
-        if self.needs_scripts:
+        if self.scripts:
             self._add_cleaner(pieces)
         elif not all(odd_paths.takes_all(match.path) for route in host.routes for match in route.matches):
             self.routes.append(odd_paths.DOT_SEGMENTS)
@@ -120,14 +123,12 @@ class RouteTable:
         if piece.waits:
             wrapping.require_filters(patch, check, self._gateway.settings)
             body |= _FAULT if "route" in body else {}
-        if self.needs_scripts and isinstance(route.action, Forward):
+        if self.scripts and isinstance(route.action, Forward):
             wrapping.idle_other_buffers(patch, self._used_filters)
         variants = forwarding.retry_variants(route, patch)
-        secure = (
-            {} if piece.to_https and not self.needs_scripts else completions.over_tls(patch, self._host.hsts)
-        )
+        secure = {} if piece.to_https and not self.scripts else completions.over_tls(patch, self._hsts(route))
         name = self._complete({} if check else patch, secure, route)
-        if self.needs_scripts:
+        if self.scripts:
             alternatives = piece.native or [matches.wider(route.matches[0])]
         else:
             alternatives = _joined([odd_paths.tolerant(match) for match in route.matches])
@@ -169,6 +170,10 @@ class RouteTable:
             return route.origin.ref.qualified_name if route and route.origin.ref else "pygress"
         self.completions[completion.name] = completion
         return completion.name
+
+    def _hsts(self, route: Route) -> str:
+        edits = route.policy(HeaderEdits) or HeaderEdits()
+        return "" if any(edit.name == completions.HSTS for edit in edits.response) else self._host.hsts
 
     def _chain_depth(self) -> Iterator[Json]:
         authority = self._host.tls and self._host.tls.client_authority

@@ -5,6 +5,7 @@ The HTTPS listener has a chain and a route table for each host. There the filter
 the tables of the hosts that need scripts get them; a route's own setting would hide its table's.
 """
 
+import json
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
@@ -14,6 +15,7 @@ from pygress.outputs.envoy import scopes
 from pygress.outputs.envoy.tls import SUBJECT_HEADER
 from pygress.outputs.istio import filters, patches, servers
 from pygress.outputs.istio.envoy_json import http_type
+from pygress.outputs.istio.filters import Scripts
 from pygress.outputs.istio.objects import Json
 from pygress.outputs.istio.served import IstioGateway
 from pygress.outputs.istio.target import Target
@@ -23,7 +25,7 @@ _SETTINGS = {"@type": filters.LUA, "clear_route_cache": False}
 
 def placements(gateway: IstioGateway, target: Target) -> Iterator[Json]:
     """These follow the patches that add the filters."""
-    sources = {name: {"inline_string": _source(name)} for name in filters.SCRIPTS}
+    sources = {name: {"inline_string": _source(name, Scripts.ALL)} for name in filters.SCRIPTS}
     # A patch finds a listener by the pod's port. With a wrong guess, the scripts merely stay in every chain.
     ports = {gateway.listeners.https.port, target.https_target_port} - {gateway.listeners.http.port}
     for name, source in sources.items():
@@ -34,26 +36,30 @@ def placements(gateway: IstioGateway, target: Target) -> Iterator[Json]:
             yield patches.replace_http_filter(
                 port, {"name": name, "disabled": True, "typed_config": _SETTINGS}
             )
-    configs = {
-        name: {"@type": http_type("lua.v3.LuaPerRoute"), "source_code": source}
-        for name, source in sources.items()
-    }
-    for port_name in servers.SCRIPTED_PORT_NAMES:
+    for port_name, held in servers.SCRIPTS_BY_PORT_NAME.items():
+        configs = {
+            name: {
+                "@type": http_type("lua.v3.LuaPerRoute"),
+                "source_code": {"inline_string": _source(name, held)},
+            }
+            for name in (filters.SCRIPTS if held is Scripts.ALL else [envoy_filters.PREPARE])
+        }
         yield patches.merge_table({"typed_per_filter_config": configs}, portName=port_name)
 
 
 @cache
-def _source(name: str) -> str:
+def _source(name: str, held: Scripts) -> str:
     if name != envoy_filters.PREPARE:
         return envoy_filters.script(name)
     constants = {
         "namespace": filters.NAMESPACE,
         "scope_header": scopes.HEADER,
-        "scope_to_clean": scopes.COUNT,
+        "scope_to_clean": str(scopes.COUNT),
         "subject_header": SUBJECT_HEADER,
         "mark_header": filters.MARK_HEADER,
         "mark": filters.MARK,
+        "is_alone": held is Scripts.FIRST,
     }
-    table = ", ".join(f'{key} = "{value}"' for key, value in constants.items())
+    table = ", ".join(f"{key} = {json.dumps(value)}" for key, value in constants.items())
     gate = (files(__package__) / "lua" / "gate.lua").read_text()
     return f"{envoy_filters.script(name)}\nlocal ISTIO = {{ {table} }}\n{gate}"

@@ -8,14 +8,19 @@ from pygress.model.settings import GatewaySettings
 from pygress.model.tls import TlsParameters, TlsVersion
 from pygress.outputs.istio import names
 from pygress.outputs.istio.credentials import Credential
+from pygress.outputs.istio.filters import Scripts
 from pygress.outputs.istio.objects import GATEWAY, IstioObject, Json, present
 from pygress.outputs.istio.served import IstioGateway, ServedHost
 from pygress.outputs.istio.target import Target
 
 # The names of HTTPS ports, by which EnvoyFilters find the route tables of a whole class of servers.
-_SIMPLE, _SCRIPTED, _FALLBACK = "https-pygress", "https-pygress-lua", "https-pygress-any"
-NAMED_PORT_NAMES = (_SIMPLE, _SCRIPTED)  # of all servers but that of "*"
-SCRIPTED_PORT_NAMES = (_SCRIPTED, _FALLBACK)
+PORT_NAMES = {
+    Scripts.NONE: "https-pygress",
+    Scripts.FIRST: "https-pygress-lua",
+    Scripts.ALL: "https-pygress-all",
+}
+_FALLBACK = "https-pygress-any"  # for the host "*"
+SCRIPTS_BY_PORT_NAME = {name: held for held, name in PORT_NAMES.items() if held} | {_FALLBACK: Scripts.ALL}
 
 _VERSIONS = {
     TlsVersion.V1_0: "TLSV1_0",
@@ -72,16 +77,16 @@ def http_gateway_name(target: Target) -> str:
 
 
 def tls_gateway(
-    host: ServedHost, needs_scripts: bool, gateway: IstioGateway, target: Target
+    host: ServedHost, scripts: Scripts, gateway: IstioGateway, target: Target
 ) -> IstioObject | None:
-    secure = _secure_server(host, _port_name(host.name, needs_scripts), gateway, target)
+    secure = _secure_server(host, _port_name(host.name, scripts), gateway, target)
     return gateway_object(tls_gateway_name(host.name, target), [secure], target) if secure else None
 
 
-def _port_name(host: str, needs_scripts: bool) -> str:
+def _port_name(host: str, scripts: Scripts) -> str:
     if host == ANY_HOST:
         return _FALLBACK
-    return _SCRIPTED if needs_scripts or host[0] == "*" else _SIMPLE  # a wildcard carries the hosts below it
+    return PORT_NAMES[Scripts.ALL if host[0] == "*" else scripts]  # a wildcard carries the hosts below it
 
 
 def gateway_object(name: str, servers: list[Json], target: Target) -> IstioObject:

@@ -54,7 +54,7 @@ def _patches(gateway: IstioGateway, target: Target) -> Iterator[Json]:
     yield from scripts.placements(gateway, target)
     # Browsers reuse a connection for every name on its certificate. Istio answers 404; on 421 they reconnect.
     misdirected = {"match": {"prefix": "/"}, "direct_response": {"status": 421}}
-    for port_name in servers.NAMED_PORT_NAMES:
+    for port_name in servers.PORT_NAMES.values():
         yield patches.remove_virtual_host(port_name, f"blackhole:{gateway.listeners.https.port}")
         yield patches.add_virtual_host(
             port_name, {"name": "pygress-misdirected", "domains": ["*"], "routes": [misdirected]}

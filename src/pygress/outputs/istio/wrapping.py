@@ -44,6 +44,8 @@ def wrap(route: Route, gateway: GatewaySettings, target: Target) -> Wrapped:
     (fields,) = envoy_routes(draft)
     document = as_json(_MESSAGES + "Route", fields)
     del document["name"]
+    if draft.keeps_clean_path:
+        _first_script_settings(document)["keep_clean"] = True
     for name, config in document.get(CONFIGS, {}).items():
         if config["@type"].endswith(".FilterConfig"):
             document[CONFIGS][name] = filters.SWITCHED_ON
@@ -64,12 +66,14 @@ def require_filters(patch: Json, check: ClientCheck | None, gateway: GatewaySett
         "treat_missing_header_as_empty": True,
     }
     configs = patch.setdefault(CONFIGS, {})
+    all_scripts = filters.Scripts.for_filters(configs) is filters.Scripts.ALL
     configs |= {FAULT_FILTER: _refusal(503, unmarked), PREPARE: filters.SWITCHED_ON}
     gate = present(
+        all_scripts=all_scripts,
         underscores=gateway.clients.allows_underscores,
         client=check and {"required": check.required, "error_page": check.error_page},
     )
-    patch.setdefault("metadata", {}).setdefault("filter_metadata", {}).setdefault(PREPARE, {})["gate"] = gate
+    _first_script_settings(patch)["gate"] = gate
     if check and check.subject_pattern:
         subject = {"name": SUBJECT_HEADER, "string_match": {"safe_regex": {"regex": check.subject_pattern}}}
         rules = {
@@ -84,6 +88,13 @@ def idle_other_buffers(patch: Json, used_filters: Collection[str]) -> None:
         if name in used_filters:
             idle = {"@type": http_type("buffer.v3.BufferPerRoute"), "disabled": True}
             patch.setdefault(CONFIGS, {}).setdefault(name, idle)
+
+
+def _first_script_settings(patch: Json) -> Json:
+    settings: Json = (
+        patch.setdefault("metadata", {}).setdefault("filter_metadata", {}).setdefault(PREPARE, {})
+    )
+    return settings
 
 
 def _rename_clusters(value: Any, names: dict[str, str], keys: tuple[str, ...] = ("cluster",)) -> None:

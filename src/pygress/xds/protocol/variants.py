@@ -144,7 +144,8 @@ class SotwWatch(Watch):
         if self.sends_everything:
             if not (resources or gone or self._owes_answer):
                 return None
-            resources = self.selection()
+            # What changed comes first: istiod acts on each as it reads on, and then has them all together.
+            resources = [*resources, *(r for r in self.selection() if r.name not in held)]
         else:
             self.ledger.clear(gone)
             missing, self._placeholders = set(gone).intersection(self._placeholders), []

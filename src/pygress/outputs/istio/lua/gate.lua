@@ -8,9 +8,10 @@ local function ask_to_clean(handle)
   if handle.clearRouteCache and metadata:get(ISTIO.namespace) then
     handle:headers():replace(ISTIO.scope_header, ISTIO.scope_to_clean)
     metadata:set(ISTIO.namespace, "cleaned", true)
-  else
-    handle:headers():remove(ISTIO.scope_header)
+    return true
   end
+  handle:headers():remove(ISTIO.scope_header)
+  return false
 end
 
 local function has_certificate(handle)
@@ -47,10 +48,16 @@ local function pass_gate(handle, gate)
 end
 
 function envoy_on_request(handle)
-  ask_to_clean(handle)
+  local sent_target = handle:headers():get(":path")
+  local is_odd = ask_to_clean(handle)
   prepare(handle) -- which does not return if it answers the request
-  local gate = handle:metadata():get("gate")
-  if gate and handle.clearRouteCache then
+  local settings = handle:metadata()
+  if is_odd and ISTIO.is_alone and not settings:get("keep_clean") then
+    handle:headers():replace(":path", sent_target) -- as the last script would
+  end
+  -- A route can arrive before the Gateway that brings the other scripts.
+  local gate = settings:get("gate")
+  if gate and handle.clearRouteCache and not (gate.all_scripts and ISTIO.is_alone) then
     pass_gate(handle, gate)
   end
 end
