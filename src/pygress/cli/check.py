@@ -11,6 +11,10 @@ from pygress.app.settings import Settings
 from pygress.cli import flags, istio_flags
 from pygress.cli.option import option, options
 from pygress.diagnostics import Diagnostic, Severity
+from pygress.engine.memo import Untracked
+from pygress.frontends.ingress.ingress import dialect_of
+from pygress.frontends.resolve.dialects import STANDARD
+from pygress.migrate.report.differences import DIFFERENCES
 from pygress.migrate.report.findings import located, set_aside_absent
 from pygress.migrate.report.formats import as_github, as_json, as_text
 from pygress.migrate.report.page import as_html
@@ -47,10 +51,14 @@ def command(settings: Settings, form: str, complete: bool, target: str, **values
 
 
 def _report(loaded: snapshot.Snapshot, diagnostics: list[Diagnostic], absences: list[Diagnostic]) -> Report:
+    ingresses, served = loaded.engine.inputs.of_kind("Ingress").values, loaded.engine.model.ingresses.values
+    lookup = loaded.engine.resolver.lookup(Untracked())
+    migrates = any(dialect_of(ingresses[ref], lookup) is not STANDARD for ref in served)
     return summarise(
         located(diagnostics, loaded.locate),
         absences,
-        ingresses=set(loaded.engine.inputs.of_kind("Ingress").values),
-        served=loaded.engine.model.ingresses.values.keys(),
+        ingresses=ingresses.keys(),
+        served=served.keys(),
         hosts=loaded.engine.model.hosts.values.values(),
+        general_differences=DIFFERENCES if migrates else (),
     )

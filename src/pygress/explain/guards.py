@@ -39,7 +39,9 @@ def _check(policy: Policy, request: Seen) -> Check | None:
     """A guard or a rate limit needs a case here only if a request alone can show its outcome."""
     match policy:
         case ClientCheck() if request.scheme != "https":
-            return Check(policy.describe(), False, 421)
+            return Check(
+                policy.describe(), policy.admits_plain_http, None if policy.admits_plain_http else 421
+            )
         case Cors() if _is_preflight(policy, request):
             return Check("a CORS preflight, which the gateway answers", False, policy.preflight_status)
         case BodyLimit():

@@ -10,6 +10,7 @@ from pygress.explain.guards import Check, checks
 from pygress.explain.request import OTHER_PATH, RequestSpec, Seen
 from pygress.model import regex
 from pygress.model.gateway import INGRESS_GATEWAY
+from pygress.model.matching import METHOD
 from pygress.model.paths import PATH_PARTS, as_argument
 from pygress.model.policies import Captures, HostRewrite, PathRewrite
 from pygress.model.routes import Destination, Forward, Redirect, Respond, Route
@@ -58,6 +59,8 @@ def explain(model: Model, request: RequestSpec, gateway: str = INGRESS_GATEWAY) 
     host = host_for(model, gateway, listener, seen.host)
     if seen.path is None:
         return Explanation(None, None, status=400, reason="the path is malformed, or climbs above the root")
+    if host and host.refuses_trace and seen.headers[METHOD] == "TRACE":
+        return Explanation(host.name, seen.path, status=405, reason="the host refuses TRACE, as nginx does")
     routes = host.routes if host else ()
     mismatches = [_nearest_miss(route, seen) for route in routes]
     winner = mismatches.index("") if "" in mismatches else len(routes)

@@ -35,6 +35,7 @@ class ClientCheck(Policy, frozen=True):
     verified: bool = True  # whether a certificate, once shown, has to be valid
     subject_pattern: str = ""  # RE2, against the whole subject; a mismatch is 403
     error_page: str = ""  # where to redirect in place of a 400
+    admits_plain_http: bool = False  # only where no certificate is needed
 
     phase = Phase.CONNECTION
     is_guard = True

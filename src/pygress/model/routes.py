@@ -136,6 +136,7 @@ class Host(Struct, frozen=True):
     name: str
     routes: tuple[Route, ...]
     hsts: str = ""  # the Strict-Transport-Security value for responses over TLS
+    refuses_trace: bool = False  # TRACE gets 405 before any route is tried
 
     def backends(self) -> Iterator[Backend]:
         for route in self.routes:

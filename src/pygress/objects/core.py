@@ -15,6 +15,7 @@ class ServicePort(Struct, frozen=True):
     target_port: int | None  # None when the target is named
     protocol: str
     app_protocol: str = ""
+    target_name: str = ""
 
 
 class Service(Struct, frozen=True):
@@ -33,7 +34,7 @@ class Readiness(Enum):
 class Member(Struct, frozen=True):
     address: str
     port_name: str
-    port: int
+    port: int  # 0 where the slice lists no ports
     readiness: Readiness
 
 
@@ -87,12 +88,11 @@ def read_service(ref: Ref, document: Fields) -> Service:
 
 def read_endpoint_slice(ref: Ref, document: Fields) -> EndpointSet:
     service = document.child("metadata").child("labels").text("kubernetes.io/service-name")
-    ports = _named_ports(document)
+    ports = _named_ports(document) or [("", 0)]
     members = []
     for endpoint in document.children("endpoints"):
         readiness = _readiness(endpoint.child("conditions"))
-        # The API gives no meaning to an endpoint's addresses beyond the first.
-        for address in endpoint.texts("addresses")[:1]:
+        for address in endpoint.texts("addresses"):
             members += [Member(address, name, port, readiness) for name, port in ports]
     return EndpointSet(ref, service, tuple(members))
 
@@ -125,7 +125,12 @@ def _service_port(entry: Fields) -> ServicePort:
     if text not in ("", "0"):
         target = entry.port("targetPort") if is_number(text) else None
     return ServicePort(
-        entry.text("name"), port, target, entry.text("protocol") or "TCP", entry.text("appProtocol")
+        entry.text("name"),
+        port,
+        target,
+        entry.text("protocol") or "TCP",
+        entry.text("appProtocol"),
+        "" if target else text,
     )
 
 

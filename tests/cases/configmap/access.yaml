@@ -134,5 +134,5 @@ the status of a rate limit is the operator's:
   annotations: {limit-rpm: 1, limit-burst-multiplier: 1}
   dialect: nginx
   requests:
-    - {/app: a, once: true}
+    - {/app: a, times: 2}
     - {/app: 429, live: true}

@@ -33,7 +33,7 @@ a rate for each client, shared by the Ingress's paths and their spellings:
   requests:
     - {/app: a, once: true}
     - POST //app: a
-    - {/other: b, once: true}
+    - {/other: b, times: {nginx: 2, standard: 1}, once: true}
     - /app: 503
     - {/app: 503, send: {x-forwarded-for: 10.0.0.1}}
     - {/app: a, from: 127.0.0.2, times: 3}
@@ -41,7 +41,7 @@ a rate for each client, shared by the Ingress's paths and their spellings:
 a rate leaves the neighbour alone:
   annotations: {limit-rpm: 1}
   requests:
-    - {/app: a, times: 5}
+    - {/app: a, times: {nginx: 6, standard: 5}}
     - /app: 503
 
 exempt clients:
@@ -51,9 +51,9 @@ exempt clients:
   requests:
     - {/app: a, from: 127.0.0.2}
     - {/new: b, from: 127.0.0.2}
-    - {/app: a, once: true}
+    - {/app: a, times: {nginx: 2, standard: 1}, once: true}
     - /app: 503
-    - {/new: b, once: true}
+    - {/new: b, times: {nginx: 2, standard: 1}, once: true}
     - /new: 503
 
 a rate for all clients together:
@@ -73,5 +73,5 @@ a canary counts towards its primary's rate:
     - {annotations: {limit-rpm: 1, limit-burst-multiplier: 1}}
     - {paths: {/app: b}, annotations: {canary: true, canary-by-header: x-new}}
   requests:
-    - {/app: a, once: true}
+    - {/app: a, times: {nginx: 2, standard: 1}, once: true}
     - {/app: 503, send: {x-new: always}}

@@ -74,8 +74,8 @@ a backend check that cannot be made shuts the route:
   ingresses:
     - {paths: {/1: a}, annotations: {backend-protocol: HTTPS, proxy-ssl-verify: "on"}}
     - {paths: {/2: a}, annotations: {backend-protocol: HTTPS, proxy-ssl-secret: absent}}
-    - {paths: {/3: a}, annotations: {backend-protocol: HTPS}}
-  diagnostics: [bad-value: needs a proxy-ssl-secret, missing-secret, bad-value: HTPS]
+    - {paths: {/3: a}, annotations: {backend-protocol: HTPS, proxy-ssl-secret: absent}}
+  diagnostics: [bad-value: needs a proxy-ssl-secret, missing-secret, bad-value: HTPS, inactive-annotation]
   requests:
     - /1: 503
     - /2: 503

@@ -145,7 +145,7 @@ aliases:
     - http://one.test/app: a
       upstream: {host: one.test}
     - http://x.many.test/app: a
-    - http://y.x.many.test/app: 404
+    - http://y.x.many.test/app: {nginx: a, standard: 404}
     - http://real.test/app: b
 
 a bad alias does not cost the others:

@@ -27,11 +27,11 @@ a rewrite turns regex mode on:
   requests:
     - /foobar: b
 
-a rewrite to the path itself does not:
+a rewrite to the path itself acts only below it, in the nginx dialect:
   annotations: {rewrite-target: /app}
   requests:
-    - /app/x: a
-    - /apple: 404
+    - /app/x: {nginx: a /app, standard: a}
+    - /apple: {nginx: a, standard: 404}
 
 a long regex against a short path:
   ingresses:

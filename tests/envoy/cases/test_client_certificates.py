@@ -163,3 +163,12 @@ def test_depth_counts_intermediate_certificates(lab, depth, statuses):
 def test_revocation(lab):
     host, gateway = lab.deploy("{tls: true, annotations: {auth-tls-secret: revoking}}", *SECRETS)
     assert [gateway.request(host, "/app", tls=party.as_client()).status for party in (ANN, BO)] == [200, 400]
+
+
+def test_an_optional_check_admits_plain_http_and_no_other_authority(lab):
+    other, _ = lab.deploy("{tls: true, annotations: {auth-tls-secret: strange}}", *SECRETS)
+    ask, host, gateway = guarded(lab, "auth-tls-verify-client: optional, ssl-redirect: false")
+    for path in ("/app", "//app"):
+        assert identity(gateway.request(host, path, headers=FORGED).echo["headers"]) == {"verify": "NONE"}
+        assert ask(STRANGER, path, sni=other, headers={"x-forwarded-proto": "http"}).status == 421
+        assert ask(None, path, sni=other).status == 421

@@ -127,3 +127,22 @@ def test_a_client_stays_on_its_side_of_a_canary(lab, behaviour, sides):
     seen = backends(gateway, host, times=30, headers=cookies(first))
     assert len(seen) == sides
     assert first.echo["backend"] in seen
+
+
+@pytest.mark.parametrize("mode", ["balanced", "persistent"])
+def test_affinity_follows_the_service_to_another_ingress_of_the_host(lab, mode):
+    host, gateway = lab.deploy(f"""
+        ingresses:
+          - {{paths: {{/: pool}}, annotations: {{affinity: cookie, affinity-mode: {mode}}}}}
+          - {{paths: {{/app: pool}}}}
+    """)
+    for _ in range(4):
+        first = gateway.request(host)
+        assert backends(gateway, host, times=4, headers=cookies(first)) == {first.echo["backend"]}
+
+
+def test_a_new_client_gets_past_a_dead_endpoint(lab):
+    host, gateway = lab.deploy(
+        "{paths: {/app: flaky}, annotations: {affinity: cookie, proxy-next-upstream-tries: 2}}"
+    )
+    assert backends(gateway, host, times=200) == {"a"}

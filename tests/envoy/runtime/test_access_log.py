@@ -81,7 +81,8 @@ def logged(gateway, host, path="/", headers=None, **details):
 )
 def test_a_refusal_names_its_cause(gateway, host, status, refusal):
     use(gateway)
-    gateway.request(f"{host}.test")  # uses up the limit
+    for _ in range(2):  # uses up the limit
+        gateway.request(f"{host}.test")
     line = json.loads(logged(gateway, f"{host}.test", method="POST", body=b"body"))
     assert (line["status"], line["ingress"]) == (status, f"default/{host}")
     assert re.fullmatch(refusal, line["refusal"]) if refusal else line.get("refusal") is None

@@ -161,7 +161,7 @@ def test_the_client_is_found_however_a_balancer_writes_it(gateway):
 @pytest.mark.parametrize(
     ("annotations", "status"),
     [
-        ({"limit-rpm": "1", "limit-rps": "100", "limit-burst-multiplier": "3"}, 503),
+        ({"limit-rpm": "1", "limit-rps": "100", "limit-burst-multiplier": "2"}, 503),
         ({"higress.io/route-limit-rpm": "1", "higress.io/route-limit-burst-multiplier": "3"}, 429),
     ],
 )

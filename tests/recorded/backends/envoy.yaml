@@ -8,6 +8,7 @@ virtual_hosts:
   domains:
   - app.test
   routes:
+  - '<as in base: ->'
   - match: <as in base>
     route:
       cluster: default/a:80/2e4d1e05410df932

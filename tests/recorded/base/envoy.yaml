@@ -205,16 +205,20 @@ filter_chains:
                           filter_context:
                             limit: 1048576.0
                           shared_vm_id: oversize_drain
-                    - name: buffer
-                      typed_config:
-                        '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
-                        max_request_bytes: 1048577
                     - name: limit
                       typed_config:
                         '@type': type.googleapis.com/xds.type.v3.TypedStruct
                         type_url: type.googleapis.com/envoy.extensions.filters.http.body_size_limit.v3.BodySizeLimit
                         value:
                           max_request_bytes: '1048576'
+                    - name: buffer
+                      typed_config:
+                        '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
+                        max_request_bytes: 1048576
+      - name: pygress.body_length
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
+        disabled: true
       - name: pygress.limit_exemption
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
@@ -716,16 +720,20 @@ filter_chains:
                           filter_context:
                             limit: 1048576.0
                           shared_vm_id: oversize_drain
-                    - name: buffer
-                      typed_config:
-                        '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
-                        max_request_bytes: 1048577
                     - name: limit
                       typed_config:
                         '@type': type.googleapis.com/xds.type.v3.TypedStruct
                         type_url: type.googleapis.com/envoy.extensions.filters.http.body_size_limit.v3.BodySizeLimit
                         value:
                           max_request_bytes: '1048576'
+                    - name: buffer
+                      typed_config:
+                        '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
+                        max_request_bytes: 1048576
+      - name: pygress.body_length
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
+        disabled: true
       - name: pygress.limit_exemption
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
@@ -1110,6 +1118,10 @@ virtual_hosts:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.body_length:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
       pygress.captures:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
@@ -1303,6 +1315,15 @@ virtual_hosts:
   domains:
   - app.test
   routes:
+  - match:
+      prefix: /
+      headers:
+      - name: :method
+        string_match:
+          exact: TRACE
+    direct_response:
+      status: 405
+    name: '-'
   - match:
       headers:
       - name: :method

@@ -8,16 +8,17 @@ virtual_hosts:
   domains:
   - app.test
   routes:
+  - '<as in base: ->'
   - match: <as in base>
     route: <as in base>
     metadata:
       filter_metadata:
         pygress.client_limit:
-          1s/1: 7ff3ab667e063b56
+          1s/1: d0f7e79bde6872fe
         pygress.kept_client_limit_503:
-          bucket0: 9cc047aac92dffbd
-          price0: '40000000'
-          refill0: '5'
+          bucket0: 05bf5286d2f456e6
+          price0: '20000000'
+          refill0: '10'
     typed_per_filter_config:
       pygress.addresses:
         '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
@@ -46,11 +47,11 @@ virtual_hosts:
     metadata:
       filter_metadata:
         pygress.client_limit:
-          1s/1: 7ff3ab667e063b56
+          1s/1: d0f7e79bde6872fe
         pygress.kept_client_limit_503:
-          bucket0: 9cc047aac92dffbd
-          price0: '40000000'
-          refill0: '5'
+          bucket0: 05bf5286d2f456e6
+          price0: '20000000'
+          refill0: '10'
     typed_per_filter_config:
       pygress.addresses:
         '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
@@ -78,11 +79,11 @@ virtual_hosts:
     metadata:
       filter_metadata:
         pygress.client_limit:
-          1s/1: 7ff3ab667e063b56
+          1s/1: d0f7e79bde6872fe
         pygress.kept_client_limit_503:
-          bucket0: 9cc047aac92dffbd
-          price0: '40000000'
-          refill0: '5'
+          bucket0: 05bf5286d2f456e6
+          price0: '20000000'
+          refill0: '10'
     direct_response:
       status: 404
     typed_per_filter_config:
@@ -179,16 +180,16 @@ virtual_hosts:
                       filter_context:
                         limit: 8388608.0
                       shared_vm_id: oversize_drain
-                - name: buffer
-                  typed_config:
-                    '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
-                    max_request_bytes: 8388609
                 - name: limit
                   typed_config:
                     '@type': type.googleapis.com/xds.type.v3.TypedStruct
                     type_url: type.googleapis.com/envoy.extensions.filters.http.body_size_limit.v3.BodySizeLimit
                     value:
                       max_request_bytes: '8388608'
+                - name: buffer
+                  typed_config:
+                    '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
+                    max_request_bytes: 8388608
     pygress.client_limit:
       '@type': type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
       stat_prefix: client_limit
@@ -207,10 +208,10 @@ virtual_hosts:
       descriptors:
       - entries:
         - key: 1s/1
-          value: 7ff3ab667e063b56
+          value: d0f7e79bde6872fe
         - key: remote_address
         token_bucket:
-          max_tokens: 25
+          max_tokens: 26
           tokens_per_fill: 5
           fill_interval: 1s
       always_consume_default_token_bucket: false

@@ -27,12 +27,12 @@ spec:
             descriptors:
             - entries:
               - key: 1s/1
-                value: 2a5ef9fb8e08da7e
+                value: 0c271236b64a921e
               - key: remote_address
               - key: host
               token_bucket:
                 fill_interval: 1s
-                max_tokens: 25
+                max_tokens: 26
                 tokens_per_fill: 5
             filter_enabled:
               default_value:
@@ -80,12 +80,12 @@ spec:
             descriptors:
             - entries:
               - key: 1s/1
-                value: 2a5ef9fb8e08da7e
+                value: 0c271236b64a921e
               - key: remote_address
               - key: host
               token_bucket:
                 fill_interval: 1s
-                max_tokens: 25
+                max_tokens: 26
                 tokens_per_fill: 5
             filter_enabled:
               default_value:
@@ -186,12 +186,12 @@ spec:
             descriptors:
             - entries:
               - key: 1s/1
-                value: 2a5ef9fb8e08da7e
+                value: 0c271236b64a921e
               - key: remote_address
               - key: host
               token_bucket:
                 fill_interval: 1s
-                max_tokens: 25
+                max_tokens: 26
                 tokens_per_fill: 5
             filter_enabled:
               default_value:
@@ -275,7 +275,7 @@ spec:
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-route-7064f7e0295e
+  name: pygress-route-408f0db52fe4
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -291,77 +291,14 @@ spec:
         portNumber: 80
         vhost:
           route:
-            name: pygress-route-7064f7e0295e
-    patch:
-      operation: MERGE
-      value:
-        direct_response:
-          status: 404
-        metadata:
-          filter_metadata:
-            pygress.client_limit:
-              1s/1: 2a5ef9fb8e08da7e
-            pygress.prepare:
-              gate: {}
-        typed_per_filter_config:
-          pygress.addresses:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-            rbac:
-              rules:
-                policies:
-                  addresses:
-                    permissions:
-                    - any: true
-                    principals:
-                    - and_ids:
-                        ids:
-                        - or_ids:
-                            ids:
-                            - remote_ip:
-                                address_prefix: 10.0.0.0
-                                prefix_len: 8
-          envoy.filters.http.fault:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.fault.v3.HTTPFault
-            abort:
-              http_status: 503
-              percentage:
-                numerator: 100
-            headers:
-            - name: x-envoy-internal
-              string_match:
-                exact: pygress
-              invert_match: true
-              treat_missing_header_as_empty: true
-          pygress.prepare:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
----
-apiVersion: networking.istio.io/v1alpha3
-kind: EnvoyFilter
-metadata:
-  name: pygress-route-e05496f0691a
-  namespace: istio-system
-  labels:
-    app.kubernetes.io/managed-by: pygress
-spec:
-  workloadSelector:
-    labels:
-      istio: ingressgateway
-  configPatches:
-  - applyTo: HTTP_ROUTE
-    match:
-      context: GATEWAY
-      routeConfiguration:
-        portNumber: 80
-        vhost:
-          route:
-            name: pygress-route-e05496f0691a
+            name: pygress-route-408f0db52fe4
     patch:
       operation: MERGE
       value:
         metadata:
           filter_metadata:
             pygress.client_limit:
-              1s/1: 2a5ef9fb8e08da7e
+              1s/1: 0c271236b64a921e
             pygress.prepare:
               gate: {}
         route:
@@ -413,6 +350,69 @@ spec:
           pygress.prepare:
             '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
 ---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: pygress-route-fbd05deff4b0
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+spec:
+  workloadSelector:
+    labels:
+      istio: ingressgateway
+  configPatches:
+  - applyTo: HTTP_ROUTE
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        portNumber: 80
+        vhost:
+          route:
+            name: pygress-route-fbd05deff4b0
+    patch:
+      operation: MERGE
+      value:
+        direct_response:
+          status: 404
+        metadata:
+          filter_metadata:
+            pygress.client_limit:
+              1s/1: 0c271236b64a921e
+            pygress.prepare:
+              gate: {}
+        typed_per_filter_config:
+          pygress.addresses:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+            rbac:
+              rules:
+                policies:
+                  addresses:
+                    permissions:
+                    - any: true
+                    principals:
+                    - and_ids:
+                        ids:
+                        - or_ids:
+                            ids:
+                            - remote_ip:
+                                address_prefix: 10.0.0.0
+                                prefix_len: 8
+          envoy.filters.http.fault:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.fault.v3.HTTPFault
+            abort:
+              http_status: 503
+              percentage:
+                numerator: 100
+            headers:
+            - name: x-envoy-internal
+              string_match:
+                exact: pygress
+              invert_match: true
+              treat_missing_header_as_empty: true
+          pygress.prepare:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+---
 apiVersion: networking.istio.io/v1
 kind: VirtualService
 metadata:
@@ -436,7 +436,7 @@ spec:
           regex: (?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?(?:\?.*)?
     directResponse:
       status: 503
-  - name: pygress-route-e05496f0691a
+  - name: pygress-route-408f0db52fe4
     match:
     - uri:
         exact: /app
@@ -460,7 +460,7 @@ spec:
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
-  - name: pygress-route-e05496f0691a
+  - name: pygress-route-408f0db52fe4
     match:
     - uri:
         exact: /app
@@ -480,7 +480,7 @@ spec:
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request,reset
-  - name: pygress-route-7064f7e0295e
+  - name: pygress-route-fbd05deff4b0
     match:
     - uri:
         prefix: /

@@ -8,6 +8,7 @@ virtual_hosts:
   domains:
   - app.test
   routes:
+  - '<as in base: ->'
   - match: <as in base>
     route: <as in base>
     metadata:
@@ -48,7 +49,9 @@ virtual_hosts:
               - - method.
               path:
               - /
-              relays_request: false
+              - - query_mark.
+              - - query.
+              relays_request: true
               source_header: ''
               statuses:
                 '404': true
@@ -64,6 +67,12 @@ virtual_hosts:
             - :authority
             method.:
             - method
+            - ''
+            query.:
+            - query
+            - ''
+            query_mark.:
+            - query_mark
             - ''
             request_id.:
             - request_id
@@ -118,7 +127,9 @@ virtual_hosts:
               - - method.
               path:
               - /
-              relays_request: false
+              - - query_mark.
+              - - query.
+              relays_request: true
               source_header: ''
               statuses:
                 '404': true
@@ -135,6 +146,12 @@ virtual_hosts:
             method.:
             - method
             - ''
+            query.:
+            - query
+            - ''
+            query_mark.:
+            - query_mark
+            - ''
             request_id.:
             - request_id
             - ''
@@ -147,7 +164,85 @@ virtual_hosts:
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
     name: default/web
-  - '<as in base: ->'
+  - match:
+      prefix: /
+    metadata:
+      filter_metadata:
+        pygress.prepare:
+          cors:
+            all_options: true
+            headers:
+              access-control-allow-credentials: 'true'
+              access-control-allow-headers: DNT,Keep-Alive,User-Agent,X-Requested-With,If-Modified-Since,Cache-Control,Content-Type,Range,Authorization
+              access-control-allow-methods: GET, PUT, POST, DELETE, PATCH, OPTIONS
+              access-control-max-age: '1728000'
+            origins:
+              https://other.test: true
+          response:
+            errors:
+              authority:
+              - - header.~authority
+              cluster: default/b:80
+              details:
+                x-format:
+                - - header.accept
+                x-forwarded-for:
+                - - client_address.
+                x-ingress-name:
+                - web
+                x-namespace:
+                - default
+                x-original-uri:
+                - - request_uri.
+                x-request-id:
+                - - request_id.
+                x-service-name:
+                - ''
+                x-service-port:
+                - ''
+              method:
+              - - method.
+              path:
+              - /
+              - - query_mark.
+              - - query.
+              relays_request: true
+              source_header: ''
+              statuses:
+                '404': true
+          variables:
+            client_address.:
+            - client_address
+            - ''
+            header.accept:
+            - header
+            - accept
+            header.~authority:
+            - header
+            - :authority
+            method.:
+            - method
+            - ''
+            query.:
+            - query
+            - ''
+            query_mark.:
+            - query_mark
+            - ''
+            request_id.:
+            - request_id
+            - ''
+            request_uri.:
+            - request_uri
+            - ''
+    direct_response:
+      status: 404
+    typed_per_filter_config:
+      pygress.prepare:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+    name: default/web
   typed_per_filter_config: <as in base>
   request_body_buffer_limit: '1048576'
 response_headers_to_remove:

@@ -3,7 +3,7 @@
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-route-638b4366d531
+  name: pygress-route-689a7d3e3325
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -21,7 +21,7 @@ spec:
         portNumber: 80
         vhost:
           route:
-            name: pygress-route-638b4366d531
+            name: pygress-route-689a7d3e3325
     patch:
       operation: MERGE
       value:
@@ -63,7 +63,9 @@ spec:
                   - - method.
                   path:
                   - /
-                  relays_request: false
+                  - - query_mark.
+                  - - query.
+                  relays_request: true
                   source_header: ''
                   statuses:
                     '404': true
@@ -79,6 +81,12 @@ spec:
                 - :authority
                 method.:
                 - method
+                - ''
+                query.:
+                - query
+                - ''
+                query_mark.:
+                - query_mark
                 - ''
                 request_id.:
                 - request_id
@@ -142,6 +150,104 @@ spec:
           pygress.undeclared_body:
             '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
 ---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: pygress-route-d86c53007652
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+  annotations:
+    envoyfilter.istio.io/referenced-services: b.default.svc.cluster.local
+spec:
+  workloadSelector:
+    labels:
+      istio: ingressgateway
+  configPatches:
+  - applyTo: HTTP_ROUTE
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        portNumber: 80
+        vhost:
+          route:
+            name: pygress-route-d86c53007652
+    patch:
+      operation: MERGE
+      value:
+        metadata:
+          filter_metadata:
+            pygress.prepare:
+              cors:
+                all_options: true
+                headers:
+                  access-control-allow-credentials: 'true'
+                  access-control-allow-headers: DNT,Keep-Alive,User-Agent,X-Requested-With,If-Modified-Since,Cache-Control,Content-Type,Range,Authorization
+                  access-control-allow-methods: GET, PUT, POST, DELETE, PATCH, OPTIONS
+                  access-control-max-age: '1728000'
+                origins:
+                  https://other.test: true
+              response:
+                errors:
+                  authority:
+                  - - header.~authority
+                  cluster: outbound|80||b.default.svc.cluster.local
+                  details:
+                    x-format:
+                    - - header.accept
+                    x-forwarded-for:
+                    - - client_address.
+                    x-ingress-name:
+                    - web
+                    x-namespace:
+                    - default
+                    x-original-uri:
+                    - - request_uri.
+                    x-request-id:
+                    - - request_id.
+                    x-service-name:
+                    - ''
+                    x-service-port:
+                    - ''
+                  method:
+                  - - method.
+                  path:
+                  - /
+                  - - query_mark.
+                  - - query.
+                  relays_request: true
+                  source_header: ''
+                  statuses:
+                    '404': true
+              variables:
+                client_address.:
+                - client_address
+                - ''
+                header.accept:
+                - header
+                - accept
+                header.~authority:
+                - header
+                - :authority
+                method.:
+                - method
+                - ''
+                query.:
+                - query
+                - ''
+                query_mark.:
+                - query_mark
+                - ''
+                request_id.:
+                - request_id
+                - ''
+                request_uri.:
+                - request_uri
+                - ''
+        typed_per_filter_config:
+          pygress.prepare:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+---
 apiVersion: networking.istio.io/v1
 kind: VirtualService
 metadata:
@@ -165,7 +271,7 @@ spec:
           regex: (?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?(?:\?.*)?
     directResponse:
       status: 503
-  - name: pygress-route-638b4366d531
+  - name: pygress-route-689a7d3e3325
     match:
     - uri:
         exact: /app
@@ -184,7 +290,7 @@ spec:
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
-  - name: pygress-route-638b4366d531
+  - name: pygress-route-689a7d3e3325
     match:
     - uri:
         exact: /app
@@ -199,3 +305,9 @@ spec:
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request,reset
+  - name: pygress-route-d86c53007652
+    match:
+    - uri:
+        prefix: /
+    directResponse:
+      status: 404

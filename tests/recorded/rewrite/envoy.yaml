@@ -8,6 +8,7 @@ virtual_hosts:
   domains:
   - app.test
   routes:
+  - '<as in base: ->'
   - match:
       headers: <as in base>
       safe_regex:

@@ -527,6 +527,7 @@ virtual_hosts:
   domains:
   - app.test
   routes:
+  - '<as in base: ->'
   - match: <as in base>
     route: <as in base>
     metadata:

@@ -8,7 +8,7 @@ address:
     port_value: 8443
 filter_chains:
 - filters:
-  - name: pygress.https/070c731584f3749a
+  - name: pygress.https/2d96c9f72ffb77f2
     config_discovery:
       config_source:
         ads: {}
@@ -83,6 +83,7 @@ virtual_hosts:
   domains:
   - ingress.local
   routes:
+  - '<as in base: ->'
   - match:
       headers:
       - name: x-forwarded-proto
@@ -373,7 +374,7 @@ tls_certificate:
     inline_bytes: W3JlZGFjdGVkXQ==
 ---
 '@type': type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig
-name: pygress.https/070c731584f3749a
+name: pygress.https/2d96c9f72ffb77f2
 typed_config:
   '@type': type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
   stat_prefix: https

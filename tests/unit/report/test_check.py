@@ -13,6 +13,7 @@ from pygress.cli import main
 from pygress.diagnostics import Code
 from pygress.migrate.report import reference
 from pygress.migrate.report.causes import CAUSES
+from pygress.migrate.report.differences import DIFFERENCES
 from tests.support.manifests.builders import ingress, service
 
 FINE = ingress("fine", "fine.test", "web", secret="tls")
@@ -181,3 +182,18 @@ def test_every_code_is_documented():
     assert set(CAUSES) == set(Code)
     page = Path(__file__).parents[3] / "docs/diagnostics.md"
     assert page.read_text() == reference.markdown() + "\n", "run: python -m pygress.migrate.report.reference"
+
+
+@pytest.mark.parametrize("form", ["text", "json", "html"])
+def test_general_differences_are_printed_once_and_only_for_the_nginx_dialect(check, form):
+    ours = [each | {"spec": each["spec"] | {"ingressClassName": "own"}} for each in (FINE, TUNED)]
+
+    def mentions(*flags):
+        return check(ours, "--format", form, *flags).stdout.count("X-Accel-Redirect")
+
+    assert [mentions("--ingress-class", f"own={name}") for name in ("nginx", "standard")] == [1, 0]
+
+
+def test_the_migration_page_shows_the_general_differences():
+    page = " ".join((Path(__file__).parents[3] / "docs/migration.md").read_text().split())
+    assert [line for line in DIFFERENCES if line not in page] == []

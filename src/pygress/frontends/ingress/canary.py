@@ -93,9 +93,9 @@ def _conditions(rules: Canary, nginx: bool) -> Iterator[tuple[Condition, bool]]:
     for name in sorted(names) if rules.header else ():
         yield from _by_header(":authority" if name == "host" else name, rules, nginx)
     if rules.cookie:
-        yield _cookie(rules.cookie, "always"), True
+        yield _cookie(rules.cookie, "always", nginx), True
         if nginx:
-            yield _cookie(rules.cookie, "never"), False
+            yield _cookie(rules.cookie, "never", nginx), False
 
 
 def _by_header(name: str, rules: Canary, nginx: bool) -> Iterator[tuple[Condition, bool]]:
@@ -110,8 +110,9 @@ def _by_header(name: str, rules: Canary, nginx: bool) -> Iterator[tuple[Conditio
         yield Condition(Subject.HEADER, name, Comparison.EXACT, value), to_canary
 
 
-def _cookie(name: str, value: str) -> Condition:
-    pattern = rf"(?:.*[;,]\s*)?{regex.literal(name)}={value}\s*(?:[;,].*)?"
+def _cookie(name: str, value: str, any_case: bool = False) -> Condition:
+    spelling = f"(?i:{regex.literal(name)})" if any_case else regex.literal(name)
+    pattern = rf"(?:.*[;,]\s*)?{spelling}={value}\s*(?:[;,].*)?"
     return Condition(Subject.HEADER, "cookie", Comparison.REGEX, pattern)
 
 

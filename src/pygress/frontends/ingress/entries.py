@@ -1,11 +1,12 @@
 """The paths that Ingresses claim on one host: who keeps each, how it matches, and in what order."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import groupby
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from pygress.diagnostics import Code, Diagnostic, Effect, Field, quoted
 from pygress.frontends.annotations import kinds
@@ -19,6 +20,7 @@ from pygress.objects.ingress import IngressBackend
 from pygress.objects.tenants import Tenant
 
 _PATH_TYPES = ("", "Exact", "Prefix", "ImplementationSpecific")
+_ESCAPE = re.compile("%[0-9A-Fa-f]{2}")
 _MOST_COMPARISONS = 10_000  # the search for shadowed paths is quadratic
 
 
@@ -74,7 +76,19 @@ def entries_of(ingress: ParsedIngress, host: str, diagnostics: list[Diagnostic])
                     f"pathType {quoted(item.path_type)} is read as {'Exact' if entry.exact else 'Prefix'}"
                 )
                 diagnostics.append(entry.finding(Code.BAD_PATH, message, Effect.SERVED, "pathType"))
+            if ingress.dialect is NGINX and _ESCAPE.search(path):
+                message = f"{quoted(path)} is decoded like a request's path; nginx wants `%25` for its `%`"
+                diagnostics.append(entry.finding(Code.DIFFERS, message, Effect.DIFFERS))
             yield entry
+            if item.path_type == "Prefix" and _rewrites_below(entry):
+                yield structs.replace(entry, path=f"{path}/")
+
+
+def _rewrites_below(entry: Entry) -> bool:
+    """ingress-nginx splits a prefix in two, and the half with a slash no longer equals its target."""
+    ingress, path = entry.ingress, entry.path
+    is_own_target = ingress.dialect is NGINX and ingress.behaviour.rewrites.target == path
+    return is_own_target and not path.endswith("/") and not wants_regex(ingress, path)
 
 
 def settle_conflicts(entries: Iterable[Entry], host: str, diagnostics: list[Diagnostic]) -> list[Entry]:
@@ -140,7 +154,10 @@ def _path_rule(entry: Entry, takes_host: bool, diagnostics: list[Diagnostic]) ->
         kinds.line(entry.path)
         if is_regex:
             match = patterns.path_pattern(
-                entry.path, ignore_case=ignore_case, whole=matching.whole_regex
+                entry.path,
+                ignore_case=ignore_case,
+                whole=matching.whole_regex,
+                decoded=entry.ingress.dialect is NGINX,
             ).match()
         else:
             match = Match(_plain_path(entry, ignore_case, diagnostics))

@@ -12,6 +12,7 @@ from pygress.diagnostics import Code, Diagnostic, Effect
 from pygress.frontends.ingress.merging import MergedHost, checked
 from pygress.frontends.resolve import variables
 from pygress.frontends.resolve.certificates import covers
+from pygress.frontends.resolve.dialects import NGINX
 from pygress.model import regex
 from pygress.model.gateway import Server
 from pygress.model.guards import ClientCheck
@@ -84,12 +85,17 @@ def _built(
         tls = _tls_for(name, ServerTls(merged.tls.certificate if merged.tls else None))
         return BuiltHost(Host(name, (route,), merged.hsts), Server(name, tls) if tls else None)
     routes = _with_fallbacks(owner, merged, merged_hosts)
-    if name.startswith("*.") and not merged.dialect.wildcard_covers_many_labels:
+    is_nginx = merged.dialect is NGINX
+    goes_deep = merged.dialect.wildcard_covers_many_labels or (is_nginx and claim is Claim.ALIAS)
+    if name.startswith("*.") and not goes_deep:
         routes = _deeper_names(name, merged_hosts) + routes
     if claim is Claim.OWN and merged.passthrough:
         return BuiltHost(Host(name, routes), Server(name, relay=merged.passthrough))
     tls = _tls_for(name, merged.tls) if claim is Claim.ALIAS else merged.tls
-    return BuiltHost(Host(name, routes, merged.hsts), Server(name, tls) if tls else None)
+    return BuiltHost(
+        Host(name, routes, merged.hsts, is_nginx and merged.oldest is not None),
+        Server(name, tls) if tls else None,
+    )
 
 
 def _with_fallbacks(name: str, merged: MergedHost, merged_hosts: MergedHosts) -> tuple[Route, ...]:

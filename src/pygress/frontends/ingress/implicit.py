@@ -17,6 +17,7 @@ from pygress.frontends.resolve import variables
 from pygress.frontends.resolve.dialects import NGINX
 from pygress.model.headers import HeaderEdits
 from pygress.model.matching import EVERYTHING, Match, PathKind, PathMatch
+from pygress.model.policies import Cors
 from pygress.model.routes import ANY_HOST, Origin, Redirect, Respond, Route
 from pygress.objects.ingress import Ingress
 
@@ -89,7 +90,7 @@ def _gateway_as_ingress(plain: Behaviour, context: HostContext) -> ParsedIngress
 
 def _matters(route: Route) -> bool:
     """A plain 404 needs no route."""
-    has_effect = any(policy.is_guard or isinstance(policy, HeaderEdits) for policy in route.policies)
+    has_effect = any(policy.is_guard or isinstance(policy, HeaderEdits | Cors) for policy in route.policies)
     return has_effect or route.action != Respond(404)
 
 

@@ -1,7 +1,7 @@
 """The second stage: all the Ingresses that name one host, merged."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct, structs
 
@@ -28,6 +28,7 @@ from pygress.frontends.ingress.path_routes import path_routes
 from pygress.frontends.ingress.rewriting import with_headers
 from pygress.frontends.ingress.seniority import with_elders_first
 from pygress.frontends.ingress.server_snippets import settle_snippets, with_server_snippets
+from pygress.frontends.ingress.shared_services import with_shared_affinity
 from pygress.frontends.resolve.dialects import NGINX, Dialect
 from pygress.frontends.resolve.lookup import Lookup
 from pygress.model.gateway import Relay
@@ -35,6 +36,7 @@ from pygress.model.headers import HeaderEdits
 from pygress.model.matching import EVERYTHING, PLAIN_HTTP, PathKind
 from pygress.model.routes import ANY_HOST, Origin, Redirect, Route, Shut
 from pygress.model.tls import ServerTls, TlsParameters
+from pygress.objects.tenants import Tenant
 
 
 class MergedHost(Struct, frozen=True):
@@ -56,16 +58,21 @@ class MergedHost(Struct, frozen=True):
 
 
 def merge_host(
-    host: str, claims: Iterable[ParsedIngress], plain: Behaviour, defaults: Defaults, lookup: Lookup
+    host: str,
+    claims: Iterable[ParsedIngress],
+    plain: Behaviour,
+    defaults: Defaults,
+    lookup: Lookup,
+    has_wildcard_tls: Callable[[Tenant], bool] = lambda _: False,
 ) -> MergedHost:
     """`plain` is the behaviour of an Ingress without annotations, for routes that no Ingress owns."""
     ingresses = by_age(claims)
     primaries = [ingress for ingress in ingresses if not ingress.behaviour.canary]
     dialect = primaries[0].dialect if primaries else NGINX
     owner = primaries[0].tenant if primaries else None
-    context = HostContext(
-        host, dialect, any(own.source.tls for own in of_owner(primaries)), defaults, lookup, []
-    )
+    has_tls = any(own.source.tls for own in of_owner(primaries))
+    has_tls = has_tls or (dialect is NGINX and owner is not None and has_wildcard_tls(owner))
+    context = HostContext(host, dialect, has_tls, defaults, lookup, [])
     diagnostics = context.diagnostics
     if owner is not None and lookup.options.exclusive_hosts:
         ingresses, primaries = list(without_guests(ingresses, owner, context)), of_owner(primaries)
@@ -74,6 +81,7 @@ def merge_host(
     primaries = settle_snippets(primaries, context)
     claimed = (entry for own in primaries for entry in entries_of(own, host, diagnostics))
     entries = [with_open_solver(entry, plain) for entry in settle_conflicts(claimed, host, diagnostics)]
+    entries = with_shared_affinity(entries)
     canaries = _canaries(ingresses, entries, context)
     if not primaries and host != ANY_HOST:
         return MergedHost(dialect, (), (), tuple(diagnostics), claimed=False)

@@ -8,20 +8,21 @@ from pygress.frontends.annotations.configmap.defaults import ACME_PATH
 from pygress.frontends.ingress import canary, destinations, rpc
 from pygress.frontends.ingress.context import HostContext
 from pygress.frontends.ingress.entries import Entry, PathRule
+from pygress.frontends.ingress.error_backends import error_pages, fallback_headers
 from pygress.frontends.ingress.guarding import Unguardable, guards_of
-from pygress.frontends.ingress.rewriting import rewritten, with_headers
+from pygress.frontends.ingress.rewriting import rewritten, rewritten_unmatched, with_headers
 from pygress.frontends.ingress.route_facts import with_facts
 from pygress.frontends.ingress.snippet_routes import path_variants, with_auth_headers
 from pygress.frontends.resolve import variables
 from pygress.frontends.resolve.patterns import has_regex_syntax
-from pygress.model.backends import Backend
 from pygress.model.guards import BodyLimit
 from pygress.model.headers import HeaderEdits
 from pygress.model.matching import PLAIN_HTTP
 from pygress.model.paths import rule_path
-from pygress.model.policies import Captures, Cors, ErrorPages, Telemetry
+from pygress.model.policies import Captures, Cors, Telemetry
 from pygress.model.policy import Policy
 from pygress.model.routes import (
+    ANY_HOST,
     Action,
     Destination,
     Forward,
@@ -32,7 +33,7 @@ from pygress.model.routes import (
     RouteFacts,
     Shut,
 )
-from pygress.model.text import Source, Text, Variable
+from pygress.model.text import Source, Variable
 from pygress.objects.ingress import ServiceBackend
 
 # A redirect is decided before any guard, and has no backend for the other policies to act on.
@@ -60,6 +61,7 @@ def _routes(path_rule: PathRule, canaries: list[Entry], context: HostContext, ro
         route = Route(origin, (path_rule.match,), _action(entry, context), _policies(entry, context))
     except (destinations.NoBackend, Unguardable) as problem:
         return [Route(origin, (path_rule.match,), Shut(str(problem)))]
+    route = with_headers(route, fallback_headers(entry, route.action, context))
     snippets = entry.ingress.behaviour.snippets
     route = with_auth_headers(route, snippets.auth_headers) if snippets.auth_headers else route
     routes = []
@@ -68,6 +70,8 @@ def _routes(path_rule: PathRule, canaries: list[Entry], context: HostContext, ro
     ):
         if goes_on and not role:
             variant = rewritten(variant, path_rule)
+        elif goes_on and context.host != ANY_HOST:
+            variant = rewritten_unmatched(variant, entry)
         if isinstance(variant.action, Redirect):
             routes.append(as_redirect(variant, variant.action))
         else:
@@ -120,31 +124,8 @@ def _policies(entry: Entry, context: HostContext) -> tuple[Policy, ...]:
         is_plain = not has_regex_syntax(entry.path.replace(".", "")) and ";" not in entry.path
         affinity = structs.replace(affinity, path=rule_path(entry.path) if is_plain else "/")
     stickiness = (affinity, behaviour.balancing.hashing, behaviour.balancing.mcp_session)
-    extra = (*guards_of(entry, context), *stickiness, _error_pages(entry, context))
+    extra = (*guards_of(entry, context), *stickiness, error_pages(entry, context))
     return behaviour.policies + tuple(policy for policy in (*extra, behaviour.headers) if policy)
-
-
-def _error_pages(entry: Entry, context: HostContext) -> ErrorPages | None:
-    fallback = entry.ingress.behaviour.fallback
-    if not fallback.statuses:
-        return None
-    backend: Backend | None
-    if fallback.service:
-        backend = destinations.service_backend(fallback.service, context)
-    elif (backend := destinations.gateway_default_backend(context)) is None:
-        return None
-    details: dict[str, Text] = {
-        "x-format": (Variable(Source.HEADER, "accept"),),
-        "x-original-uri": (variables.REQUEST_URI,),
-        "x-request-id": (Variable(Source.REQUEST_ID),),
-        "x-forwarded-for": (variables.CLIENT_ADDRESS,),
-        **{
-            f"x-{name.replace('_', '-')}": (fact,)
-            for name, fact in facts_of(entry).items()
-            if name != "location_path"
-        },
-    }
-    return ErrorPages(fallback.statuses, backend, tuple(details.items()), fallback.gateway_errors_only)
 
 
 def _to_https(route: Route, entry: Entry, context: HostContext) -> list[Route]:

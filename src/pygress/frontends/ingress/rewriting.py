@@ -5,14 +5,15 @@ from urllib.parse import quote
 
 from msgspec import structs
 
-from pygress.frontends.ingress.entries import PathRule
+from pygress.frontends.ingress.entries import Entry, PathRule
+from pygress.frontends.resolve.dialects import NGINX
 from pygress.frontends.resolve.variables import joined, parse_text, partitioned
 from pygress.model import regex
 from pygress.model.headers import HeaderEdit, HeaderEdits, Operation
 from pygress.model.matching import PathKind
 from pygress.model.paths import rule_path
 from pygress.model.policies import Captures, PathRewrite
-from pygress.model.routes import Redirect, Route
+from pygress.model.routes import Forward, Redirect, Route
 from pygress.model.text import Source, Text, Variable
 
 _FIRST_GROUP = Variable(Source.CAPTURE, "1")
@@ -41,6 +42,14 @@ def rewritten(route: Route, path_rule: PathRule) -> Route:
         header = HeaderEdit(Operation.SET, "x-forwarded-prefix", rewrites.forwarded_prefix)
         route = with_headers(route, HeaderEdits(request=(header,)))
     return route
+
+
+def rewritten_unmatched(route: Route, entry: Entry) -> Route:
+    """nginx's implicit `/` has its Ingress's target too, with no groups to fill in."""
+    target = entry.ingress.behaviour.rewrites.target
+    if entry.ingress.dialect is not NGINX or target in ("", "/") or not isinstance(route.action, Forward):
+        return route
+    return with_target(route, parse_text(target), None, is_url(target))
 
 
 def is_url(target: str) -> bool:

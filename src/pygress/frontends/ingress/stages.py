@@ -13,6 +13,7 @@ from pygress.frontends.ingress.handshakes import needs_own_handshake, wide_hands
 from pygress.frontends.ingress.host import BuiltHost, Claim, build_host, names_of
 from pygress.frontends.ingress.ingress import ParsedIngress, dialect_of, failed_ingress, parse_ingress
 from pygress.frontends.ingress.merging import MergedHost, merge_host, shut_host
+from pygress.frontends.ingress.shared_services import Spread
 from pygress.frontends.policies.defaults import DefaultsStage
 from pygress.frontends.resolve.dialects import NGINX
 from pygress.frontends.resolve.stages import Resolver
@@ -20,6 +21,7 @@ from pygress.model.gateway import INGRESS_GATEWAY, Attachment, Server, ServerKey
 from pygress.model.routes import ANY_HOST, Host
 from pygress.model.tls import ServerTls
 from pygress.objects.ingress import Ingress
+from pygress.objects.tenants import Tenant
 
 _Claims = Mapping[Ref | None, ParsedIngress | None]
 
@@ -33,12 +35,14 @@ class IngressFrontEnd(StageGroup):
             parsed, lambda _, ingress: ((host, ingress) for host in ingress.hosts())
         )
         self._claims.include(singleton(), lambda _, __: [(ANY_HOST, None)])  # it exists with no Ingress too
+        self._wildcards = Index(parsed, lambda _, ingress: _wildcards_with_tls(ingress))
         self._sites = self.add(Stage(self._claims, self._build_merged_host, self._site_failed))
         wide_names = Subset(self._sites, lambda name: name.startswith("*"))
         self._handshakes = self.add(
             Stage(wide_names, lambda _, merged, __: wide_handshake(merged, resolver.options))
         )
         hosts = self.add(Stage(Index(self._sites, names_of), self._build_host, self._host_failed))
+        Spread(self, parsed, self._claims)
         self.report(parsed)
         self.report(self._sites)
         self.report(hosts)
@@ -71,7 +75,14 @@ class IngressFrontEnd(StageGroup):
     def _build_merged_host(self, name: str, claims: _Claims, reader: Reader) -> MergedHost:
         defaults, plain, _ = self._defaults.current(reader)
         ingresses = filter(None, claims.values())
-        return merge_host(name, ingresses, plain[NGINX.name], defaults, self._resolver.lookup(reader))
+        return merge_host(
+            name,
+            ingresses,
+            plain[NGINX.name],
+            defaults,
+            self._resolver.lookup(reader),
+            lambda tenant: bool(reader.get(self._wildcards, (tenant, name.partition(".")[2]))),
+        )
 
     def _site_failed(self, name: str, claims: _Claims, error: Exception, _: Reader) -> MergedHost:
         refs: list[Ref | None] = [*sorted(filter(None, claims))] or [None]
@@ -98,3 +109,10 @@ class IngressFrontEnd(StageGroup):
     def _server_of(self, name: str, built: BuiltHost) -> Iterator[tuple[ServerKey, Server]]:
         if server := built.server or (Server(name, ServerTls()) if name == ANY_HOST else None):
             yield ServerKey(INGRESS_GATEWAY, self._resolver.listeners.https.port, name), server
+
+
+def _wildcards_with_tls(ingress: ParsedIngress) -> Iterator[tuple[tuple[Tenant, str], bool]]:
+    """Each by the domain below it, whose hosts are served its certificate."""
+    for host in ingress.hosts() if ingress.source.tls and not ingress.behaviour.canary else ():
+        if host.startswith("*."):
+            yield (ingress.tenant, host[2:]), True

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from pygress.diagnostics import Code, Diagnostic, Effect, Field, Ref, quoted
 from pygress.frontends.resolve.domains import domain
@@ -19,7 +19,7 @@ from pygress.model.backends import (
     is_ip,
 )
 from pygress.model.tls import BackendTls
-from pygress.objects.core import EndpointSet, Readiness, Service, ServicePort
+from pygress.objects.core import EndpointSet, Member, Readiness, Service, ServicePort
 from pygress.objects.higress import DiscoveredService, discovered_ref
 
 _MAX_WEIGHT = 1_000_000  # Envoy refuses endpoints whose weights add up to more than 32 bits
@@ -90,7 +90,9 @@ def is_available(address: Address, lookup: Lookup) -> bool:
         return True
     port = _port_of(address, lookup)
     ports = lookup.available_ports(Ref("Service", address.namespace, address.name))
-    return bool(_local_endpoints(address, port, lookup)) or (port is not None and port.name in ports)
+    if _local_endpoints(address, port, lookup):
+        return True
+    return port is not None and (port.name in ports or bool(ports and (port.target_port or not port.name)))
 
 
 def available_ports(sets: Iterable[EndpointSet]) -> frozenset[str]:
@@ -111,9 +113,9 @@ def service_endpoints(
         return local
     members = [
         m
-        for endpoint_set in sets
-        for m in endpoint_set.members
-        if m.port_name == port.name and is_ip(m.address) and _may_lead_to(m.address, endpoint_set.ref, lookup)
+        for each in sets
+        for m in _members_for(port, each)
+        if m.port and is_ip(m.address) and _may_lead_to(m.address, each.ref, lookup)
     ]
     for wanted in (Readiness.READY, Readiness.DRAINING):
         if endpoints := {Endpoint(m.address, m.port) for m in members if m.readiness is wanted}:
@@ -142,6 +144,17 @@ def _may_lead_to(address: str, named_by: Ref, lookup: Lookup) -> bool:
     return not is_loopback(address) or lookup.may_use_loopback(named_by)
 
 
+def _members_for(port: ServicePort, endpoints: EndpointSet) -> list[Member]:
+    """A slice written by hand may name its port otherwise than the Service, or have none."""
+    named = [member for member in endpoints.members if member.port_name == port.name and member.port]
+    if named:
+        return named
+    return [
+        member if member.port and not port.name else structs.replace(member, port=port.target_port or 0)
+        for member in endpoints.members
+    ]
+
+
 def _port_of(address: ServiceAddress, lookup: Lookup) -> ServicePort | None:
     service = lookup.find(Service, address.namespace, address.name)
     return _port(service, address.port, address.udp) if service else None
@@ -150,8 +163,10 @@ def _port_of(address: ServiceAddress, lookup: Lookup) -> ServicePort | None:
 def _port(service: Service, wanted: int | str | None, udp: bool) -> ServicePort | None:
     ports = [port for port in service.ports if (port.protocol == "UDP") == udp]
     named = (port for port in ports if wanted is None or wanted in (port.port, port.name))
-    # ingress-nginx also takes the target port's number.
-    return next(named, None) or next((port for port in ports if wanted == port.target_port), None)
+    # ingress-nginx also takes the target port's number or name.
+    return next(named, None) or next(
+        (port for port in ports if wanted in (port.target_port, port.target_name)), None
+    )
 
 
 def _local_endpoints(

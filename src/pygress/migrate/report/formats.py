@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import click
 
 from pygress.diagnostics import Severity
-from pygress.migrate.report import wording
+from pygress.migrate.report import differences, wording
 from pygress.migrate.report.findings import Finding
 from pygress.migrate.report.summary import Report
 
@@ -42,6 +42,7 @@ def as_json(report: Report) -> str:
         "diagnostics": list(map(_json_entry, report.findings)),
         "absent": list(map(wording.named, report.absent)),
         "summary": {**tally, "other_classes": report.other_classes, "causes": causes},
+        "general_differences": report.general_differences,
     }
     return json.dumps(document, indent=2)
 
@@ -66,6 +67,10 @@ def _summary(report: Report) -> Iterator[str]:
         for group in groups:
             yield f"  {printable(group.title)}, {wording.members(group)}: {wording.examples(group)}"
             yield f"    {group.cause.remedy}"
+        yield ""
+    if report.general_differences:
+        yield click.style(differences.HEADING, bold=True)
+        yield from (f"  {line}" for line in report.general_differences)
         yield ""
     yield from wording.caveats(report)
     yield f"{wording.totals(report)}."

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from importlib import resources
 
 from pygress.diagnostics import Ref
-from pygress.migrate.report import wording
+from pygress.migrate.report import differences, wording
 from pygress.migrate.report.findings import Finding
 from pygress.migrate.report.formats import printable
 from pygress.migrate.report.summary import FindingGroup, MigrationVerdict, Report
@@ -30,7 +30,13 @@ def as_html(report: Report) -> str:
     by_object: dict[Ref | None, list[Finding]] = {}
     for finding in report.findings:
         by_object.setdefault(finding.diagnostic.ref, []).append(finding)
-    sections = (_overview(report), _causes(report), _findings(report, by_object), _lists(report))
+    sections = (
+        _overview(report),
+        _causes(report),
+        _general(report),
+        _findings(report, by_object),
+        _lists(report),
+    )
     return "\n".join(
         [_HEAD, f"<style>{style}</style>", "<main>", *itertools.chain(*sections), "</main></html>"]
     )
@@ -49,6 +55,11 @@ def _causes(report: Report) -> Iterator[str]:
     for verdict, groups in itertools.groupby(report.groups, key=lambda group: group.verdict):
         yield f"<h2>{wording.HEADINGS[verdict]}</h2>"
         yield from map(_cause, groups)
+
+
+def _general(report: Report) -> Iterator[str]:
+    if items := "".join(f"<li>{_prose(line)}</li>" for line in report.general_differences):
+        yield f"<h2>{differences.HEADING}</h2><ul>{items}</ul>"
 
 
 def _cause(group: FindingGroup) -> str:

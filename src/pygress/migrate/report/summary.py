@@ -46,6 +46,7 @@ class Report:
     verdicts: dict[Ref, MigrationVerdict]
     groups: list[FindingGroup]
     other_classes: int
+    general_differences: tuple[str, ...] = ()
 
     def count(self, severity: Severity) -> int:
         return sum(finding.diagnostic.severity is severity for finding in self.findings)
@@ -63,6 +64,7 @@ def summarise(
     ingresses: Collection[Ref],
     served: Collection[Ref],
     hosts: Iterable[Host],
+    general_differences: tuple[str, ...] = (),
 ) -> Report:
     """`served` are those of the `ingresses` that have one of the gateway's classes."""
     diagnostics = [finding.diagnostic for finding in findings]
@@ -81,6 +83,7 @@ def summarise(
         dict(sorted(verdicts.items(), key=lambda entry: (_RANK[entry[1]], entry[0]))),
         sorted(groups.values(), key=lambda group: (_RANK[group.verdict], -len(group.objects), group.title)),
         len(ingresses) - len(served),
+        general_differences,
     )
 
 

@@ -14,6 +14,7 @@ from pygress.outputs.envoy.status_port import ADMIN_CLUSTER, StatusPort, status_
 from pygress.traffic import stats
 
 METADATA_KEY = "pygress"
+_REFUSES_FRAGMENTS = "envoy.reloadable_features.http_reject_path_with_fragment"  # or else it drops them
 REGEX_SIZE_SETTING = "re2.max_program_size.error_level"
 
 _AGGREGATED = {Transport.DELTA_ADS: "DELTA_GRPC", Transport.ADS: "GRPC"}
@@ -115,7 +116,12 @@ def _tuning() -> Json:
     buckets = {"match": {"prefix": f"{stats.PREFIX}."}, "buckets": list(stats.BUCKET_MILLISECONDS), "bins": 4}
     return {
         "layered_runtime": {
-            "layers": [{"name": "pygress", "static_layer": {REGEX_SIZE_SETTING: MAX_PROGRAM_SIZE}}]
+            "layers": [
+                {
+                    "name": "pygress",
+                    "static_layer": {_REFUSES_FRAGMENTS: False, REGEX_SIZE_SETTING: MAX_PROGRAM_SIZE},
+                }
+            ]
         },
         "cluster_manager": {"enable_deferred_cluster_creation": True},
         "deferred_stat_options": {"enable_deferred_creation_stats": True},

@@ -25,6 +25,7 @@ PREPARE = "pygress.prepare"
 CAPTURES = "pygress.captures"
 HSTS = "pygress.hsts"
 BODY = "pygress.body"
+BODY_LENGTH = "pygress.body_length"
 LIMIT_EXEMPTION = "pygress.limit_exemption"
 AUTH_EXEMPTION = "pygress.auth_exemption"
 CLIENT_LIMIT = "pygress.client_limit"
@@ -73,6 +74,7 @@ class RouteFilter(NamedTuple):
 ROUTE_FILTERS = (
     RouteFilter(PREPARE, Phase.PREPARATION),
     RouteFilter(CAPTURES, Phase.CAPTURES, HTTP + "header_to_metadata.v3.header_to_metadata.Config"),
+    RouteFilter(BODY_LENGTH, Phase.CLIENT_LIMIT, HTTP + "header_mutation.v3.header_mutation.HeaderMutation"),
     RouteFilter(LIMIT_EXEMPTION, Phase.CLIENT_LIMIT, RBAC),
     RouteFilter(CLIENT_LIMIT, Phase.CLIENT_LIMIT, RATE_LIMIT, {"stat_prefix": "client_limit"}),
     RouteFilter(SHARED_LIMIT, Phase.SHARED_LIMIT, RATE_LIMIT, {"stat_prefix": "shared_limit"}),

@@ -26,6 +26,8 @@ _VIRTUAL_HOSTS_FIELD = 2
 _CLIENT = "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"
 _HSTS = "strict-transport-security"
 _MAX_BODY_BYTES = 1 << 20
+_TRACE = {"name": ":method", "string_match": {"exact": "TRACE"}}
+_NO_TRACE = {"name": "-", "match": {"prefix": "/", "headers": [_TRACE]}, "direct_response": {"status": 405}}
 _NOT_FOUND = {"name": "-", "match": {"prefix": "/"}, "direct_response": {"status": 404}}
 
 
@@ -45,12 +47,13 @@ def render_host(host: Host, scoped: bool, gateway: Callable[[], GatewaySettings]
             draft.filter_configs[filters.HSTS] = own
     configs = limits.host_rate_limits(limit for draft in drafts for limit in draft.rate_limits)
     if usual != bodies.DEFAULT_RULE:
-        configs[filters.BODY] = bodies.route_config(usual)
+        configs |= _body_configs(usual)
     if host.hsts:
         configs[filters.HSTS] = _hsts(host.hsts)
     routes = (
         [] if scoped else [cleaner_route() | {"match": {"prefix": "/", "headers": [scopes.needs_cleaning()]}}]
     )
+    routes += [_NO_TRACE] if host.refuses_trace else []
     routes += (labelled(route, draft.route) for draft in drafts for route in envoy_routes(draft))
     if host.hsts and not (host.routes and EVERYTHING in host.routes[-1].matches):
         routes.append(_NOT_FOUND)  # without a route, the host's filters would not add the header
@@ -87,9 +90,13 @@ def _virtual_host(name: str, routes: list[Fields], configs: Fields, body: bodies
     return framed(_VIRTUAL_HOSTS_FIELD, encode("envoy.config.route.v3.route_components.VirtualHost", fields))
 
 
+def _body_configs(rule: bodies.BodyRule) -> Fields:
+    return {filters.BODY: bodies.route_config(rule)}
+
+
 def _add_body_rule(draft: Draft, usual: bodies.BodyRule) -> None:
     if rule := bodies.own_rule(draft.route, usual):
-        draft.filter_configs[filters.BODY] = bodies.route_config(rule)
+        draft.filter_configs |= _body_configs(rule)
         draft.fields["request_body_buffer_limit"] = wrapped(rule.buffer_bytes)
     elif usual == bodies.NO_RULE:  # saves running the filter; after the cleaner, the host's rule skips it
         draft.filter_configs[filters.BODY] = filters.switched_off()

@@ -47,7 +47,8 @@ AFFINITY = Option(
     "affinity",
     kinds.one_of("cookie"),
     "Keep a client on one endpoint, by a cookie.",
-    note="cookies that ingress-nginx issued lead to another pod, once",
+    note="cookies that ingress-nginx issued lead to another pod, once, and unless the mode is `persistent`, "
+    "scaling also moves some clients between pods that stay",
 )
 MODE = Option(
     "affinity-mode",

@@ -6,6 +6,7 @@ from pygress.frontends.annotations.declaration import Option
 from pygress.frontends.annotations.family import Family, Reach
 from pygress.frontends.annotations.values import Values
 from pygress.frontends.resolve.certificates import read_authority
+from pygress.frontends.resolve.dialects import NGINX
 from pygress.model.guards import ClientCheck
 from pygress.model.headers import HeaderEdit, Operation
 from pygress.model.text import Source, Variable
@@ -16,7 +17,8 @@ SECRET = Option(
     kinds.OBJECT_NAME,
     "Check client certificates against this Secret's `ca.crt` and `ca.crl`, and tell the backend in "
     "`ssl-client-*` headers.",
-    note="plain HTTP that is not redirected gets 421, as does a connection made for another host",
+    note="where a certificate is required, plain HTTP that is not redirected gets 421, as does a connection "
+    "made for another host",
 )
 VERIFY = Option(
     "auth-tls-verify-client",
@@ -73,6 +75,7 @@ def build(values: Values) -> ClientCertificates | None:
         verified=mode != "optional_no_ca",
         subject_pattern=values.get(SUBJECT, ""),
         error_page=values.get(ERROR_PAGE, ""),
+        admits_plain_http=values.dialect is NGINX and mode != "on" and not values.has(SUBJECT),
     )
     return ClientCertificates(check, headers)
 

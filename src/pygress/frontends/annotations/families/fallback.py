@@ -1,7 +1,7 @@
 from msgspec import Struct
 
 from pygress.frontends.annotations import kinds
-from pygress.frontends.annotations.declaration import Option, reported_apart
+from pygress.frontends.annotations.declaration import Option
 from pygress.frontends.annotations.family import Family
 from pygress.frontends.annotations.values import Values
 from pygress.frontends.resolve.services import ServiceName
@@ -10,15 +10,16 @@ from pygress.model.policies import ErrorPages
 SERVICE = Option(
     "default-backend",
     kinds.OBJECT_NAME,
-    "The Service that takes over while there is no endpoint, and serves error pages.",
+    "The Service that takes over while there is no endpoint, and serves error pages. In the nginx "
+    "dialect it is told X-Code, X-Format, X-Namespace, X-Ingress-Name, X-Service-Name and X-Service-Port.",
 )
 STATUSES = Option(
     "custom-http-errors",
     kinds.STATUSES,
     "For these statuses, fetch `/` from that Service or the gateway's default one, with X-Code, X-Format and "
-    "X-Original-URI, and answer with the result.",
-    note="the backend's own page may have 1 MiB at most; if the new one cannot be had, the old stands",
-    differs_if=reported_apart,
+    "X-Original-URI, and answer with the result. The nginx dialect adds the request's query and headers.",
+    note="the page is fetched by GET without the request's body, the backend's own may have 1 MiB at most, "
+    "and if the new one cannot be had the old stands",
 )
 GATEWAY_ONLY = Option(
     "disable-proxy-intercept-errors",

@@ -1,10 +1,11 @@
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from pygress.diagnostics import Code, Effect
 from pygress.frontends.annotations import kinds
 from pygress.frontends.annotations.declaration import Option, Verdict
 from pygress.frontends.annotations.family import Family
 from pygress.frontends.annotations.values import Values
+from pygress.frontends.resolve.dialects import NGINX
 from pygress.model.guards import ClientRateLimit, Rate, SharedRateLimit
 from pygress.model.policies import Bandwidth
 
@@ -76,6 +77,8 @@ class TrafficLimits(Struct, frozen=True):
 
 def build(values: Values) -> TrafficLimits:
     per_client = _rates(values, {PER_SECOND: 1, PER_MINUTE: 60}, values.get(BURST, 5))
+    if values.dialect is NGINX:  # whose burst is what may come on top of the first request
+        per_client = tuple(structs.replace(rate, burst=rate.burst + 1) for rate in per_client)
     shared = _rates(values, {ROUTE_PER_MINUTE: 60, ROUTE_PER_SECOND: 1}, values.get(ROUTE_BURST, 5))
     for option in (ROUTE_PER_MINUTE, ROUTE_PER_SECOND):
         if values.get(option) == 0:

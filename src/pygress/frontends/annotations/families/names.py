@@ -10,7 +10,7 @@ ALIASES = Option(
     "server-alias",
     kinds.lenient_list_of("host names", kinds.domain),
     "More names for the host, which may start with `*.`; a real host of that name wins.",
-    note="the `~regex` form is not supported",
+    note="the `~regex` and `name.*` forms are not supported",
     differs_if=reported_apart,
 )
 WWW = Option(

@@ -1,4 +1,4 @@
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from pygress.diagnostics import Code, Effect
 from pygress.frontends.annotations import kinds
@@ -23,7 +23,8 @@ _PROTOCOLS = {
 PROTOCOL = Option(
     "backend-protocol",
     kinds.one_of(*_PROTOCOLS, "FCGI"),
-    "How to speak to the backend. With `AUTO_HTTP`, as the client did: HTTP or HTTPS.",
+    "How to speak to the backend. With `AUTO_HTTP`, as the client did: HTTP or HTTPS. In the nginx "
+    "dialect an unknown value is HTTP, unless `proxy-ssl-secret` is set.",
     note="`FCGI` is not supported, and shuts the routes",
     differs_if=reported_apart,
 )
@@ -106,6 +107,8 @@ class Upstream(Struct, frozen=True):
 
 def build(values: Values) -> Upstream:
     name = values.get(PROTOCOL)
+    if values.dialect is NGINX and values.has(PROTOCOL) and not (name or values.has(SECRET)):
+        _fall_back_to_http(values)
     if name == "FCGI":
         values.report(PROTOCOL, Code.UNSUPPORTED_ANNOTATION, "is FCGI, and Envoy does not speak FastCGI")
     protocol, secure = _PROTOCOLS.get(name or "", (Protocol.HTTP1, False))
@@ -123,6 +126,15 @@ def build(values: Values) -> Upstream:
         1 if values.get(HTTP_VERSION) == "1.0" else None,
         values.get(SERVICE_UPSTREAM, False),
     )
+
+
+def _fall_back_to_http(values: Values) -> None:
+    """As ingress-nginx does for a protocol that it does not know."""
+    field = values.where(PROTOCOL).field
+    values.diagnostics = [
+        structs.replace(each, effect=Effect.IGNORED) if each.field == field else each
+        for each in values.diagnostics
+    ]
 
 
 def _tls(values: Values) -> BackendTls:

@@ -1,5 +1,7 @@
+from msgspec import structs
+
 from pygress.model.guards import ClientCheck
-from pygress.model.matching import Comparison, Condition, Subject
+from pygress.model.matching import PLAIN_HTTP, Comparison, Condition, Subject
 from pygress.outputs.envoy.draft import Draft
 from pygress.outputs.envoy.matches import header_match
 from pygress.outputs.envoy.route_labels import REFUSAL
@@ -15,7 +17,12 @@ def client_check(check: ClientCheck, draft: Draft) -> None:
     elsewhere = Condition(
         Subject.HEADER, AUTHORITY_HEADER, Comparison.EXACT, authority_id(check.authority), negate=True
     )
-    draft.refusals.append(({"headers": [header_match(elsewhere)]}, _reply(421, "Misdirected request")))
+    misdirected: list[Fields] = [{"headers": [header_match(elsewhere)]}]
+    if check.admits_plain_http:  # a proxy in front can call anything plain, so a certificate counts as TLS
+        secure = header_match(structs.replace(PLAIN_HTTP, negate=not PLAIN_HTTP.negate))
+        shown = {"tls_context": {"presented": wrapped(True)}}
+        misdirected = [{"headers": [header_match(elsewhere), secure]}, misdirected[0] | shown]
+    draft.refusals += ((match, _reply(421, "Misdirected request")) for match in misdirected)
     if check.required:
         absent = {"tls_context": {"presented": wrapped(False)}}
         draft.refusals.append((absent, _failure(check, "No client certificate was sent")))
