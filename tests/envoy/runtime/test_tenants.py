@@ -82,6 +82,7 @@ def test_a_guest_changes_no_answer_of_the_owner(gateway, case):
         assert "x-guest" not in reply.headers
     assert answer(gateway, "shop.test", "/blog") == own_answer
     assert answer(gateway, "alias.test") == 404
+    assert "foreign-host" in {found["code"] for found in gateway.diagnostics()}
 
 
 def test_a_guests_regex_spreads_to_its_own_paths_alone(gateway):

@@ -177,17 +177,20 @@ def _canaries(
     ingresses: list[ParsedIngress], primaries: list[Entry], context: HostContext
 ) -> dict[object, list[Entry]]:
     paired: dict[object, list[Entry]] = {}
-    keys = {(entry.ingress.tenant, entry.key) for entry in primaries}
+    holders = {entry.key: entry.ingress for entry in primaries}
     for ingress in ingresses:
         for entry in (
             entries_of(ingress, context.host, context.diagnostics) if ingress.behaviour.canary else ()
         ):
-            if (ingress.tenant, entry.key) in keys:
+            holder = holders.get(entry.key)
+            if holder and holder.tenant == ingress.tenant:
                 paired.setdefault(entry.key, []).append(entry)
+            elif holder:
+                message = f"{holder.ref} has this path, and a canary takes no other namespace's traffic"
+                context.diagnostics.append(entry.finding(Code.FOREIGN_HOST, message, Effect.IGNORED))
             else:
                 message = (
-                    f"no ordinary Ingress has {quoted(context.host + entry.path, 200)} with this path type "
-                    "in this namespace"
+                    f"no ordinary Ingress has {quoted(context.host + entry.path, 200)} with this path type"
                 )
                 context.diagnostics.append(entry.finding(Code.ORPHAN_CANARY, message, Effect.IGNORED))
     return paired

@@ -74,7 +74,10 @@ def confine_guests(primaries: list[ParsedIngress], context: HostContext) -> list
 def demands(clients: ClientCertificates) -> object:
     """Equal for checks that admit the same clients."""
     check = clients.check
-    return check and (check.authority.certificates, check.required, check.verified, check.subject_pattern)
+    if check is None:
+        return None
+    trusted = check.authority.certificates, check.authority.revocations
+    return trusted, check.required, check.verified, check.subject_pattern
 
 
 def _host_wide(behaviour: Behaviour) -> Iterator[tuple[str, object, Effect]]:
