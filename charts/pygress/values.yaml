@@ -242,6 +242,8 @@ networkPolicy:
   adminFrom: []
   # With --mcp-port in controller.extraArgs, istiod is admitted to that port from this namespace.
   istiodNamespace: istio-system
+  # That port gives out password hashes, so it admits nobody else even without `enabled`.
+  guardMcp: true
 
 # The sidecar injector; see docs/sidecar.md. It also takes each of the gateway's values from `labels` on.
 sidecarInjectorWebhook:

@@ -1,4 +1,4 @@
-"""Copies of certificates for Istio, made with the rights that the chart grants."""
+"""The chart as a config source of istiod, and copies of certificates made with the rights that it grants."""
 
 import base64
 
@@ -8,6 +8,25 @@ from tests.support.manifests.builders import ingress, tls_secret
 from tests.support.ports import free_port
 from tests.support.traffic.gateway import Gateway
 from tests.support.waiting import wait_until
+
+
+def test_the_charts_defaults_keep_the_source_available_and_private(cluster, namespace):
+    def controllers(*values):
+        chart = render_chart(
+            "--set-string", "controller.extraArgs={--mcp-port,15051}", *values, namespace=namespace
+        )
+        return {o["kind"]: o for o in chart if o["metadata"]["name"].endswith(("-controller", "-mcp"))}
+
+    objects = controllers()
+    workload, policy = objects["Deployment"]["spec"], cluster.apply(objects["NetworkPolicy"])["spec"]
+    assert workload["replicas"] == 2 and objects["PodDisruptionBudget"]["spec"]["maxUnavailable"] == 1
+    labels = workload["template"]["metadata"]["labels"]
+    assert (labels["sidecar.istio.io/inject"], labels["istio.io/dataplane-mode"]) == ("false", "none")
+    guarded, others = policy["ingress"]
+    assert guarded["ports"][0]["port"] == 15051 and guarded["from"] and "from" not in others
+    named = {port["name"] for port in workload["template"]["spec"]["containers"][0]["ports"]}
+    assert named <= {port["port"] for port in others["ports"]}
+    assert "NetworkPolicy" not in controllers("--set", "networkPolicy.guardMcp=false")
 
 
 def test_copies_are_made_renewed_and_deleted(cluster, namespace, tmp_path):

@@ -26,6 +26,8 @@ DIFFERENT = (
     "only ready endpoints get requests",
     "every balancer uses every endpoint",
     "malformed paths are refused",
+    "underscores are dropped on a gateway that serves other classes too",
+    "the peer is appended to X-Forwarded-For",  # for a client on loopback, Envoy appends its own address
 )
 CASES = [case for case in load_cases() if not case.alone and case.title.partition(": ")[2] not in DIFFERENT]
 ISTIOS_HEADER = re.compile("server|x-request-id|x-forwarded-port|x-envoy-|x-original-forwarded-|under_score")

@@ -36,6 +36,10 @@ spec:
 {{- $role := list .root .component }}
 {{- /* No injector touches these pods, so they can start while none runs. */}}
 {{- $labels := merge (include "pygress.selectorLabels" $role | fromYaml) ($values.podLabels | default dict) (include "pygress.labels" $role | fromYaml) (dict "sidecar.istio.io/inject" "false") -}}
+{{- if and (eq .component "controller") (include "pygress.controllerFlag" (list .root "mcp-port")) }}
+{{- /* istiod needs this pod in order to start, so the pod must not need the ambient mesh. */}}
+{{- $_ := merge $labels (dict "istio.io/dataplane-mode" "none") }}
+{{- end -}}
 metadata:
   labels: {{- include "pygress.strings" $labels | nindent 4 }}
   annotations: {{- include "pygress.strings" (merge dict ($values.podAnnotations | default dict) (.annotations | default dict)) | nindent 4 }}
@@ -112,4 +116,17 @@ spec:
   selector:
     matchLabels: {{- include "pygress.selectorLabels" (list .root .component) | nindent 6 }}
 {{- end }}
+{{- end }}
+
+{{- /* The value of a flag in controller.extraArgs, given as --NAME=VALUE or as two items. */}}
+{{- define "pygress.controllerFlag" -}}
+{{- $flag := printf "--%s" (last .) }}
+{{- $value := "" }}
+{{- $previous := "" }}
+{{- range (first .).Values.controller.extraArgs }}
+{{- if hasPrefix (printf "%s=" $flag) (toString .) }}{{ $value = trimPrefix (printf "%s=" $flag) . }}{{ end }}
+{{- if eq $previous $flag }}{{ $value = toString . }}{{ end }}
+{{- $previous = toString . }}
+{{- end }}
+{{- $value }}
 {{- end }}

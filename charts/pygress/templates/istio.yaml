@@ -1,13 +1,12 @@
 {{- /* What the Istio flags in controller.extraArgs need around them. See docs/istio.md. */}}
 {{- $name := include "pygress.fullname" . }}
 {{- $role := list . "controller" }}
-{{- $port := 0 }}
-{{- $gatewayNamespace := "istio-system" }}
-{{- range .Values.controller.extraArgs }}
-{{- if hasPrefix "--mcp-port=" (toString .) }}{{ $port = trimPrefix "--mcp-port=" . | int }}{{ end }}
-{{- if hasPrefix "--istio-namespace=" (toString .) }}{{ $gatewayNamespace = trimPrefix "--istio-namespace=" . }}{{ end }}
-{{- end }}
+{{- $port := include "pygress.controllerFlag" (list . "mcp-port") | int }}
+{{- $gatewayNamespace := include "pygress.controllerFlag" (list . "istio-namespace") | default "istio-system" }}
 {{- if $port }}
+{{- if eq (toString .Values.controller.replicas) "0" }}
+{{- fail "istiod cannot start without its config source: remove pygress from Istio's configSources and --mcp-port from controller.extraArgs before you set controller.replicas to 0" }}
+{{- end }}
 apiVersion: v1
 kind: Service
 metadata: {{- include "pygress.metadata" (list . "mcp") | nindent 2 }}
@@ -15,7 +14,7 @@ spec:
   selector: {{- include "pygress.selectorLabels" $role | nindent 4 }}
   ports:
     - {name: grpc-mcp, port: {{ $port }}}
-{{- if .Values.networkPolicy.enabled }}
+{{- if or .Values.networkPolicy.enabled (ne (toString .Values.networkPolicy.guardMcp) "false") }}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -30,7 +29,11 @@ spec:
             matchLabels: {app: istiod}
           namespaceSelector:
             matchLabels:
-              kubernetes.io/metadata.name: {{ .Values.networkPolicy.istiodNamespace | quote }}
+              kubernetes.io/metadata.name: {{ .Values.networkPolicy.istiodNamespace | default "istio-system" | quote }}
+    {{- if not .Values.networkPolicy.enabled }}
+    {{- /* A policy shuts every port that it does not name, and only that one is to be guarded. */}}
+    - ports: [{port: xds}, {port: proxy-xds}, {port: admin}, {port: webhook}]
+    {{- end }}
 {{- end }}
 {{- if has "--istio-copy-secrets" .Values.controller.extraArgs }}
 {{- $copier := printf "%s-%s-copies" .Release.Namespace $name }}

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import AsyncIterator
 
+from pygress import xds
 from pygress.app.settings import IstioSettings, Settings, StartupError
 from pygress.delivery.istiod import McpService
 from pygress.diagnostics import Diagnostic
@@ -32,14 +33,16 @@ def render(istio: IstioSettings, model: Model, show_secrets: bool = False) -> tu
 
 
 @contextlib.asynccontextmanager
-async def serving(service: McpService, settings: Settings, port: int) -> AsyncIterator[None]:
+async def serving(
+    service: McpService, settings: Settings, port: int, tls: xds.MutualTls | None = None
+) -> AsyncIterator[None]:
     async with contextlib.AsyncExitStack() as stack:
         cluster = await _connect(settings, stack) if service.target.copies_secrets else None
         stack.push_async_callback(service.stop)
         try:
-            await service.start(host_port(settings.bind, port), cluster)
+            await service.start(host_port(settings.bind, port), cluster, tls)
         except OSError as error:
-            raise StartupError(f"--mcp-port: {error.strerror}") from None
+            raise StartupError(f"--mcp-port: {error.strerror or error}") from None
         yield
 
 

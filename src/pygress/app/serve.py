@@ -68,7 +68,9 @@ async def _listen(
             if mcp and exposure.mcp_port:
                 from pygress.app.istio import serving
 
-                await stack.enter_async_context(serving(mcp, plane.settings, exposure.mcp_port))
+                await stack.enter_async_context(
+                    serving(mcp, plane.settings, exposure.mcp_port, _mcp_tls(exposure))
+                )
         except OSError as error:
             raise StartupError(str(error)) from None
         done()
@@ -80,6 +82,12 @@ def _mutual_tls(exposure: XdsSettings) -> xds.MutualTls | None:
     if not (exposure.xds_cert and exposure.xds_key and exposure.xds_ca):
         return None
     return xds.MutualTls(exposure.xds_cert, exposure.xds_key, exposure.xds_ca)
+
+
+def _mcp_tls(exposure: XdsSettings) -> xds.MutualTls | None:
+    """No client is checked, so the certificate can stand in for an authority."""
+    cert, key = exposure.mcp_cert, exposure.mcp_key
+    return xds.MutualTls(cert, key, cert) if cert and key else None
 
 
 async def _mirror(

@@ -77,3 +77,5 @@ class XdsSettings(Struct, frozen=True):
     mcp_port: int | None = None
     grpc_clients: bool = False
     certificate_seed: Path | None = None
+    mcp_cert: Path | None = None
+    mcp_key: Path | None = None

@@ -44,6 +44,8 @@ from pygress.cli.option import FILE, PORT, option, options
 @option(
     "--mcp-port", type=PORT, help="Serve Istio's configuration to istiod; 15051 is usual. By default: off."
 )
+@option("--mcp-cert", type=FILE, help="This server's certificate, for TLS on that port. istiod shows none.")
+@option("--mcp-key", type=FILE, help="Its private key.")
 @options(istio_flags.FLAGS)
 @flags.with_settings(server=True)
 def command(settings: Settings, xds_insecure: bool, **values: Any) -> None:
@@ -64,6 +66,8 @@ def command(settings: Settings, xds_insecure: bool, **values: Any) -> None:
         )
     if settings.cluster.proxy_template and not (settings.cluster.gateway_api and has_tls):
         raise click.UsageError("--proxy-template needs --kubernetes, --gateway-api and --xds-cert")
+    if flags.all_or_none(values, "mcp_cert", "mcp_key") and not exposure.mcp_port:
+        raise click.UsageError("--mcp-cert and --mcp-key need --mcp-port")
     if settings.cluster.gateway_api and exposure.mcp_port:
         raise click.UsageError("istiod serves Gateway API itself, so --mcp-port excludes --gateway-api")
     cluster = structs.replace(settings.cluster, proxy_authority=exposure.xds_ca)

@@ -49,13 +49,15 @@ class McpService:
         """How many istiods are connected."""
         return self._audience.size
 
-    async def start(self, address: str, cluster: KubeClient | None = None) -> None:
+    async def start(
+        self, address: str, cluster: KubeClient | None = None, tls: xds.MutualTls | None = None
+    ) -> None:
         """Call it after the first round: istiod deletes whatever an answer leaves out.
 
         With `cluster`, certificates are copied to the gateway's namespace there.
         """
         self._stack.push_async_callback(self._server.close)
-        await self._server.listen_grpc(address)
+        await self._server.listen_grpc(address, tls, client_certificates=False)  # istiod has none to show
         if cluster:
             self._spawn(self._copier.run(cluster))
         self._spawn(self._follow())

@@ -307,6 +307,24 @@ def test_the_commands():
     assert gateway["spec"]["selector"] == {"app": "gw", "tier": "y"} and "tier: 'y'" in printed
 
 
+@pytest.mark.parametrize("target", ["istio", "envoy"])
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("rules:", "rules: ["),
+        ("kind: Ingress", "kind: Ingres"),
+        ("rules:", "rule:"),
+        ("host: b.test", "host: b..test"),
+        ("spec:", "spec: 1\nspec:"),
+    ],
+)
+def test_render_prints_nothing_if_a_file_cannot_be_loaded(target, right, wrong, tmp_path):
+    (tmp_path / "good.yaml").write_text(yaml.dump_all([*service("web", 1), ingress("a", "a.test", "web")]))
+    (tmp_path / "typo.yaml").write_text(yaml.dump(ingress("b", "b.test", "web")).replace(right, wrong))
+    result = CliRunner().invoke(main, ["render", str(tmp_path), "--to", target])
+    assert (result.exit_code, result.stdout) == (1, "") and "typo.yaml:" in result.stderr
+
+
 def test_a_registry_service_is_a_service_entry_that_follows_its_instances():
     def discover(*instances):
         for host in hosts:
