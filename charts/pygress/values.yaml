@@ -198,10 +198,10 @@ gatewayAPI:
     type: LoadBalancer
     externalTrafficPolicy: Local
 
+# Also give the traffic metrics under ingress-nginx's names, for its dashboards and alerts.
+nginxMetrics: false
+# For the Prometheus Operator, whose definitions must be installed.
 monitoring:
-  # Also give the traffic metrics under ingress-nginx's names, for its dashboards and alerts.
-  nginxMetrics: false
-  # The rest is for the Prometheus Operator, whose definitions must be installed.
   # With networkPolicy.enabled, name Prometheus in networkPolicy.adminFrom.
   podMonitors:
     enabled: false

@@ -21,7 +21,7 @@ VALUES = {
     "proxySetHeaders": {"X-Added": "by the chart"},
     "tcp": {"22": "shop/web:80"},
     "validatingWebhook": {"port": 443, "failurePolicy": "Fail"},
-    "monitoring": {"nginxMetrics": True},
+    "nginxMetrics": True,
     "controller": {"replicas": 1},
     "gateway": {
         "replicas": 1,
@@ -84,6 +84,7 @@ def test_the_pages_that_the_monitors_scrape(release):
     assert release.request("pods.test").status == 200
     traffic = page("gateway", 15021, "/metrics/traffic")
     assert "pygress_requests_total{" in traffic and "nginx_ingress_controller_requests{" in traffic
+    assert 'controller_namespace="edge"' in traffic
     assert "envoy_server_live" in page("gateway", 15021, "/metrics")
     assert "pygress_hosts" in page("controller", 15014, "/metrics")
 

@@ -75,7 +75,7 @@
             {{- with .Values.defaultBackendService }}
             - --default-backend-service={{ . }}
             {{- end }}
-            {{- if (.Values.monitoring).nginxMetrics }}
+            {{- if .Values.nginxMetrics }}
             - --nginx-metrics
             {{- end }}
             {{- if .Values.sslPassthrough }}

@@ -130,7 +130,10 @@ The template of a pod that runs Envoy: its `metadata` and `spec`. Takes a dict o
       restartPolicy: Always
       {{- include "pygress.container" $pod | nindent 6 }}
       args: [companion, --socket=/run/pygress/companion.sock]
-      env: {{ toJson ($values.extraEnvs | default list) }}
+      env:
+        - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
+        - {name: POD_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
+        {{- include "pygress.items" $values.extraEnvs | indent 8 }}
       # Its probes pass through Envoy. While Envoy is away, this keeps it from being restarted over and over.
       startupProbe:
         httpGet: {path: /companion/healthz, port: {{ $ports.status }}}
