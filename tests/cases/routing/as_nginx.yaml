@@ -150,8 +150,8 @@ EndpointSlices written by hand:
     - {<<: *slice, metadata: {name: target, labels: {kubernetes.io/service-name: target}}, ports: [{name: http, port: <a>}]}
     - {<<: *slice, metadata: {name: unknown, labels: {kubernetes.io/service-name: unknown}}, ports: [{name: other, port: <a>}]}
   requests:
-    - /renamed: a
-    - /portless: b
-    - /unnamed: c
-    - /target: a
+    - {/renamed: a, live: true}
+    - {/portless: b, live: true}
+    - {/unnamed: c, live: true}
+    - {/target: a, live: true}
     - {/unknown: 503, live: true}

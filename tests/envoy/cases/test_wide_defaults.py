@@ -103,3 +103,9 @@ def test_a_backend_with_another_key_and_curve(lab, version, key):
     context.maximum_version = version
     context.set_ecdh_curve("secp521r1")
     assert status_through(lab, context) == 200
+
+
+@pytest.mark.parametrize("referer", ["https://a.test/#b", "https://ann@a.test/", "https://a.test/b c"])
+def test_the_declared_differences_in_headers_still_hold(lab, referer):
+    asked, told = exchange(lab, "GET /", f"Referer: {referer}\r\nA.B: c\r\n", "X-Accel-Redirect: /file\r\n")
+    assert ("Referer" in asked, "A.B: c" in asked, "X-Accel-Redirect: /file" in told) == (False, True, True)

@@ -4,8 +4,8 @@ HEADING = "Differences from ingress-nginx that no manifest shows"
 
 DIFFERENCES = (
     "`X-Accel-Redirect` in a response is passed to the client, and not followed.",
-    "These get 400: a URL with unescaped UTF-8 over HTTP/1, `QUERY` without a `Content-Type`, and an "
-    "`https://` target on the plain port. A `#fragment` is dropped.",
+    "A URL with unescaped UTF-8 gets 400 over HTTP/1, as does `QUERY` without a `Content-Type`. An "
+    "`https://` target on the plain port gets 403. A `#fragment` is dropped.",
     "A body of more than 8 MiB streams: if it has no length it stays chunked, and past 8 MiB it is not "
     "retried. An upload that is refused before its end may be reset, unless it is refused for its size.",
     "Upgrades other than WebSocket, SPDY, Docker's and Tailscale's get 403. One without "

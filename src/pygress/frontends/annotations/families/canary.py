@@ -2,7 +2,7 @@ from msgspec import Struct
 
 from pygress.diagnostics import Effect
 from pygress.frontends.annotations import kinds
-from pygress.frontends.annotations.declaration import Option
+from pygress.frontends.annotations.declaration import Option, reported_apart
 from pygress.frontends.annotations.family import Family
 from pygress.frontends.annotations.values import Values
 from pygress.model.matching import Condition
@@ -12,6 +12,8 @@ ENABLED = Option(
     "canary",
     kinds.BOOLEAN,
     "Take a share of the Ingress with the same host and path, under that one's guards and rewrites.",
+    note="it does not spread to other paths that have the same Service",
+    differs_if=reported_apart,
     on_error=Effect.ROUTE_DENIED,
     selects=True,
 )

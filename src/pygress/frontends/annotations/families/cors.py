@@ -2,7 +2,7 @@ import re
 
 from pygress.diagnostics import Code, Effect, quoted
 from pygress.frontends.annotations import kinds
-from pygress.frontends.annotations.declaration import Kind, Option
+from pygress.frontends.annotations.declaration import Kind, Option, reported_apart
 from pygress.frontends.annotations.family import Family
 from pygress.frontends.annotations.values import Values
 from pygress.model.policies import Cors
@@ -12,12 +12,20 @@ _ONE_LINE = kinds.matching("list of names", r"[\w!#$&'*+.^`|~, -]+")
 _NAMES = Kind(_ONE_LINE.description, lambda text: _ONE_LINE.parse(" ".join(text.split())))
 _COMMON_HEADERS = "Keep-Alive,User-Agent,X-Requested-With,If-Modified-Since,Cache-Control,Content-Type"
 
-ENABLED = Option("enable-cors", kinds.BOOLEAN, "Answer preflights, and add CORS headers for allowed origins.")
+ENABLED = Option(
+    "enable-cors",
+    kinds.BOOLEAN,
+    "Answer preflights, and add CORS headers for allowed origins.",
+    note="a 413 gets the headers too",
+    differs_if=reported_apart,
+)
 ORIGINS = Option(
     "cors-allow-origin",
     kinds.list_of("origins", str.lower),
     "Exact origins, `https://*.example.com` for one label, or `*` (the default), which is sent as `*` "
     "except in the higress dialect.",
+    note="a value that is no origin admits nobody, where ingress-nginx may admit everybody",
+    differs_if=reported_apart,
 )
 METHODS = Option("cors-allow-methods", _NAMES, "The allowed methods.")
 HEADERS = Option("cors-allow-headers", _NAMES, "The allowed request headers.")
