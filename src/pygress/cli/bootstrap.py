@@ -73,9 +73,9 @@ _SCOPED_BY_DEFAULT = (Transport.DELTA_ADS, Transport.ADS)
 )
 @option(
     "--max-memory",
-    type=click.IntRange(1),
+    type=click.IntRange(0),
     metavar="BYTES",
-    help="Envoy's memory limit, near which it sheds load. By default: none.",
+    help="Envoy's memory limit, near which it sheds load. By default, or with 0: none.",
 )
 @option("--output", type=click.File("w", atomic=True), default="-", help="Where to write it.")
 def command(output: IO[str], **values: Any) -> None:
@@ -92,7 +92,7 @@ def command(output: IO[str], **values: Any) -> None:
         status=StatusPort((values["bind"], status_port), required) if status_port else None,
         tls=_tls(values, values["xds_server_name"] or host),
         token_secret=_write_token_secret(values["xds_token"], profile, output.name),
-        capacity=Capacity(values["max_open_files"] or capacity.open_files(), values["max_memory"]),
+        capacity=Capacity(values["max_open_files"] or capacity.open_files(), values["max_memory"] or None),
     )
     click.echo(json.dumps(bootstrap(profile, wiring), indent=2), output)
 

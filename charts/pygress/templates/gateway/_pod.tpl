@@ -74,7 +74,7 @@ The template of a pod that runs Envoy: its `metadata` and `spec`. Takes a dict o
           valueFrom:
             fieldRef:
               fieldPath: metadata.name
-        # Without a limit, Kubernetes gives the node's memory.
+        # Without a limit, the kubelet gives 0 for a native sidecar.
         - name: PYGRESS_MAX_MEMORY
           valueFrom:
             resourceFieldRef: {containerName: envoy, resource: limits.memory, divisor: "1"}
