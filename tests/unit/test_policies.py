@@ -13,7 +13,7 @@ from pygress.explain import RequestSpec
 from pygress.explain.guards import checks
 from pygress.explain.request import Seen
 from pygress.explain.verdict import Explanation, _outcome
-from pygress.model import guards, policies, rpc
+from pygress.model import guards, policies, rpc, rule_filters
 from pygress.model.backends import Backend, Endpoint, ServiceAddress
 from pygress.model.headers import ForwardedChain, HeaderEdit, HeaderEdits, Operation
 from pygress.model.matching import EVERYTHING
@@ -57,6 +57,10 @@ EXAMPLES = [
     policies.SizedBody(),
     policies.Bandwidth(10),
     policies.Telemetry(access_log=False),
+    rule_filters.CrossOrigin(("*",)),
+    rule_filters.ExternalAuthorization(OTHER),
+    rule_filters.HeaderAffinity("x-session"),
+    rule_filters.Mirrors((policies.Mirror(OTHER),)),
     rpc.DubboCall(rpc.DubboMethod("Shop", "1", "", "buy"), (Endpoint("10.0.0.1", 20880),), 3),
     rpc.GrpcTranscoding(b"", ("Shop",)),
 ]
@@ -98,7 +102,7 @@ def test_both_outputs_and_explain_answer_for_every_policy(kind):
 
 
 def test_explain_checks_in_the_order_of_the_proxy():
-    assert checked(route(*EXAMPLES)) == [policy.describe() for policy in reversed(EXAMPLES[:6])]
+    assert checked(route(*EXAMPLES[:6])) == [policy.describe() for policy in reversed(EXAMPLES[:6])]
 
 
 def test_the_admin_api_keeps_the_keys_that_it_released():

@@ -30,7 +30,7 @@ def host_summary(model: Model, key: HostKey) -> Document:
         "ingresses": owners(host),
         "tls": tls is not None,
         "certificate": certificate.secret.qualified_name if certificate else None,
-        "passthrough": plain(server.relay.backend if server and server.relay else None),
+        "passthrough": plain(next(server.backends(), None) if server else None),
     }
 
 

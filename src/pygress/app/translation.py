@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from pygress.diagnostics import Ref
 from pygress.engine.engine import Engine
 from pygress.engine.memo import Table
+from pygress.frontends.gateway_api.stages import gateway_api_stages
 from pygress.frontends.higress.stages import PluginStages
 from pygress.frontends.ingress.gateway import IngressGateway
 from pygress.frontends.ingress.stages import IngressFrontEnd
@@ -31,6 +32,7 @@ class Translation(Engine):
         self.ingress = IngressFrontEnd(resolver, defaults, self.model)
         self.attach(resolver, PluginStages(resolver, self.model), defaults)
         self.attach(IngressGateway(resolver, self.model), self.ingress)
+        self.attach(*gateway_api_stages(resolver, defaults, self.model))
 
     def apply(self, changes: Mapping[Ref, Object | None]) -> None:
         super().apply(changes)

@@ -143,6 +143,13 @@ TRANSLATION: list[Decorator] = [
         metavar="SERVICE[:PORT]=HOST:PORT",
         help="Point a Service, or NAMESPACE/SERVICE, at a local process; repeatable.",
     ),
+    option(
+        "--gateway",
+        "gateways",
+        multiple=True,
+        type=_reference("Gateway"),
+        help="Serve this Gateway beside the Ingresses; repeatable. From files, all of our class are.",
+    ),
     option("--configmap", "config_map", type=_reference("ConfigMap"), help="The gateway's own settings."),
     option(
         "--default-ssl-certificate",
@@ -246,6 +253,7 @@ def _take_settings(values: dict[str, Any]) -> Settings:
         values["other_gateways"] = OtherGateways.PROVISIONED
     translation = Options(
         classes=_take_classes(values),
+        gateways=frozenset(values.pop("gateways")),
         shared_namespaces=frozenset(values.pop("shared_namespace")),
         snippet_waivers=frozenset(ref.qualified_name for ref in values.pop("waive_snippet")),
         **take(values, Options.__struct_fields__),

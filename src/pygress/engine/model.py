@@ -37,6 +37,7 @@ class Model(StageGroup):
         self.listeners: Merge[ListenerKey, Listener] = Merge()
         self.servers: Merge[ServerKey, Server] = Merge()
         self.hosts: Merge[HostKey, Host] = Merge()
+        self.ingress_hosts: Merge[str, Host] = Merge()  # by name: what others must leave to Ingresses
         self.attachments: Merge[Ref, tuple[Attachment, ...]] = Merge()  # by route
         self.statuses: Merge[Ref, ObjectStatus] = Merge()  # of the Gateway API's objects that are ours
         self.infrastructure: Merge[str, Infrastructure] = Merge()  # of the gateways to provision
@@ -76,8 +77,8 @@ def _discovered_addresses(_key: object, user: BackendUser) -> Iterator[tuple[Add
 
 
 def _own_certificate(_key: object, server: Server) -> Iterator[tuple[Ref, Certificate]]:
-    if server.tls and (certificate := server.tls.certificate):
-        yield certificate.secret, certificate
+    if server.tls and server.tls.certificate:
+        yield from ((each.secret, each) for each in (server.tls.certificate, *server.tls.other_certificates))
 
 
 def _default_certificate(_key: object, settings: GatewaySettings) -> Iterator[tuple[Ref, Certificate]]:

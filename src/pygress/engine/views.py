@@ -145,3 +145,8 @@ class Changes(Generic[K, V]):
 
     def _note(self, key: K, old: V | None, _new: V | None) -> None:
         self._existed.setdefault(key, old is not None)
+
+
+def as_is(key: K, value: V) -> list[tuple[K, V]]:
+    """The entries of a table that a `Merge` takes over unchanged."""
+    return [(key, value)]

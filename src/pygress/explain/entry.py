@@ -1,12 +1,11 @@
 """Where a request enters a gateway: its listener, its server and its host."""
 
-from collections.abc import Iterator
-
 from pygress.diagnostics import quoted
 from pygress.engine.model import Model
 from pygress.explain.request import Seen
 from pygress.model.gateway import HostKey, Listener, ListenerProtocol, Server, ServerKey
-from pygress.model.routes import ANY_HOST, Host
+from pygress.model.hostnames import names_covering
+from pygress.model.routes import Host
 
 
 def listener_for(model: Model, gateway: str, request: Seen) -> Listener:
@@ -23,17 +22,10 @@ def listener_for(model: Model, gateway: str, request: Seen) -> Listener:
 
 
 def server_for(model: Model, gateway: str, listener: Listener, name: str) -> Server | None:
-    keys = (ServerKey(gateway, listener.port, candidate) for candidate in _names_covering(name))
+    keys = (ServerKey(gateway, listener.port, candidate) for candidate in names_covering(name))
     return next(filter(None, map(model.servers.values.get, keys)), None)
 
 
 def host_for(model: Model, gateway: str, listener: Listener, name: str) -> Host | None:
-    keys = (HostKey(gateway, listener.table, candidate) for candidate in _names_covering(name))
+    keys = (HostKey(gateway, listener.table, candidate) for candidate in names_covering(name))
     return next(filter(None, map(model.hosts.values.get, keys)), None)
-
-
-def _names_covering(name: str) -> Iterator[str]:
-    labels = name.split(".")
-    yield name
-    yield from (".".join(["*", *labels[depth:]]) for depth in range(1, len(labels)))
-    yield ANY_HOST

@@ -8,7 +8,17 @@ from urllib.parse import quote
 from msgspec import Struct
 
 from pygress.model import regex
-from pygress.model.matching import METHOD, SCHEME, Comparison, Condition, Match, PathKind, PathMatch, Subject
+from pygress.model.matching import (
+    METHOD,
+    SCHEME,
+    SERVER,
+    Comparison,
+    Condition,
+    Match,
+    PathKind,
+    PathMatch,
+    Subject,
+)
 from pygress.model.paths import cleaned
 from pygress.model.text import Source, Text, Variable
 
@@ -46,6 +56,7 @@ class Seen:
         authority = headers.pop("host", matched[2])
         self.headers = headers | {":authority": authority, ":scheme": self.scheme, SCHEME: self.scheme}
         self.headers |= {
+            SERVER: "tls" * (self.scheme == "https"),
             METHOD: request.method.upper(),
             ":path": f"{self.path}?{self.query}".removesuffix("?"),
         }
@@ -101,6 +112,8 @@ class Seen:
 
 
 def describe_condition(condition: Condition) -> str:
+    if condition.name == SERVER:
+        return "the HTTPS listener" if condition.negate else "the HTTP listener"
     kind = "query parameter" if condition.subject is Subject.QUERY else "header"
     subject = _SUBJECTS.get(condition.name, f"a {kind} {condition.name}")
     return f"{subject} that {_VERBS[condition.comparison][condition.negate]} {condition.value!r}"

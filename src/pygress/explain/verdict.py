@@ -9,7 +9,7 @@ from pygress.explain.entry import host_for, listener_for, server_for
 from pygress.explain.guards import Check, checks
 from pygress.explain.request import OTHER_PATH, RequestSpec, Seen
 from pygress.model import regex
-from pygress.model.gateway import INGRESS_GATEWAY
+from pygress.model.gateway import INGRESS_GATEWAY, Relay, Server
 from pygress.model.matching import METHOD
 from pygress.model.paths import PATH_PARTS, as_argument
 from pygress.model.policies import Captures, HostRewrite, PathRewrite
@@ -53,9 +53,7 @@ def explain(model: Model, request: RequestSpec, gateway: str = INGRESS_GATEWAY) 
     listener = listener_for(model, gateway, seen)
     server = server_for(model, gateway, listener, seen.host)
     if server and server.relay:
-        relay = (Share(str(server.relay.backend.address), 100.0),)
-        reason = "the TLS connection is relayed undecrypted"
-        return Explanation(server.hostname, None, reason=reason, shares=relay)
+        return _relayed(server, server.relay)
     host = host_for(model, gateway, listener, seen.host)
     if seen.path is None:
         return Explanation(None, None, status=400, reason="the path is malformed, or climbs above the root")
@@ -70,6 +68,16 @@ def explain(model: Model, request: RequestSpec, gateway: str = INGRESS_GATEWAY) 
     if winner == len(routes):
         return structs.replace(explanation, status=404, reason="no route fits")
     return _outcome(structs.replace(explanation, route=routes[winner]), routes[winner], seen)
+
+
+def _relayed(server: Server, relay: Relay) -> Explanation:
+    total = sum(share.weight for share in relay.shares)
+    shares = tuple(
+        Share(str(each.backend.address) if each.backend else "none, it is refused", 100 * each.weight / total)
+        for each in relay.shares
+    )
+    fate = "closed" if not shares else "decrypted and relayed" if server.tls else "relayed undecrypted"
+    return Explanation(server.hostname, None, reason=f"the TLS connection is {fate}", shares=shares)
 
 
 def _nearest_miss(route: Route, seen: Seen) -> str:

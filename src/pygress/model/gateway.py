@@ -23,11 +23,29 @@ class ListenerProtocol(StrEnum):
     UDP = "udp"
 
 
-class Relay(Struct, frozen=True):
-    """Passes connections or datagrams on, unread."""
+class RelayShare(Struct, frozen=True):
+    backend: Backend | None  # None refuses this share
+    weight: int = 1  # above zero
 
-    backend: Backend
+
+class Relay(Struct, frozen=True):
+    """Passes connections or datagrams on, unread. Without shares it refuses them all."""
+
+    shares: tuple[RelayShare, ...] = ()
     access: IpAccess | None = None
+
+    @classmethod
+    def to(cls, backend: Backend, access: IpAccess | None = None) -> "Relay":
+        return cls((RelayShare(backend),), access)
+
+    @property
+    def backend(self) -> Backend:
+        """Of a relay that was made with `to`."""
+        (only,) = self.backends()
+        return only
+
+    def backends(self) -> list[Backend]:
+        return [share.backend for share in self.shares if share.backend]
 
 
 class ListenerKey(NamedTuple):
@@ -51,7 +69,7 @@ class Listener(Struct, frozen=True):
 
     def backends(self) -> Iterator[Backend]:
         if self.relay:
-            yield self.relay.backend
+            yield from self.relay.backends()
 
 
 class WebListeners(NamedTuple):
@@ -90,11 +108,12 @@ class Server(Struct, frozen=True):
 
     hostname: str
     tls: ServerTls | None = None
-    relay: Relay | None = None  # in place of `tls`
+    relay: Relay | None = None  # in place of HTTP; with `tls`, of the decrypted bytes
+    is_told_apart: bool = False  # hosts may name it in `only_through`
 
     def backends(self) -> Iterator[Backend]:
         if self.relay:
-            yield self.relay.backend
+            yield from self.relay.backends()
 
 
 class HostKey(NamedTuple):

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 METHOD = ":method"
 SCHEME = "x-forwarded-proto"  # the gateway sets it; `:scheme` is whatever an HTTP/2 client claims
+SERVER = "x-pygress-server"  # the gateway sets it on requests whose TLS it has ended itself
 
 
 class PathKind(StrEnum):
@@ -54,3 +55,5 @@ class Match(Struct, frozen=True):
 ANY_PATH = PathMatch(PathKind.PREFIX, "/")
 EVERYTHING = Match(ANY_PATH)
 PLAIN_HTTP = Condition(Subject.HEADER, SCHEME, Comparison.EXACT, "http")
+WITHOUT_TLS = Condition(Subject.HEADER, SERVER, Comparison.EXACT, "")
+WITH_TLS = Condition(Subject.HEADER, SERVER, Comparison.EXACT, "", negate=True)

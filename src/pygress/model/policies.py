@@ -66,6 +66,7 @@ class Retry(Policy, frozen=True):
     statuses: tuple[int, ...] = ()
     non_idempotent: bool = False  # also repeat `NON_IDEMPOTENT_METHODS` once sent
     per_try_timeout: float | None = None
+    backoff: float | None = None  # the base of the wait between tries
 
     phase = Phase.FORWARDING
 
@@ -114,6 +115,7 @@ class Affinity(Policy, frozen=True):
     secure: bool = False  # over TLS the cookie is secure anyway
     pinned: bool = False
     spare_old_browsers: bool = False  # leave out SameSite=None for those that mishandle it
+    ends_with_browser: bool = False  # the gateway enforces `max_age`, and the cookie does not state it
 
     phase = Phase.FORWARDING
 

@@ -137,6 +137,7 @@ class Host(Struct, frozen=True):
     routes: tuple[Route, ...]
     hsts: str = ""  # the Strict-Transport-Security value for responses over TLS
     refuses_trace: bool = False  # TRACE gets 405 before any route is tried
+    only_through: str = ""  # the name of a server; a connection that chose another one gets 421
 
     def backends(self) -> Iterator[Backend]:
         for route in self.routes:

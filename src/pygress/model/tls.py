@@ -30,6 +30,7 @@ class Authority(Struct, frozen=True):
     certificates: bytes
     revocations: bytes = b""
     max_depth: int | None = None  # of intermediate certificates
+    also_from: tuple[Ref, ...] = ()  # where it joins those of several objects
 
 
 class TlsParameters(Struct, frozen=True):
@@ -62,6 +63,8 @@ class ServerTls(Struct, frozen=True):
     certificate: Certificate | None = None  # None is the gateway's default certificate
     parameters: TlsParameters = TlsParameters()
     client_authority: Authority | None = None  # asks for a certificate; routes hold the `ClientCheck`
+    demands_certificate: bool = False  # the handshake fails without a valid one
+    other_certificates: tuple[Certificate, ...] = ()  # the client's hello chooses among them all
 
 
 class BackendTls(Struct, frozen=True):
@@ -71,3 +74,5 @@ class BackendTls(Struct, frozen=True):
     expected_name: str = ""
     parameters: TlsParameters = TlsParameters()
     suits_old_servers: bool = False  # CBC, RSA key exchange and renegotiation, as OpenSSL's client has them
+    alternative_names: tuple[str, ...] = ()  # DNS names and URIs, of which the certificate must have one
+    trusts_system: bool = False  # in place of `authority`, the roots of the proxy's own system

@@ -22,6 +22,10 @@ filter_chains:
           type_urls:
           - type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
         disabled: true
+      - name: pygress.cors
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.cors.v3.Cors
+        disabled: true
       - name: pygress.captures
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.filters.http.header_to_metadata.v3.Config
@@ -205,16 +209,16 @@ filter_chains:
                           filter_context:
                             limit: 1048576.0
                           shared_vm_id: oversize_drain
+                    - name: buffer
+                      typed_config:
+                        '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
+                        max_request_bytes: 1048577
                     - name: limit
                       typed_config:
                         '@type': type.googleapis.com/xds.type.v3.TypedStruct
                         type_url: type.googleapis.com/envoy.extensions.filters.http.body_size_limit.v3.BodySizeLimit
                         value:
                           max_request_bytes: '1048576'
-                    - name: buffer
-                      typed_config:
-                        '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
-                        max_request_bytes: 1048576
       - name: pygress.body_length
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
@@ -276,6 +280,20 @@ filter_chains:
             resource_api_version: V3
           type_urls:
           - type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+        disabled: true
+      - name: pygress.authorization
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
+          extension_config:
+            name: composite
+            typed_config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.Composite
+          xds_matcher:
+            on_no_match:
+              action:
+                name: skip
+                typed_config:
+                  '@type': type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter
         disabled: true
       - name: pygress.session
         typed_config:
@@ -504,6 +522,7 @@ filter_chains:
                   ? 0 : 16) + (request.host.matches(''^[^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*(?:[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*)*(?::.*)?$'')
                   ? 0 : 32))%'
               append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          - remove: x-pygress-server
           - append:
               header:
                 key: x-forwarded-port
@@ -532,6 +551,10 @@ filter_chains:
             resource_api_version: V3
           type_urls:
           - type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+        disabled: true
+      - name: pygress.cors
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.cors.v3.Cors
         disabled: true
       - name: pygress.hsts
         typed_config:
@@ -720,16 +743,16 @@ filter_chains:
                           filter_context:
                             limit: 1048576.0
                           shared_vm_id: oversize_drain
+                    - name: buffer
+                      typed_config:
+                        '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
+                        max_request_bytes: 1048577
                     - name: limit
                       typed_config:
                         '@type': type.googleapis.com/xds.type.v3.TypedStruct
                         type_url: type.googleapis.com/envoy.extensions.filters.http.body_size_limit.v3.BodySizeLimit
                         value:
                           max_request_bytes: '1048576'
-                    - name: buffer
-                      typed_config:
-                        '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
-                        max_request_bytes: 1048576
       - name: pygress.body_length
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
@@ -791,6 +814,20 @@ filter_chains:
             resource_api_version: V3
           type_urls:
           - type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+        disabled: true
+      - name: pygress.authorization
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
+          extension_config:
+            name: composite
+            typed_config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.Composite
+          xds_matcher:
+            on_no_match:
+              action:
+                name: skip
+                typed_config:
+                  '@type': type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter
         disabled: true
       - name: pygress.session
         typed_config:
@@ -1019,6 +1056,12 @@ filter_chains:
                   ? 0 : 16) + (request.host.matches(''^[^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*(?:[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*)*(?::.*)?$'')
                   ? 0 : 32))%'
               append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          - remove: x-pygress-server
+          - append:
+              header:
+                key: x-pygress-server
+                value: tls
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
           - append:
               header:
                 key: x-forwarded-port
@@ -1114,6 +1157,10 @@ virtual_hosts:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.authorization:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
       pygress.bandwidth:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
@@ -1127,6 +1174,10 @@ virtual_hosts:
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
       pygress.client_limit:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.cors:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
@@ -1203,6 +1254,7 @@ request_headers_to_remove:
 - x-pygress-scope
 - x-pygress-client-ca
 - x-pygress-client-subject
+- x-pygress-server
 - x-envoy-external-address
 - proxy
 - x-original-forwarded-for
@@ -1274,6 +1326,7 @@ request_headers_to_remove:
 - x-pygress-scope
 - x-pygress-client-ca
 - x-pygress-client-subject
+- x-pygress-server
 - x-envoy-external-address
 - proxy
 - x-original-forwarded-for
@@ -1422,6 +1475,7 @@ request_headers_to_remove:
 - x-pygress-scope
 - x-pygress-client-ca
 - x-pygress-client-subject
+- x-pygress-server
 - x-envoy-external-address
 - proxy
 - x-original-forwarded-for

@@ -133,12 +133,12 @@ spec:
             descriptors:
             - entries:
               - key: 1s/1
-                value: 2a5ef9fb8e08da7e
+                value: 0c271236b64a921e
               - key: remote_address
               - key: host
               token_bucket:
                 fill_interval: 1s
-                max_tokens: 25
+                max_tokens: 26
                 tokens_per_fill: 5
             filter_enabled:
               default_value:

@@ -22,7 +22,7 @@ filter_chains:
             resource_api_version: V3
           type_urls:
           - type.googleapis.com/envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig
-      - '<as in base: pygress.auth_exemption to pygress.auth>'
+      - '<as in base: pygress.auth_exemption to pygress.authorization>'
       - name: pygress.late_plugins
         config_discovery:
           config_source:
@@ -81,7 +81,7 @@ filter_chains:
             resource_api_version: V3
           type_urls:
           - type.googleapis.com/envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig
-      - '<as in base: pygress.auth_exemption to pygress.auth>'
+      - '<as in base: pygress.auth_exemption to pygress.authorization>'
       - name: pygress.late_plugins
         config_discovery:
           config_source:

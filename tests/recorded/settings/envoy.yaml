@@ -141,6 +141,7 @@ filter_chains:
           - remove: x-pygress-client-ca
           - remove: x-pygress-client-subject
           - <as in base>
+          - remove: x-pygress-server
           - remove: x-envoy-decorator-operation
           - remove: x-envoy-downstream-service-cluster
           - remove: x-envoy-downstream-service-node
@@ -358,6 +359,12 @@ filter_chains:
           - remove: x-pygress-client-ca
           - remove: x-pygress-client-subject
           - <as in base>
+          - remove: x-pygress-server
+          - append:
+              header:
+                key: x-pygress-server
+                value: tls
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
           - remove: x-envoy-decorator-operation
           - remove: x-envoy-downstream-service-cluster
           - remove: x-envoy-downstream-service-node

@@ -56,6 +56,7 @@ filter_chains:
                 value: '%CEL((request.url_path.matches(r''^(?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?$'')
                   ? 0 : 64))%'
               append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          - remove: x-pygress-server
           - append:
               header:
                 key: x-forwarded-port
@@ -118,6 +119,12 @@ filter_chains:
                 key: x-pygress-scope
                 value: '%CEL((request.url_path.matches(r''^(?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?$'')
                   ? 0 : 64))%'
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          - remove: x-pygress-server
+          - append:
+              header:
+                key: x-pygress-server
+                value: tls
               append_action: OVERWRITE_IF_EXISTS_OR_ADD
           - append:
               header:

@@ -8,7 +8,7 @@ address:
     port_value: 8443
 filter_chains:
 - filters:
-  - name: pygress.https/2d96c9f72ffb77f2
+  - name: pygress.https/dbd245cf91a0d654
     config_discovery:
       config_source:
         ads: {}
@@ -374,7 +374,7 @@ tls_certificate:
     inline_bytes: W3JlZGFjdGVkXQ==
 ---
 '@type': type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig
-name: pygress.https/2d96c9f72ffb77f2
+name: pygress.https/dbd245cf91a0d654
 typed_config:
   '@type': type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
   stat_prefix: https
@@ -421,6 +421,12 @@ typed_config:
           header:
             key: x-pygress-client-subject
             value: '%DOWNSTREAM_PEER_SUBJECT%'
+          append_action: OVERWRITE_IF_EXISTS_OR_ADD
+      - remove: x-pygress-server
+      - append:
+          header:
+            key: x-pygress-server
+            value: tls
           append_action: OVERWRITE_IF_EXISTS_OR_ADD
       - append:
           header:

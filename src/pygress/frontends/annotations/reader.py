@@ -1,4 +1,4 @@
-"""From an Ingress's annotations to `Values`, with a report on each one that will not act."""
+"""From the annotations of an Ingress or a route to `Values`, with a report on each one that will not act."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -14,6 +14,7 @@ from pygress.frontends.annotations.named_captures import number_captures
 from pygress.frontends.annotations.values import Values, Written
 from pygress.frontends.resolve.dialects import Dialect
 from pygress.frontends.resolve.lookup import Lookup
+from pygress.objects.gateway_api.routes import RouteResource
 from pygress.objects.ingress import Ingress
 
 NGINX_PREFIX = "nginx.ingress.kubernetes.io"
@@ -28,13 +29,13 @@ _SWITCHED_OFF = ("false", "f", "0")
 Entries = dict[Option[Any], list[Written]]
 
 
-def written_on(ingress: Ingress, lookup: Lookup, diagnostics: list[Diagnostic]) -> Entries:
+def written_on(owner: Ingress | RouteResource, lookup: Lookup, diagnostics: list[Diagnostic]) -> Entries:
     """Where a name is written under several prefixes, the nginx one comes first."""
     prefixes = (lookup.options.annotations_prefix.rstrip("/") or NGINX_PREFIX, NGINX_PREFIX, HIGRESS_PREFIX)
     ours = []
-    for key, text in ingress.annotations.items():
+    for key, text in owner.annotations.items():
         prefix, _, name = key.partition("/")
-        entry = Written(name, text.strip(), ingress.ref, ("metadata", "annotations", key), Effect.IGNORED)
+        entry = Written(name, text.strip(), owner.ref, ("metadata", "annotations", key), Effect.IGNORED)
         if prefix in prefixes:
             ours.append((prefixes.index(prefix), entry))
         elif _is_guard(name) and looks_like_guard(name):
@@ -43,7 +44,8 @@ def written_on(ingress: Ingress, lookup: Lookup, diagnostics: list[Diagnostic]) 
     entries: Entries = {}
     for _, entry in sorted(ours):
         _add(entries, entry, diagnostics)
-    number_captures(entries, ingress)
+    if isinstance(owner, Ingress):
+        number_captures(entries, owner)
     return entries
 
 

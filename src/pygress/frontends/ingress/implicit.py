@@ -10,9 +10,10 @@ from pygress.frontends.annotations.behaviour import Behaviour
 from pygress.frontends.ingress.context import HostContext
 from pygress.frontends.ingress.entries import Entry, PathRule, entries_of
 from pygress.frontends.ingress.host_tls import oldest_setting
-from pygress.frontends.ingress.ingress import ParsedIngress, shut_reason
+from pygress.frontends.ingress.ingress import ParsedIngress
 from pygress.frontends.ingress.ownership import of_owner
 from pygress.frontends.ingress.path_routes import path_routes
+from pygress.frontends.policies.guarding import blocked_clients, shut_reason
 from pygress.frontends.resolve import variables
 from pygress.frontends.resolve.dialects import NGINX
 from pygress.model.headers import HeaderEdits
@@ -38,9 +39,7 @@ def spared_health(primaries: list[ParsedIngress], is_shut: bool, context: HostCo
 
 
 def host_wide_routes(primaries: list[ParsedIngress], context: HostContext) -> Iterator[Route]:
-    if blocked := context.defaults.blocked_requests:
-        origin = Origin(context.lookup.options.config_map, role="blocked clients", guard="blocked-client")
-        yield Route(origin, tuple(EVERYTHING.narrowed(condition) for condition in blocked), Respond(403))
+    yield from blocked_clients(context.defaults, context.lookup.options.config_map)
     if context.host == ANY_HOST and not _has_health_rule(primaries):
         yield _HEALTH
     if redirect := oldest_setting(primaries, lambda own: own.redirects.app_root, "app-root", context):

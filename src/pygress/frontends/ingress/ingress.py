@@ -1,7 +1,5 @@
 """The first stage: one Ingress, on its own."""
 
-from collections.abc import Iterable
-
 from msgspec import Struct
 
 from pygress.diagnostics import Code, Diagnostic, Effect, Ref, quoted
@@ -11,6 +9,7 @@ from pygress.frontends.annotations.catalog import declaration_of
 from pygress.frontends.annotations.configmap.defaults import Defaults
 from pygress.frontends.annotations.reader import written_on
 from pygress.frontends.ingress import size
+from pygress.frontends.policies.guarding import shut_reason
 from pygress.frontends.resolve.dialects import Dialect, dialect_for
 from pygress.frontends.resolve.lookup import Lookup
 from pygress.frontends.resolve.options import NO_CLASS
@@ -111,11 +110,6 @@ def failed_ingress(
     return ParsedIngress(
         ingress, dialect, behaviour, _rule_hosts(ingress, []), (fault,), fault.message, False
     )
-
-
-def shut_reason(diagnostics: Iterable[Diagnostic]) -> str:
-    denials = (Effect.ROUTE_DENIED, Effect.HOST_DENIED)
-    return next((f"{each.code}: {each.message}" for each in diagnostics if each.effect in denials), "")
 
 
 def _is_about_selection(diagnostic: Diagnostic) -> bool:

@@ -5,8 +5,8 @@ from pygress.frontends.ingress.challenges import is_challenge
 from pygress.frontends.ingress.context import HostContext
 from pygress.frontends.ingress.destinations import NoBackend, destinations_of
 from pygress.frontends.ingress.entries import Entry
-from pygress.frontends.ingress.guarding import address_guard
 from pygress.frontends.ingress.ingress import ParsedIngress
+from pygress.frontends.policies.guarding import address_guard
 from pygress.model.backends import Backend, Protocol
 from pygress.model.gateway import Relay
 
@@ -35,7 +35,7 @@ def passthrough_of(
     if first is None:
         return None
     backend = Backend(first.address, Protocol.RAW, connect_timeout=first.connect_timeout)
-    return Relay(backend, address_guard(behaviour.access, context))
+    return Relay.to(backend, address_guard(behaviour.access, context.defaults))
 
 
 def _obstacle(root: Entry, entries: list[Entry], host: str) -> str:

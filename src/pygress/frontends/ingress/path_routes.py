@@ -9,10 +9,10 @@ from pygress.frontends.ingress import canary, destinations, rpc
 from pygress.frontends.ingress.context import HostContext
 from pygress.frontends.ingress.entries import Entry, PathRule
 from pygress.frontends.ingress.error_backends import error_pages, fallback_headers
-from pygress.frontends.ingress.guarding import Unguardable, guards_of
 from pygress.frontends.ingress.rewriting import rewritten, rewritten_unmatched, with_headers
-from pygress.frontends.ingress.route_facts import with_facts
 from pygress.frontends.ingress.snippet_routes import path_variants, with_auth_headers
+from pygress.frontends.policies.guarding import GuardContext, GuardedPath, Unguardable, guards_of
+from pygress.frontends.policies.route_facts import with_facts
 from pygress.frontends.resolve import variables
 from pygress.frontends.resolve.patterns import has_regex_syntax
 from pygress.model.guards import BodyLimit
@@ -124,7 +124,9 @@ def _policies(entry: Entry, context: HostContext) -> tuple[Policy, ...]:
         is_plain = not has_regex_syntax(entry.path.replace(".", "")) and ";" not in entry.path
         affinity = structs.replace(affinity, path=rule_path(entry.path) if is_plain else "/")
     stickiness = (affinity, behaviour.balancing.hashing, behaviour.balancing.mcp_session)
-    extra = (*guards_of(entry, context), *stickiness, error_pages(entry, context))
+    path = GuardedPath(entry.ingress.ref, entry.path, entry.key[0])
+    around = GuardContext(context.host, context.defaults, context.lookup, context.diagnostics)
+    extra = (*guards_of(behaviour, path, around), *stickiness, error_pages(entry, context))
     return behaviour.policies + tuple(policy for policy in (*extra, behaviour.headers) if policy)
 
 

@@ -12,7 +12,7 @@ from msgspec import structs
 
 from pygress.frontends.annotations.snippets.script import Branch, Rewrite
 from pygress.frontends.ingress.rewriting import with_target
-from pygress.frontends.ingress.route_facts import with_values
+from pygress.frontends.policies.route_facts import with_values
 from pygress.frontends.resolve.variables import partitioned
 from pygress.model import regex
 from pygress.model.matching import EVERYTHING, Condition, Match, PathKind, PathMatch, Subject

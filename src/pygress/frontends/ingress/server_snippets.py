@@ -6,8 +6,8 @@ from pygress.diagnostics import Code, Diagnostic, Effect
 from pygress.frontends.annotations.snippets.reading import Snippets
 from pygress.frontends.ingress.context import HostContext
 from pygress.frontends.ingress.ingress import ParsedIngress
-from pygress.frontends.ingress.route_facts import with_facts
 from pygress.frontends.ingress.snippet_routes import host_routes, inherit
+from pygress.frontends.policies.route_facts import with_facts
 from pygress.frontends.resolve.variables import ROUTE_FACTS
 from pygress.model.matching import EVERYTHING
 from pygress.model.routes import Origin, Respond, Route

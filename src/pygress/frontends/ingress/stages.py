@@ -47,6 +47,7 @@ class IngressFrontEnd(StageGroup):
         self.report(self._sites)
         self.report(hosts)
         model.hosts.include(hosts, lambda name, built: [(ingress_host(name), built.host)])
+        model.ingress_hosts.include(hosts, lambda name, built: [(name, built.host)])
         model.servers.include(hosts, self._server_of)
         model.attachments.include(parsed, lambda ref, _: [(ref, (Attachment(ref, INGRESS_GATEWAY),))])
 

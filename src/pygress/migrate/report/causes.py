@@ -32,8 +32,8 @@ CAUSES = {
         carried_over=True,
     ),
     Code.OTHER_CLASS: Cause(
-        "An Ingress belongs to a class that is not served.",
-        "To include it, name every class to serve with `--ingress-class`.",
+        "An Ingress or a Gateway belongs to a class that is not served.",
+        "To include an Ingress, name every class to serve with `--ingress-class`.",
         carried_over=True,
     ),
     Code.BAD_VALUE: Cause(
@@ -143,6 +143,14 @@ CAUSES = {
     Code.FOREIGN_HOST: Cause(
         "Another namespace owns the host, and this would change the answers of its routes.",
         "Move the setting to an Ingress of the host's owner, or use a host of your own.",
+    ),
+    Code.BAD_LISTENER: Cause(
+        "A listener has a protocol, port, hostname or kind of route that cannot be served.",
+        "Give it another, or remove the listener that it conflicts with.",
+    ),
+    Code.NOT_ATTACHED: Cause(
+        "A route or a ListenerSet names a parent that does not take it.",
+        "Check the section, port and hostnames, and the parent's `allowedRoutes` or `allowedListeners`.",
     ),
     Code.MIXED_DIALECTS: Cause(
         "Ingresses of both dialects share a host. The oldest sets the host's defaults.",

@@ -6,7 +6,7 @@ from msgspec import field
 
 from pygress.objects.gateway_api.references import LocalReference
 from pygress.objects.gateway_api.schema import (
-    ApiResource,
+    ApiManifest,
     DnsName,
     Hostname,
     Name,
@@ -54,5 +54,5 @@ class BackendTlsSpec(Schema, frozen=True, kw_only=True):
         demand_distinct(self.target_refs, "equal targetRefs")
 
 
-class BackendTLSPolicy(ApiResource, frozen=True):
+class BackendTLSPolicy(ApiManifest, frozen=True):
     spec: BackendTlsSpec

@@ -49,6 +49,7 @@ class HeaderModifier(Schema, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         for headers in (self.set, self.add):
             demand_distinct((header.name for header in headers), "entries for one header")
+        demand_distinct(self.remove, "equal names to remove")
 
 
 class MirrorFraction(Schema, frozen=True, kw_only=True):
@@ -133,7 +134,7 @@ class AuthFilter(Schema, frozen=True, kw_only=True):
         )
 
 
-class RouteFilter(Schema, frozen=True, kw_only=True):
+class RouteFilterSpec(Schema, frozen=True, kw_only=True):
     type: Literal[
         "RequestHeaderModifier",
         "ResponseHeaderModifier",
@@ -163,7 +164,7 @@ class RouteFilter(Schema, frozen=True, kw_only=True):
         return bool(change and change.path and change.path.type == "ReplacePrefixMatch")
 
 
-Filters = Annotated[tuple[RouteFilter, ...], at_most(16)]
+Filters = Annotated[tuple[RouteFilterSpec, ...], at_most(16)]
 
 
 def check_filters(filters: Filters, for_grpc: bool) -> None:

@@ -19,7 +19,7 @@ from pygress.objects.gateway_api.references import (
 )
 from pygress.objects.gateway_api.schema import (
     ApiGroup,
-    ApiResource,
+    ApiManifest,
     DnsName,
     Hostname,
     KindName,
@@ -41,7 +41,7 @@ class GatewayClassSpec(Schema, frozen=True, kw_only=True):
     parameters_ref: ObjectReference | None = None
 
 
-class GatewayClass(ApiResource, frozen=True):
+class GatewayClass(ApiManifest, frozen=True):
     spec: GatewayClassSpec
 
 
@@ -178,7 +178,7 @@ class GatewaySpec(_WithListeners, frozen=True, kw_only=True):
         yield from filter(None, (self.tls.backend.client_certificate_ref, self.infrastructure.parameters_ref))
 
 
-class GatewayResource(ApiResource, frozen=True):
+class GatewayResource(ApiManifest, frozen=True):
     spec: GatewaySpec
     uid: str = ""
 
@@ -187,5 +187,5 @@ class ListenerSetSpec(_WithListeners, frozen=True, kw_only=True):
     parent_ref: GatewayReference
 
 
-class ListenerSet(ApiResource, frozen=True):
+class ListenerSet(ApiManifest, frozen=True):
     spec: ListenerSetSpec

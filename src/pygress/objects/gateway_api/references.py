@@ -9,7 +9,7 @@ from pygress.diagnostics import Ref
 from pygress.objects.gateway_api import GROUP
 from pygress.objects.gateway_api.schema import (
     ApiGroup,
-    ApiResource,
+    ApiManifest,
     DnsName,
     KindName,
     Name,
@@ -116,5 +116,5 @@ class ReferenceGrantSpec(Schema, frozen=True, kw_only=True):
     to: Annotated[tuple[Granted, ...], at_most(16, least=1)]
 
 
-class ReferenceGrant(ApiResource, frozen=True):
+class ReferenceGrant(ApiManifest, frozen=True):
     spec: ReferenceGrantSpec

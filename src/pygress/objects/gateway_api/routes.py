@@ -10,7 +10,7 @@ from pygress.objects.fields import Stranger
 from pygress.objects.gateway_api.filters import PATH_CHARACTERS, Filters, Method, check_filters
 from pygress.objects.gateway_api.references import ParentReference, WeightedReference
 from pygress.objects.gateway_api.schema import (
-    ApiResource,
+    ApiManifest,
     DnsName,
     Duration,
     HeaderName,
@@ -188,7 +188,7 @@ class TlsRouteSpec(RouteSpec, frozen=True, kw_only=True):
     hostnames: Annotated[tuple[Hostname, ...], at_most(1024)] = ()
 
 
-class RouteResource(ApiResource, frozen=True):
+class RouteResource(ApiManifest, frozen=True):
     parents: tuple[ParentReference, ...]
     hostnames: tuple[str, ...]
     rules: tuple[Rule, ...]

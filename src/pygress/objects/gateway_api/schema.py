@@ -61,7 +61,7 @@ class Schema(Struct, frozen=True, kw_only=True, rename="camel", forbid_unknown_f
     """A mapping in a spec."""
 
 
-class ApiResource(Struct, frozen=True):
+class ApiManifest(Struct, frozen=True):
     ref: Ref
     created: float | None
     generation: int

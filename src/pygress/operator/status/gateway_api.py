@@ -15,7 +15,7 @@ from pygress.kube.errors import ApiError
 from pygress.kube.resources import BY_KIND
 from pygress.model.status import GatewayClassStatus, GatewayStatus, ObjectStatus
 from pygress.objects.gateway_api import ROUTE_KINDS
-from pygress.objects.gateway_api.schema import ApiResource
+from pygress.objects.gateway_api.schema import ApiManifest
 from pygress.operator.status.gateway_documents import Json, StatusDraft
 from pygress.operator.status.queue import WriteQueue
 from pygress.operator.status.serving import Serving
@@ -62,11 +62,11 @@ class GatewayStatusWriter:
                 self._engine.model.statuses.values.get(ref),
             )
             _, before = self._settled.pop(ref, (0, None))
-            if not isinstance(obj, ApiResource) or status:
+            if not isinstance(obj, ApiManifest) or status:
                 self._abandoned.discard(ref)
             elif isinstance(before, GatewayStatus):
                 self._abandoned.add(ref)
-            if isinstance(obj, ApiResource):
+            if isinstance(obj, ApiManifest):
                 self._settled[ref] = obj.generation, status
                 self._queue_of(ref).add(ref)
 
@@ -91,7 +91,7 @@ class GatewayStatusWriter:
         return self._gateways if ref.kind in ("GatewayClass", "Gateway") else self._others
 
     def _on_object(self, ref: Ref, old: object, new: object) -> None:
-        if isinstance(new or old, ApiResource):
+        if isinstance(new or old, ApiManifest):
             self._unsettled.add(ref)
 
     def _on_stored(self, ref: Ref, _old: StoredStatus | None, new: StoredStatus | None) -> None:

@@ -13,6 +13,7 @@ from pygress.model.backends import Protocol
 from pygress.model.guards import BodyLimit
 from pygress.model.policies import MOST_HELD_BYTES, ErrorPages, RequestBuffering, SizedBody
 from pygress.model.routes import Forward, Route
+from pygress.outputs.envoy.filter_slot import filled_slot, listed_slot, running
 from pygress.outputs.envoy.lua_source import joined_lua, lua_config
 from pygress.outputs.envoy.wire import duration, header_value, named, wrapped
 from pygress.proto.envoy import Fields, typed, typed_struct
@@ -20,7 +21,6 @@ from pygress.proto.envoy import Fields, typed, typed_struct
 DEFAULT_LIMIT = 1 << 20
 
 _HTTP = "envoy.extensions.filters.http."
-_MATCHING = "envoy.extensions.common.matching.v3.extension_matcher."
 _LEAST_BUFFER_BYTES = 1 << 20  # for retries, mirrors and error pages
 _SOCKET_BYTES = 1 << 16  # a client has sent this much before it could be reset
 _SHORT_BODY_BYTES = 999_999
@@ -68,36 +68,33 @@ def own_rule(route: Route, usual: BodyRule) -> BodyRule | None:
 
 
 def listed_filter() -> Fields:
-    """A route's own matcher is read after the second match, as the cleaner needs."""
-    composite = named("composite", typed(_HTTP + "composite.v3.composite.Composite"))
-    fields = {"extension_config": composite, "xds_matcher": _matcher(DEFAULT_RULE)}
-    return typed(_MATCHING + "ExtensionWithMatcher", fields)
+    return listed_slot(_matcher(DEFAULT_RULE))
 
 
 @lru_cache(maxsize=64)
 def route_config(rule: BodyRule) -> Fields:
-    return typed(_MATCHING + "ExtensionWithMatcherPerRoute", {"xds_matcher": _matcher(rule)})
+    return filled_slot(_matcher(rule))
 
 
 def _matcher(rule: BodyRule) -> Fields:
     if not (rule.limit or rule.held):
-        return {"on_no_match": _run()}
+        return {"on_no_match": running()}
     streamed = [_size_limit(rule.limit)] if rule.limit else []
     buffered = [_buffer(rule.held)]
     other_methods = buffered if rule.held == rule.limit else streamed
     # An upgrade's frames are no body.
     declares_body = {"or_matcher": {"predicate": [_longer_than(0), _has("transfer-encoding")]}}
-    choices = [({"and_matcher": {"predicate": [_has("upgrade"), {"not_matcher": declares_body}]}}, _run())]
+    choices = [({"and_matcher": {"predicate": [_has("upgrade"), {"not_matcher": declares_body}]}}, running())]
     if rule.held:  # POST, PUT and PATCH go on, so that a GET is spared the other tests
-        choices.append(({"not_matcher": _header(":method", {"prefix": "P"})}, _run(*other_methods)))
+        choices.append(({"not_matcher": _header(":method", {"prefix": "P"})}, running(*other_methods)))
     if rule.limit and rule.lingers:
-        choices.append((_longer_than(max(rule.limit, _SOCKET_BYTES)), _run(*_lingering_refusal())))
+        choices.append((_longer_than(max(rule.limit, _SOCKET_BYTES)), running(*_lingering_refusal())))
     if rule.held:
         longest = rule.held if rule.whole else min(rule.held, _SHORT_BODY_BYTES)
-        choices += [(_longer_than(longest), _run(*streamed)), (_has("content-length"), _run(*buffered))]
+        choices += [(_longer_than(longest), running(*streamed)), (_has("content-length"), running(*buffered))]
     return {
         "matcher_list": {"matchers": [{"predicate": test, "on_match": then} for test, then in choices]},
-        "on_no_match": _run(*(_measuring(rule) if rule.held else streamed)),
+        "on_no_match": running(*(_measuring(rule) if rule.held else streamed)),
     }
 
 
@@ -125,14 +122,6 @@ def _lingering_refusal() -> list[Fields]:
     slow = {"fixed_limit": {"limit_kbps": 1}, "percentage": {"numerator": 100}}
     trickle = named("trickle", typed(_HTTP + "fault.v3.fault.HTTPFault", {"response_rate_limit": slow}))
     return [_lua("oversize_unpad"), trickle, _lua("oversize_refuse")]
-
-
-def _run(*filters: Fields) -> Fields:
-    if not filters:
-        skip = typed("envoy.extensions.filters.common.matcher.action.v3.skip_action.SkipFilter")
-        return {"action": named("skip", skip)}
-    fields = {"filter_chain": {"typed_config": filters}} if filters[1:] else {"typed_config": filters[0]}
-    return {"action": named("run", typed(_HTTP + "composite.v3.composite.ExecuteFilterAction", fields))}
 
 
 def _size_limit(max_bytes: int) -> Fields:

@@ -13,19 +13,17 @@ from msgspec import Struct
 from pygress.model.gateway import Listener, Relay, Server
 from pygress.model.settings import GatewaySettings
 from pygress.model.tls import Authority, Certificate, ServerTls, TlsParameters
-from pygress.outputs.envoy import tls
-from pygress.outputs.envoy.clusters import cluster_name
+from pygress.outputs.envoy import misdirection, tls
 from pygress.outputs.envoy.manager import connection_manager, peer_rules
-from pygress.outputs.envoy.policies.addresses import rules
 from pygress.outputs.envoy.profile import Profile, Transport
+from pygress.outputs.envoy.relays import NETWORK, relay_clusters, relay_filters, relay_name
 from pygress.outputs.envoy.sources import config_source
 from pygress.outputs.envoy.wire import digest, named, wrapped
 from pygress.proto.envoy import Fields, encode, typed, typed_struct
 from pygress.proto.wire import framed
-from pygress.xds import CLUSTER, EXTENSION_CONFIG, SECRET, Key, Resource
+from pygress.xds import EXTENSION_CONFIG, SECRET, Key, Resource
 
 _FILTER_CHAINS_FIELD = 3
-_NETWORK = "envoy.extensions.filters.network."
 _ON_DEMAND = "on-demand"
 _NO_RESUMPTION = {"disable_stateless_session_resumption": True, "disable_stateful_session_resumption": True}
 
@@ -34,6 +32,10 @@ class Terminating(Struct, frozen=True):
     secret: str
     parameters: TlsParameters = TlsParameters()
     authority: Authority | None = None
+    demands_certificate: bool = False
+    other_secrets: tuple[str, ...] = ()
+    relay: Relay | None = None  # in place of HTTP
+    wildcard: str = ""  # the name of its only server, where hosts must tell that from the chain's name
 
 
 Chain = Terminating | Relay
@@ -47,36 +49,41 @@ class RenderedChain(NamedTuple):
 
 
 def chain_of(server: Server, profile: Profile) -> Chain:
-    if server.relay:
+    if server.relay and not server.tls:
         return server.relay
     if on_demand_certificate(server, profile):
         return Terminating(_ON_DEMAND)
     own = server.tls or ServerTls()
     secret = tls.secret_name(own.certificate) if own.certificate else tls.DEFAULT_SECRET
-    return Terminating(secret, own.parameters, own.client_authority)
+    others = tuple(map(tls.secret_name, own.other_certificates))
+    wildcard = server.hostname if server.is_told_apart and server.hostname.startswith("*") else ""
+    return Terminating(
+        secret, own.parameters, own.client_authority, own.demands_certificate, others, server.relay, wildcard
+    )
 
 
 def on_demand_certificate(server: Server, profile: Profile) -> Certificate | None:
-    if not (profile.on_demand_certificates and server.tls) or server.hostname.startswith("*"):
+    if not (profile.on_demand_certificates and server.tls) or server.relay or server.hostname.startswith("*"):
         return None
     return server.tls.certificate if server.tls == ServerTls(server.tls.certificate) else None
 
 
 def secrets_of(server: Server, profile: Profile) -> Iterator[tuple[str, Certificate | Authority]]:
     if server.tls and not on_demand_certificate(server, profile):
-        yield from tls.named_secrets(server.tls.certificate)
+        yield from tls.named_secrets(server.tls.certificate, *server.tls.other_certificates)
         if authority := server.tls.client_authority:
             yield tls.client_secret_name(authority), authority
 
 
 def chain_name(chain: Chain) -> str:
     if isinstance(chain, Relay):
-        return f"relay/{cluster_name(chain.backend)}/{digest(chain.access)}"
+        return relay_name(chain)
     if chain == Terminating(chain.secret):
         return chain.secret
-    return (
-        f"{chain.secret}/{digest((chain.parameters, chain.authority and tls.authority_id(chain.authority)))}"
-    )
+    settings: tuple[object, ...] = (chain.parameters, chain.authority and tls.authority_id(chain.authority))
+    if chain.demands_certificate or chain.other_secrets or chain.relay:
+        settings += (chain.demands_certificate, chain.other_secrets, chain.relay and relay_name(chain.relay))
+    return f"{chain.secret}/{digest(settings)}{misdirection.chain_suffix(chain.wildcard)}"
 
 
 def render_chain(
@@ -86,32 +93,28 @@ def render_chain(
     shared = None
     if isinstance(chain, Relay):
         fields: Fields = {"filters": _peer_filters(gateway) + relay_filters(chain)}
-        references = [(CLUSTER, cluster_name(chain.backend))]
+        references = relay_clusters(chain)
     else:
         authority = tls.authority_id(chain.authority) if chain.authority else ""
-        manager, shared = _manager_filter(listener, gateway, profile, authority, chain == _DEFAULT_CHAIN)
+        references = []
+        if chain.relay:
+            network, references = (
+                _peer_filters(gateway) + relay_filters(chain.relay),
+                relay_clusters(chain.relay),
+            )
+        else:
+            manager, shared = _manager_filter(listener, gateway, profile, authority, chain == _DEFAULT_CHAIN)
+            network = [manager]
         fields = {
-            "filters": [manager],
+            "filters": network,
             "transport_socket": tls.transport_socket(tls_context(chain, gateway, profile)),
             "transport_socket_connect_timeout": {"seconds": 60},
         }
-        references = [] if chain.secret == _ON_DEMAND else [(SECRET, chain.secret)]
+        references += ((SECRET, each) for each in (chain.secret, *chain.other_secrets) if each != _ON_DEMAND)
         references += [(SECRET, tls.client_secret_name(chain.authority))] if chain.authority else []
         references += [shared.key] if shared else []
     body = encode("envoy.config.listener.v3.listener_components.FilterChain", {"name": name, **fields})
     return RenderedChain(framed(_FILTER_CHAINS_FIELD, body), tuple(references), shared)
-
-
-def relay_filters(relay: Relay) -> list[Fields]:
-    proxy = typed(
-        _NETWORK + "tcp_proxy.v3.tcp_proxy.TcpProxy",
-        {"stat_prefix": "tcp", "cluster": cluster_name(relay.backend)},
-    )
-    forwarder = named("envoy.filters.network.tcp_proxy", proxy)
-    if relay.access is None:
-        return [forwarder]
-    guard = typed(_NETWORK + "rbac.v3.rbac.RBAC", {"stat_prefix": "tcp", "rules": rules(relay.access)})
-    return [named("envoy.filters.network.rbac", guard), forwarder]
 
 
 @lru_cache(maxsize=32)
@@ -141,27 +144,33 @@ def _peer_filters(gateway: GatewaySettings) -> list[Fields]:
     """With the PROXY protocol, a peer that is not trusted could name any client address."""
     if not (trusted := peer_rules(gateway.forwarding)):
         return []
-    guard = typed(_NETWORK + "rbac.v3.rbac.RBAC", {"stat_prefix": "peers", "rules": trusted})
+    guard = typed(NETWORK + "rbac.v3.rbac.RBAC", {"stat_prefix": "peers", "rules": trusted})
     return [named("pygress.peers", guard)]
 
 
 def tls_context(chain: Terminating, gateway: GatewaySettings, profile: Profile) -> Fields:
     common: Fields = {
-        "alpn_protocols": ["h2", "http/1.1"] if gateway.clients.http2 else ["http/1.1"],
+        "alpn_protocols": []
+        if chain.relay
+        else ["h2", "http/1.1"]
+        if gateway.clients.http2
+        else ["http/1.1"],
         "tls_params": tls.parameters(chain.parameters, gateway.tls),
     }
     if chain.secret == _ON_DEMAND:
         return _on_demand_context(common, profile)
-    common["tls_certificate_sds_secret_configs"] = [tls.sds(chain.secret, profile)]
+    common["tls_certificate_sds_secret_configs"] = [
+        tls.sds(each, profile) for each in (chain.secret, *chain.other_secrets)
+    ]
     fields: Fields = {
         "common_tls_context": common,
         "prefer_client_ciphers": chain.parameters.client_chooses_cipher,
     }
     if chain.authority:
-        lenient = {"trust_chain_verification": "ACCEPT_UNTRUSTED"}
+        lenient = {} if chain.demands_certificate else {"trust_chain_verification": "ACCEPT_UNTRUSTED"}
         common |= tls.validation(chain.authority, tls.client_secret_name(chain.authority), profile, lenient)
         # A resumed session does not remember whether its certificate was valid.
-        fields |= _NO_RESUMPTION | {"require_client_certificate": wrapped(False)}
+        fields |= _NO_RESUMPTION | {"require_client_certificate": wrapped(chain.demands_certificate)}
     return typed(tls.TLS + "tls.DownstreamTlsContext", fields)
 
 

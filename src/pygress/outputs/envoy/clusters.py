@@ -32,6 +32,9 @@ _HTTP2_WINDOWS = {
     "initial_stream_window_size": wrapped(64 << 10),
     "initial_connection_window_size": wrapped(128 << 20),
 }
+# No such cluster is ever sent, so Envoy itself answers or refuses what names it.
+NO_CLUSTER = "pygress.none"
+
 # The names of 0.1.0 hold these, in this order. Any other field counts by name, and only where it is set.
 _BACKEND_FIELDS = (
     "protocol",

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from pygress.model.policy import Phase
 from pygress.model.settings import Compression, GatewaySettings
 from pygress.outputs.envoy import bodies
+from pygress.outputs.envoy.filter_slot import listed_slot, running
 from pygress.outputs.envoy.lua_source import joined_lua as joined_lua
 from pygress.outputs.envoy.lua_source import lua_config as lua_config
 from pygress.outputs.envoy.profile import Profile
@@ -34,6 +35,8 @@ KEPT_CLIENT_LIMITS = {status: f"pygress.kept_client_limit_{status}" for status i
 KEPT_SHARED_LIMIT = "pygress.kept_shared_limit"
 ADDRESSES = "pygress.addresses"
 AUTH = "pygress.auth"
+CORS = "pygress.cors"
+AUTHORIZATION = "pygress.authorization"
 SESSION = "pygress.session"
 BANDWIDTH = "pygress.bandwidth"
 FINISH = "pygress.finish"
@@ -92,7 +95,7 @@ _RATE_LIMIT_TYPE = HTTP + "local_ratelimit.v3.LocalRateLimit"
 _KEPT_LIMITS = dict.fromkeys(KEPT_CLIENT_LIMITS.values(), Phase.CLIENT_LIMIT) | {
     KEPT_SHARED_LIMIT: Phase.SHARED_LIMIT
 }
-OPTIONAL = (*(each.name for each in ROUTE_FILTERS), *_KEPT_LIMITS)
+OPTIONAL = (*(each.name for each in ROUTE_FILTERS), *_KEPT_LIMITS, CORS, AUTHORIZATION)
 
 
 def http_filters(gateway: GatewaySettings, profile: Profile, tls: bool) -> list[Fields]:
@@ -100,6 +103,11 @@ def http_filters(gateway: GatewaySettings, profile: Profile, tls: bool) -> list[
     phased = [(each.phase, each.listed(profile)) for each in ROUTE_FILTERS]
     for name, phase in _KEPT_LIMITS.items():
         phased.append((phase, _discovered(name, _RATE_LIMIT_TYPE, profile) | {"disabled": True}))
+    for name, phase, config in (
+        (CORS, Phase.PREPARATION, typed(HTTP + "cors.v3.cors.Cors")),
+        (AUTHORIZATION, Phase.AUTHENTICATION, listed_slot({"on_no_match": running()})),
+    ):
+        phased.append((phase, named(name, config) | {"disabled": True}))
     phased.append((Phase.BODY, named(BODY, bodies.listed_filter())))
     if tls:
         routes_win = {"most_specific_header_mutations_wins": True}

@@ -6,10 +6,11 @@ from pygress.model.gateway import Listener, ListenerProtocol, Relay
 from pygress.model.routes import ANY_HOST
 from pygress.model.settings import GatewaySettings
 from pygress.outputs.envoy import filters, scopes
-from pygress.outputs.envoy.chains import RenderedChain, relay_filters
+from pygress.outputs.envoy.chains import RenderedChain
 from pygress.outputs.envoy.clusters import BUFFER_BYTES, cluster_name
 from pygress.outputs.envoy.manager import connection_manager
 from pygress.outputs.envoy.profile import Profile
+from pygress.outputs.envoy.relays import datagram_filter, relay_clusters, relay_filters
 from pygress.outputs.envoy.wire import named, socket_address, wrapped
 from pygress.proto.envoy import Fields, encode, typed
 from pygress.xds import CLUSTER, EXTENSION_CONFIG, LISTENER, ROUTE_CONFIGURATION, Key, Resource
@@ -47,16 +48,12 @@ def tls_listener(
 
 
 def relay_listener(listener: Listener, relay: Relay, profile: Profile) -> Resource:
-    cluster = cluster_name(relay.backend)
     fields = _base(listener, profile, listener.expects_proxy_protocol)
     if listener.protocol is ListenerProtocol.UDP:
-        route = typed("envoy.extensions.filters.udp.udp_proxy.v3.route.Route", {"cluster": cluster})
-        config = {"stat_prefix": "udp", "matcher": {"on_no_match": {"action": named("route", route)}}}
-        proxy = typed("envoy.extensions.filters.udp.udp_proxy.v3.udp_proxy.UdpProxyConfig", config)
-        fields["listener_filters"] = [named("envoy.filters.udp_listener.udp_proxy", proxy)]
+        fields["listener_filters"] = [datagram_filter(relay)]
     else:
         fields["filter_chains"] = [{"filters": relay_filters(relay)}]
-    return Resource(LISTENER, listener.name, encode(_LISTENER, fields), ((CLUSTER, cluster),))
+    return Resource(LISTENER, listener.name, encode(_LISTENER, fields), tuple(relay_clusters(relay)))
 
 
 def _http_base(listener: Listener, settings: GatewaySettings, profile: Profile) -> Fields:

@@ -11,6 +11,7 @@ from pygress.outputs.envoy.filters import RBAC, http_filters
 from pygress.outputs.envoy.forwarded_for import plain_addresses
 from pygress.outputs.envoy.http_options import MAX_HEADER_COUNT, case_preserving
 from pygress.outputs.envoy.log_format import noting_filter
+from pygress.outputs.envoy.misdirection import server_header
 from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.sources import config_source
 from pygress.outputs.envoy.statistics import traffic_loggers
@@ -38,6 +39,7 @@ def connection_manager(
     """`client_authority` names the authority whose certificates this filter chain asks for."""
     tls = listener.protocol is ListenerProtocol.TLS
     mutations = _own_headers(listener.table, profile, client_authority)
+    mutations += _replacing(server_header(listener))
     mutations += _forwarded_headers(gateway.forwarding, listener)
     fields = {
         "stat_prefix": "https" if tls else "http",

@@ -7,10 +7,11 @@ from pygress.model import guards, policies
 from pygress.model.headers import ForwardedChain, HeaderEdits
 from pygress.model.routes import Forward, Redirect, Respond, Route
 from pygress.model.rpc import DubboCall, GrpcTranscoding
+from pygress.model.rule_filters import CrossOrigin, ExternalAuthorization, HeaderAffinity, Mirrors
 from pygress.model.settings import GatewaySettings
 from pygress.model.text import Source, Text, Variable
 from pygress.outputs.envoy import filters
-from pygress.outputs.envoy.clusters import cluster_name
+from pygress.outputs.envoy.clusters import NO_CLUSTER, cluster_name
 from pygress.outputs.envoy.draft import METADATA, Draft
 from pygress.outputs.envoy.matches import route_match, with_headers
 from pygress.outputs.envoy.policies import (
@@ -24,6 +25,7 @@ from pygress.outputs.envoy.policies import (
     responses,
     rewrites,
     rpc,
+    rule_filters,
     stickiness,
     telemetry,
 )
@@ -32,8 +34,6 @@ from pygress.proto.envoy import Fields, struct
 
 _SHUT_BODY = "This route is shut because of an error in its configuration.\n"
 _NO_TIMEOUT = duration(0)
-# No such cluster is ever sent, so Envoy answers the share that names it.
-_NO_CLUSTER = "pygress.none"
 _NO_CLUSTER_CODES = {404: "NOT_FOUND", 500: "INTERNAL_SERVER_ERROR", 503: "SERVICE_UNAVAILABLE"}
 
 
@@ -66,6 +66,10 @@ RENDERERS: dict[type, Callable[[Any, Draft], None]] = {
     policies.SizedBody: _spelt_elsewhere,
     policies.Bandwidth: limits.bandwidth,
     policies.Telemetry: telemetry.telemetry,
+    CrossOrigin: rule_filters.cross_origin,
+    ExternalAuthorization: rule_filters.external_authorization,
+    HeaderAffinity: rule_filters.header_affinity,
+    Mirrors: rule_filters.mirrors,
     DubboCall: rpc.dubbo_call,
     GrpcTranscoding: rpc.grpc_transcoding,
 }
@@ -160,7 +164,7 @@ def _clusters(action: Forward, draft: Draft) -> Fields:
         return {"cluster": cluster_name(first.backend)}
     clusters = [
         {
-            "name": cluster_name(item.backend) if item.backend else _NO_CLUSTER,
+            "name": cluster_name(item.backend) if item.backend else NO_CLUSTER,
             "weight": wrapped(item.weight),
             **headers.header_fields(item.headers, draft),
             **({"host_rewrite_literal": item.host_rewrite} if item.host_rewrite else {}),

@@ -12,7 +12,7 @@ from msgspec import structs
 
 from pygress.diagnostics import Code, Diagnostic, Effect, Field, Ref
 from pygress.model import regex
-from pygress.model.backends import Backend, FixedAddress, Protocol
+from pygress.model.backends import Backend
 from pygress.model.gateway import Listener, Relay, Server
 from pygress.model.guards import ClientCheck
 from pygress.model.matching import ANY_PATH, EVERYTHING, Match, PathKind, PathMatch
@@ -24,7 +24,6 @@ Part = Route | Host | Server | Listener | Backend | Certificate | Authority
 P = TypeVar("P", Route, Host, Server)
 
 _SHUT = Shut("quarantined: a proxy rejected it")
-_CLOSED = Relay(Backend(FixedAddress("quarantined", ()), Protocol.RAW))
 _ALL_SHUT = Route(Origin(None), (EVERYTHING,), _SHUT)
 
 
@@ -89,9 +88,14 @@ def screened_host(host: Host, refusals: Refusals, diagnostics: list[Diagnostic])
 
 def screened_server(server: Server, refusals: Refusals, diagnostics: list[Diagnostic]) -> Server | None:
     subject = f"the TLS settings of {server.hostname!r}"
-    closed = Server(server.hostname, relay=_CLOSED)
+    closed = Server(server.hostname, relay=Relay())
     candidates = [closed]
-    if tls := server.tls:
+    if (tls := server.tls) and (server.relay or server.is_told_apart or tls.other_certificates):
+        # Its gateway may have no default certificate to serve instead.
+        if cause := refusals.cause(tls.certificate, *tls.other_certificates, tls.client_authority):
+            diagnostics.append(_rejected(subject, cause, Effect.NOT_SERVED, None))
+            return closed
+    elif tls:
         if tls.certificate and (cause := refusals.cause(tls.certificate)):
             effect = Effect.DEFAULT_CERTIFICATE
             diagnostics.append(_rejected("its certificate", cause, effect, tls.certificate.secret))

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from pygress.diagnostics import Diagnostic
 from pygress.model.gateway import INGRESS_TABLE
-from pygress.model.matching import EVERYTHING
+from pygress.model.matching import EVERYTHING, SERVER
 from pygress.model.routes import Host
 from pygress.model.settings import Forwarding, GatewaySettings
-from pygress.outputs.envoy import bodies, filters, scopes
+from pygress.outputs.envoy import bodies, filters, misdirection, scopes
 from pygress.outputs.envoy.clusters import cluster_name
 from pygress.outputs.envoy.draft import Draft
 from pygress.outputs.envoy.kept_counts import keep_counts
@@ -54,6 +54,8 @@ def render_host(host: Host, scoped: bool, gateway: Callable[[], GatewaySettings]
         [] if scoped else [cleaner_route() | {"match": {"prefix": "/", "headers": [scopes.needs_cleaning()]}}]
     )
     routes += [_NO_TRACE] if host.refuses_trace else []
+    if host.only_through:
+        routes.append(misdirection.refusal(host.only_through))
     routes += (labelled(route, draft.route) for draft in drafts for route in envoy_routes(draft))
     if host.hsts and not (host.routes and EVERYTHING in host.routes[-1].matches):
         routes.append(_NOT_FOUND)  # without a route, the host's filters would not add the header
@@ -126,6 +128,7 @@ def _table_head(table: str, name: str, forwarding: Forwarding) -> bytes:
         *scopes.key_headers(table),
         AUTHORITY_HEADER,
         SUBJECT_HEADER,
+        SERVER,
         "x-envoy-external-address",
         "proxy",
     ]

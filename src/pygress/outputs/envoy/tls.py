@@ -15,6 +15,7 @@ AUTHORITY_HEADER = "x-pygress-client-ca"
 SUBJECT_HEADER = "x-pygress-client-subject"
 DEFAULT_SECRET = "default/"  # no host name has a slash, so on-demand names cannot collide with ours
 
+_SYSTEM_ROOTS = "/etc/ssl/certs/ca-certificates.crt"
 _MAX_DEPTH = 100
 _VERSIONS = {version: version.value.replace(".", "_") for version in TlsVersion}
 # TLS 1.0 and 1.1 can use none of Envoy's default suites.
@@ -36,7 +37,11 @@ _SIGNATURES = (
 
 def secret_name(material: Certificate | Authority) -> str:
     kind = "certificate" if isinstance(material, Certificate) else "authority"
-    return f"{kind}/{material.secret.qualified_name}"
+    refs = (material.secret, *(material.also_from if isinstance(material, Authority) else ()))
+    names = (
+        ref.qualified_name if ref.kind == "Secret" else f"{ref.kind}/{ref.qualified_name}" for ref in refs
+    )
+    return f"{kind}/{'+'.join(names)}"
 
 
 def named_secrets(*materials: Certificate | Authority | None) -> list[tuple[str, Certificate | Authority]]:
@@ -105,15 +110,17 @@ def backend_socket(tls: BackendTls, protocols: list[str], profile: Profile) -> F
     common: Fields = {"alpn_protocols": protocols, "tls_params": offered}
     if tls.certificate:
         common["tls_certificate_sds_secret_configs"] = [sds(secret_name(tls.certificate), profile)]
-    if tls.authority:
-        names = [
-            {"san_type": kind, "matcher": {"exact": tls.expected_name}}
-            for kind in ("DNS", "IP_ADDRESS")
-            if tls.expected_name
+    names = [(kind, tls.expected_name) for kind in ("DNS", "IP_ADDRESS") if tls.expected_name]
+    names += (("URI" if "://" in name else "DNS", name) for name in tls.alternative_names)
+    demands = {
+        "match_typed_subject_alt_names": [
+            {"san_type": kind, "matcher": {"exact": name}} for kind, name in names
         ]
-        common |= validation(
-            tls.authority, secret_name(tls.authority), profile, {"match_typed_subject_alt_names": names}
-        )
+    }
+    if tls.authority:
+        common |= validation(tls.authority, secret_name(tls.authority), profile, demands)
+    elif tls.trusts_system:
+        common["validation_context"] = {"trusted_ca": {"filename": _SYSTEM_ROOTS}, **demands}
     renegotiates = tls.suits_old_servers and not protocols  # HTTP/2 forbids it
     fields = {"sni": tls.sni, "common_tls_context": common, "allow_renegotiation": renegotiates}
     return transport_socket(typed(TLS + "tls.UpstreamTlsContext", fields))

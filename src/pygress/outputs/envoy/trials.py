@@ -13,6 +13,7 @@ from pygress.model.settings import GatewaySettings
 from pygress.model.tls import Authority, Certificate
 from pygress.outputs.envoy import chains, clusters, filters, listeners, tables, tls
 from pygress.outputs.envoy.profile import Profile
+from pygress.outputs.envoy.relays import relay_filters
 from pygress.outputs.envoy.wire import duration, named, socket_address, wrapped
 from pygress.proto.envoy import Fields, encode, type_url, typed
 from pygress.proto.wire import framed
@@ -42,7 +43,7 @@ def of_servers(servers: Sequence[Server], settings: GatewaySettings, profile: Pr
     fields = {TRIAL: Fields()}
     for hostname, chain in by_host.items():
         if isinstance(chain, Relay):
-            fields[names[hostname]] = {"filters": chains.relay_filters(chain)}
+            fields[names[hostname]] = {"filters": relay_filters(chain)}
         else:
             socket = tls.transport_socket(chains.tls_context(chain, settings, profile))
             fields[names[hostname]] = {"transport_socket": socket}
@@ -51,7 +52,7 @@ def of_servers(servers: Sequence[Server], settings: GatewaySettings, profile: Pr
 
 
 def of_relay(relay: Relay) -> Resource:
-    return _listener({"filters": chains.relay_filters(relay)})
+    return _listener({"filters": relay_filters(relay)})
 
 
 def of_material(material: Certificate | Authority) -> Resource:

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from pygress.model import guards, policies, rpc
+from pygress.model import guards, policies, rpc, rule_filters
 from pygress.model.backends import Backend, RegistryAddress
 from pygress.model.headers import ForwardedChain, HeaderEdits
 from pygress.model.matching import Condition
@@ -69,6 +69,17 @@ ANSWERS: dict[type, Answer] = {
     policies.RequestBuffering: _WRAPPED,
     policies.SizedBody: Answer(Support.WRAPPED, "Only under a body limit of 32 MiB or less."),
     policies.Bandwidth: _WRAPPED,
+    **dict.fromkeys(
+        (
+            rule_filters.CrossOrigin,
+            rule_filters.ExternalAuthorization,
+            rule_filters.HeaderAffinity,
+            rule_filters.Mirrors,
+        ),
+        Answer(
+            Support.UNSUPPORTED, "It comes from the Gateway API, which istiod serves itself.", essential=True
+        ),
+    ),
     rpc.DubboCall: Answer(
         Support.WRAPPED, "Dubbo needs `--istio-companion-socket`, or its routes are shut.", essential=True
     ),

@@ -55,7 +55,7 @@ def _forwards(
             port,
             port,
             protocol,
-            relay=Relay(backend),
+            relay=Relay.to(backend),
             expects_proxy_protocol=bool(target["expects"]),
             origin=ref,
         )

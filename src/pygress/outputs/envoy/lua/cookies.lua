@@ -45,6 +45,9 @@ local function finish_affinity_cookie(headers, affinity, notes)
     if name ~= affinity.cookie and name ~= affinity.cookie .. "-canary" then
       return cookie
     end
+    if affinity.transient then
+      cookie = cookie:gsub("; Max%-Age=%d+", "")
+    end
     return (old_browser and cookie:gsub("; SameSite=None", "") or cookie) .. (secure and "; Secure" or "")
   end)
 end

@@ -33,12 +33,13 @@ def retry(policy: Retry, draft: Draft) -> None:
 def mirror(policy: Mirror, draft: Draft) -> None:
     share = {"numerator": round(policy.percent * 100), "denominator": "TEN_THOUSAND"}
     draft.forwarding["request_mirror_policies"] = [
+        *draft.forwarding.get("request_mirror_policies", ()),
         {
             "cluster": cluster_name(policy.backend),
             "runtime_fraction": {"default_value": share},
             "disable_shadow_host_suffix_append": True,
             "host_rewrite_literal": policy.host,
-        }
+        },
     ]
 
 
@@ -56,4 +57,6 @@ def _retry_policy(policy: Retry, once_sent: bool) -> Fields:
         "host_selection_retry_max_attempts": 40,
     }
     fields |= {} if policy.statuses else {"retry_back_off": _AT_ONCE}
+    if policy.backoff:
+        fields["retry_back_off"] = {"base_interval": duration(policy.backoff)}
     return fields | ({"per_try_timeout": duration(policy.per_try_timeout)} if policy.per_try_timeout else {})

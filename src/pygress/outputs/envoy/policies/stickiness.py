@@ -27,19 +27,23 @@ def affinity(policy: Affinity, draft: Draft) -> None:
     if policy.pinned:
         name = "envoy.extensions.http.stateful_session.cookie.v3.cookie.CookieBasedSessionState"
         state = named("envoy.http.stateful_session.cookie", typed(name, {"cookie": cookie}))  # found by name
-        session = {"stateful_session": {"session_state": state}}
-        per_route = filters.HTTP + "stateful_session.v3.stateful_session.StatefulSessionPerRoute"
-        draft.filter_configs[filters.SESSION] = typed(per_route, session)
+        keep_session(state, draft)
     else:
         draft.forwarding["hash_policy"] = [{"cookie": cookie}]
     draft.script(filters.PREPARE).setdefault("response", {})["affinity"] = {
         "cookie": policy.cookie,
         "secure": policy.secure,
+        **({"transient": True} if policy.ends_with_browser else {}),
         "scheme": draft.template((Variable(Source.SCHEME),)),
         "agent": draft.template(
             (Variable(Source.HEADER, "user-agent"),) if policy.spare_old_browsers else ()
         ),
     }
+
+
+def keep_session(state: Fields, draft: Draft) -> None:
+    per_route = filters.HTTP + "stateful_session.v3.stateful_session.StatefulSessionPerRoute"
+    draft.filter_configs[filters.SESSION] = typed(per_route, {"stateful_session": {"session_state": state}})
 
 
 def _native_key(policy: Hashing) -> Fields | None:

@@ -69,7 +69,7 @@ class Inquiry:
     def _listener(self, listener: Listener) -> Steps[None]:
         if listener.protocol is ListenerProtocol.TLS:
             yield from self._servers(listener.port)
-        elif listener.relay and (yield trials.of_relay(Relay(listener.relay.backend))) is None:
+        elif listener.relay and (yield trials.of_relay(Relay(listener.relay.shares))) is None:
             yield from self._blame(listener, trials.of_relay(listener.relay))
 
     def _servers(self, port: int) -> Steps[None]:

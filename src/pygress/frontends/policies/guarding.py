@@ -1,29 +1,58 @@
 """The guards and limits of one path."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from msgspec import structs
 
-from pygress.diagnostics import Code, Effect
+from pygress.diagnostics import Code, Diagnostic, Effect, Ref
+from pygress.frontends.annotations.behaviour import Behaviour
+from pygress.frontends.annotations.configmap.defaults import Defaults
 from pygress.frontends.annotations.families.access import effective
 from pygress.frontends.annotations.families.external_auth import AuthCall
-from pygress.frontends.ingress.context import HostContext
-from pygress.frontends.ingress.entries import Entry
 from pygress.frontends.resolve import variables
+from pygress.frontends.resolve.lookup import Lookup
 from pygress.frontends.resolve.loopback import LoopbackRefused
 from pygress.frontends.resolve.urls import Url, backend_at
 from pygress.model.guards import Authentication, AuthService, IpAccess
+from pygress.model.matching import EVERYTHING
 from pygress.model.policy import Policy
+from pygress.model.routes import Origin, Respond, Route
 
 
 class Unguardable(Exception):
     """A guard cannot be honoured on this host. The cause has been reported."""
 
 
-def guards_of(entry: Entry, context: HostContext) -> Iterator[Policy]:
-    behaviour, defaults = entry.ingress.behaviour, context.defaults
+class GuardedPath(NamedTuple):
+    owner: Ref
+    written: str
+    literal: str  # compared with the paths that are spared authentication
+
+
+class GuardContext(NamedTuple):
+    host: str
+    defaults: Defaults
+    lookup: Lookup
+    diagnostics: list[Diagnostic]
+
+
+def shut_reason(diagnostics: Iterable[Diagnostic]) -> str:
+    denials = (Effect.ROUTE_DENIED, Effect.HOST_DENIED)
+    return next((f"{each.code}: {each.message}" for each in diagnostics if each.effect in denials), "")
+
+
+def blocked_clients(defaults: Defaults, config_map: Ref | None) -> Iterator[Route]:
+    """It goes before all other routes of a host."""
+    if blocked := defaults.blocked_requests:
+        origin = Origin(config_map, role="blocked clients", guard="blocked-client")
+        yield Route(origin, tuple(EVERYTHING.narrowed(condition) for condition in blocked), Respond(403))
+
+
+def guards_of(behaviour: Behaviour, path: GuardedPath, context: GuardContext) -> Iterator[Policy]:
+    defaults = context.defaults
     access, call = behaviour.access, behaviour.external_auth.call
-    if (call or behaviour.passwords) and not entry.key[0].startswith(defaults.paths_without_auth):
+    if (call or behaviour.passwords) and not path.literal.startswith(defaults.paths_without_auth):
         any_suffices = behaviour.external_auth.any_suffices
         service = _service(call, context) if call else None
         # As in nginx, a deny list alone admits nobody: then only the password or the service can.
@@ -31,23 +60,23 @@ def guards_of(entry: Entry, context: HostContext) -> Iterator[Policy]:
         checks = (addresses, behaviour.passwords, service)
         yield Authentication(tuple(check for check in checks if check), any_suffices)
         access = None if any_suffices else access
-    if access := address_guard(access, context):
+    if access := address_guard(access, defaults):
         yield access
-    bucket = entry.ingress.ref.qualified_name
+    bucket = path.owner.qualified_name
     if per_client := behaviour.limits.per_client:
         yield structs.replace(per_client, bucket=bucket, status=defaults.limit_status)
     if shared := behaviour.limits.shared:
-        yield structs.replace(shared, bucket=f"{bucket} {entry.path}")
+        yield structs.replace(shared, bucket=f"{bucket} {path.written}")
 
 
-def address_guard(own: IpAccess | None, context: HostContext) -> IpAccess | None:
+def address_guard(own: IpAccess | None, defaults: Defaults) -> IpAccess | None:
     own = effective(own)
-    if not (blocked := context.defaults.blocked_ranges):
+    if not (blocked := defaults.blocked_ranges):
         return own
     return IpAccess(own.allow, own.deny + blocked) if own else IpAccess(None, blocked)
 
 
-def _service(call: AuthCall, context: HostContext) -> AuthService:
+def _service(call: AuthCall, context: GuardContext) -> AuthService:
     from_request = (variables.HOST, variables.AUTHORITY)
     authority = variables.joined(
         tuple(context.host if part in from_request else part for part in call.url.authority)
