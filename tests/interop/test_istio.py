@@ -3,10 +3,8 @@
 import base64
 import hashlib
 import ssl
-import subprocess
 
 import pytest
-import yaml
 
 from tests.support.istio.istiod import NAMESPACE, Mesh
 from tests.support.istio.stack import (
@@ -22,7 +20,7 @@ from tests.support.istio.stack import (
 from tests.support.manifests.builders import ingress, secret, service
 from tests.support.ports import free_port
 from tests.support.traffic.echo import Echo
-from tests.support.traffic.gateway import PYGRESS, send, trusting
+from tests.support.traffic.gateway import Gateway, trusting
 from tests.support.waiting import wait_until
 
 ODD_PATHS = ["/admin", "//admin", "/x/../admin", "/%61dmin", "/x%2f..%2fadmin", "/./admin/", "/admin%2Fx"]
@@ -257,39 +255,77 @@ def test_an_edit_a_deletion_and_a_restart(stack):
     wait_until(has_caught_up, "istiod to reconnect", timeout=120)
 
 
-def test_a_guard_is_shut_until_both_envoy_filters_arrive(stack, tmp_path):
-    """Another istiod reads `pygress render` from a folder, one piece at a time."""
-    folder, port = tmp_path / "config", free_port()
-    folder.mkdir()
-    objects = [
-        ingress("open", "gap.test", "a"),
-        ingress("admin", "gap.test", "b", path="/admin", annotations=FRIENDS_ONLY),
-        *service("a", 80),
-        *service("b", 80),
-    ]
-    command = [*PYGRESS, "render", "-", "--to", "istio", "--istio-http-port", str(port)]
-    printed = subprocess.run(
-        command, input=yaml.dump_all(objects), capture_output=True, text=True, check=True
+def test_a_plain_host_needs_no_script_to_route_odd_paths(stack):
+    stack.apply(
+        stack.certificate("plain", "plain.test"),
+        ingress("plain", "plain.test", "b", path="/api/v1", secret="plain"),
     )
-    manifests = list(yaml.safe_load_all(printed.stdout))
-    native = [manifest for manifest in manifests if manifest["kind"] != "EnvoyFilter"]
-    routes = [m for m in manifests if m["metadata"]["name"].startswith("pygress-route-")]
-    mesh = Mesh(stack.cluster, tmp_path, f"fs://{folder}")
+    wait_until(lambda: get("plain.test", "/api/v1", tls=True).status == 200, "the certificate")
+    expected = dict.fromkeys(("//api//v1", "/api%2Fv1/x", "/%61pi/v1", "/x/../api/v1", "/api/v1/.x"), 200)
+    expected |= {"/api/v1x": 404, "/api/v1/../x": 404, "/api/v1/..%2fx": 400, "/api/v1%2f%2e%2e": 400}
+    assert {path: get("plain.test", path, tls=True).status for path in expected} == expected
+    assert get("plain.test.", "/api/v1", tls=True, sni="plain.test").status == 200
+    assert get("plain.test", "/api/v1", tls=True, method="POST", body=b"x" * (2**20 + 1)).status == 413
 
-    def load(chosen):
-        (tmp_path / "draft").write_text(yaml.dump_all(chosen))
-        (tmp_path / "draft").replace(folder / "all.yaml")
 
-    def statuses(client, **details):
-        return {send(port, "gap.test", path, client=client, **details).status for path in ODD_PATHS}
+@pytest.mark.parametrize("beside", [{}, {"auth-url": f"http://{POD}:9000/check"}], ids=["first", "all"])
+def test_guards_hold_over_https_with_the_first_script_and_with_all(stack, beside):
+    host = f"secure{len(beside)}.test"
+    name, details = host.partition(".")[0], {"secret": host}
+    stack.apply(
+        stack.certificate(host, host),
+        ingress(f"{name}-open", host, "a", **details),
+        ingress(f"{name}-admin", host, "b", path="/admin", annotations=FRIENDS_ONLY, **details),
+        ingress(f"{name}-old", host, "b", path="/old", annotations={"rewrite-target": "/new"}, **details),
+        ingress(f"{name}-sso", host, "b", path="/sso", annotations=beside, **details),
+    )
+    wait_until(lambda: get(host, tls=True).status == 200, "the certificate")
+    for spelling in (host, f"{host}."):
+        assert {get(spelling, path, tls=True, sni=host).status for path in ODD_PATHS} == {403}
+    assert {get(host, path, tls=True, client=FRIEND).echo["backend"] for path in ODD_PATHS} == {"b"}
+    assert [get(host, path, tls=True).echo["path"] for path in ("//x", "//old")] == ["//x", "/new"]
+    assert get(host, "//sso", tls=True).status == (401 if beside else 200)
 
-    load(native)
-    with mesh.istiod(), mesh.gateway():
-        wait_until(lambda: send(port, "gap.test").status == 200, "the open route")
-        assert statuses(STRANGER) == {503}
-        load([*native, *routes])
-        wait_until(lambda: FRIEND in mesh.envoy_config(), "the routes' EnvoyFilter")
-        assert statuses(STRANGER) == statuses(STRANGER, headers={"x-envoy-internal": "pygress"}) == {503}
-        load(manifests)
-        wait_until(lambda: statuses(FRIEND) == {200}, "the listeners' EnvoyFilter")
-        assert statuses(STRANGER) == {403}
+
+def test_hosts_with_the_same_rate_limit_count_apart(stack):
+    rules = {"limit-rpm": "2", "limit-burst-multiplier": "1", "ssl-redirect": "false"}
+    hosts = ["one.rate.test", "two.rate.test"]
+    stack.apply(
+        stack.certificate("rates", *hosts),
+        *(ingress(host, host, "a", annotations=rules, secret="rates") for host in hosts),
+    )
+    wait_until(lambda: all(get(h, tls=True, client=FRIEND).certificate for h in hosts), "the certificates")
+    for tls in (False, True):
+        for host in hosts:
+            statuses = [get(host, "//", tls=tls).status for _ in range(4)]
+            assert (statuses[0], get(host, tls=tls).status) == (200, 503)
+
+
+def test_editing_a_guard_fails_no_request(stack):
+    def friends_and(network):
+        rules = {"allowlist-source-range": f"{FRIEND}/32,{network}"}
+        return ingress("edited", "edited.test", "a", annotations=rules)
+
+    stack.apply(friends_and("192.0.2.0/24"))
+    statuses = set()
+
+    def admits_strangers():
+        statuses.update(get("edited.test", client=FRIEND).status for _ in range(10))
+        return get("edited.test").status == 200
+
+    stack.cluster.apply(friends_and(f"{STRANGER}/32"))
+    wait_until(admits_strangers, "the edit")
+    assert statuses == {200}
+
+
+def test_istiod_verifies_the_source_over_tls(stack, tmp_path):
+    port, authority = free_port(), stack.cluster.authority
+    certificate, key = authority.issue("mcp", "mcp.test")
+    stack.cluster.apply(secret("mcp-ca", {"ca.crt": authority.certificate.read_bytes()}, NAMESPACE))
+    flags = ["--mcp-port", port, "--mcp-cert", certificate, "--mcp-key", key]
+    source = Gateway(tmp_path / "pygress", *flags, command="serve")
+    source.write(ingress("web", "a.test", "a"))
+    settings = {"mode": "SIMPLE", "credentialName": "mcp-ca", "sni": "mcp.test"}
+    mesh = Mesh(stack.cluster, tmp_path, {"address": f"xds://127.0.0.1:{port}", "tlsSettings": settings})
+    with source, mesh.istiod():
+        assert "VirtualService" in {kind for kind, _ in mesh.accepted()}

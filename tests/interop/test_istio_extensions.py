@@ -114,6 +114,10 @@ def test_an_mcp_session_stays_on_its_endpoint(stack):
         pair = service("pair", c.port, d.port, address=POD)
         pair[-1]["endpoints"] = [{"addresses": [OTHER_POD]}]
         stack.apply(*pair, with_higress(ingress("mcp", "mcp.test", "pair"), load_balance="mcp-sse"))
+        backends = set()
+        wait_until(
+            lambda: backends.add(get("mcp.test").echo.get("backend")) or backends >= {"c", "d"}, "both pods"
+        )
         opened = get("mcp.test", method="POST", headers={"x-echo-header": "mcp-session-id: s1"})
         session = {"mcp-session-id": opened.headers["mcp-session-id"]}
         seen = [get("mcp.test", method="POST", headers=session).echo for _ in range(20)]
