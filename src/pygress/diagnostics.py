@@ -49,6 +49,7 @@ class Code(StrEnum):
     BAD_BACKEND = "bad-backend"
     BAD_SECRET = "bad-secret"
     BAD_CERTIFICATE = "bad-certificate"
+    ACME_FAILED = "acme-failed"
     UNKNOWN_ANNOTATION = "unknown-annotation"
     UNSUPPORTED_ANNOTATION = "unsupported-annotation"
     NEEDLESS_ANNOTATION = "needless-annotation"

@@ -34,6 +34,7 @@ class Metrics:
         if nginx_metrics:
             self._nginx.register(NginxExpiries(model))
             self._registry.register(NginxExpiries(model))
+        self._registry.register(_OrderFailures(model))
         self.build_seconds = self._histogram("build", "Time to turn a batch of changes into configuration")
         self.push_seconds = self._histogram("push", "Time from publishing until every proxy has answered")
         self._lag_seconds = self._histogram("loop_lag", "How late the event loop runs a timer")
@@ -67,6 +68,21 @@ class Metrics:
 
     def _gauge(self, name: str, text: str, *labels: str) -> Gauge:
         return Gauge(f"pygress_{name}", text, labels, registry=self._registry)
+
+
+class _OrderFailures(Collector):
+    def __init__(self, model: Model) -> None:
+        self._failures = model.certificate_failures.values
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        family = GaugeMetricFamily(
+            "pygress_acme_failures",
+            "Orders for a certificate that failed in a row",
+            labels=("namespace", "secret"),
+        )
+        for secret, count in self._failures.copy().items():
+            family.add_metric((secret.namespace, secret.name), count)
+        yield family
 
 
 class _Expiries(Collector):

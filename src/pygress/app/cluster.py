@@ -5,7 +5,7 @@ import contextlib
 import secrets
 import socket
 from collections.abc import AsyncIterator, Callable, Coroutine
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pygress.app.gateway_operator import GatewayOperator
 from pygress.app.settings import Settings, StartupError
@@ -23,6 +23,9 @@ from pygress.operator.status.events import EventWriter
 from pygress.sources.kubernetes import KubernetesSource, WatchScope
 from pygress.sources.store import Store
 
+if TYPE_CHECKING:
+    from pygress.app.acme import AutomaticCertificates
+
 Duty = Callable[[], Coroutine[Any, Any, None]]  # of the holder of the Lease
 
 
@@ -35,7 +38,13 @@ class Cluster:
     """Sets `synced` once the store holds the cluster. The caller sets `ready` once the engine does."""
 
     def __init__(
-        self, settings: Settings, store: Store, engine: Translation, rounds: Rounds, feeds: Feeds
+        self,
+        settings: Settings,
+        store: Store,
+        engine: Translation,
+        rounds: Rounds,
+        feeds: Feeds,
+        acme: "AutomaticCertificates | None" = None,
     ) -> None:
         self.synced = asyncio.Event()
         self.ready = asyncio.Event()
@@ -44,6 +53,7 @@ class Cluster:
         self._engine = engine
         self._rounds = rounds
         self._feeds = feeds
+        self._acme = acme
         if settings.cluster.publish_service and settings.cluster.publish_addresses:
             raise StartupError("--publish-service and --publish-address exclude each other")
 
@@ -64,6 +74,7 @@ class Cluster:
                         EventWriter(client, self._store, self._engine.findings, source.statuses).run()
                     )
                 duties += self._ingress_duties(tasks, client, source)
+                duties += [self._acme.in_cluster(client, tasks).run] if self._acme else []
                 if duties:
                     tasks.create_task(self._stand_for_election(client, scope.controller_namespace, duties))
 

@@ -33,6 +33,7 @@ from pygress.sources.store import Store
 from pygress.sources.wasm import WasmModules
 
 if TYPE_CHECKING:
+    from pygress.app.acme import AutomaticCertificates
     from pygress.app.cluster import Cluster
 
 log = logging.getLogger(__name__)
@@ -76,9 +77,11 @@ class ControlPlane:
     async def run(self) -> None:
         """Serves nothing until every source has synced, and then follows them until cancelled."""
         self.collector.pause()
-        cluster = self._connect_cluster()
+        acme = self._automatic_certificates()
+        cluster = self._connect_cluster(acme)
         await in_abandonable_thread(self._files.load)  # nothing else touches the store yet
         self._certificates.load()
+        issuer = acme.in_folder() if acme and not cluster else None
         self._journal.follow(self.engine.findings, self._note_problem)
         self._journal.settle()
         self.rounds.after.insert(0, self._journal.settle)  # first, so that a failure to publish is shown
@@ -94,13 +97,25 @@ class ControlPlane:
             tasks.create_task(self._files.watch())
             tasks.create_task(self._certificates.watch())
             tasks.create_task(self.metrics.measure_lag())
+            if issuer:
+                tasks.create_task(issuer.run())
 
-    def _connect_cluster(self) -> "Cluster | None":
+    def _automatic_certificates(self) -> "AutomaticCertificates | None":
+        if not self.settings.acme.acme_email:
+            return None
+        from pygress.app.acme import AutomaticCertificates
+
+        async def unserved() -> list[str]:
+            return await self.unapplied() or await self.unready()
+
+        return AutomaticCertificates(self.settings, self.store, self.model, unserved)
+
+    def _connect_cluster(self, acme: "AutomaticCertificates | None") -> "Cluster | None":
         if not self.settings.kubernetes:
             return None
         from pygress.app.cluster import Cluster
 
-        return Cluster(self.settings, self.store, self.engine, self.rounds, self.feeds)
+        return Cluster(self.settings, self.store, self.engine, self.rounds, self.feeds, acme)
 
     async def _sync_sources(self, tasks: asyncio.TaskGroup, cluster: "Cluster | None") -> None:
         registries = Registries(self.store, self.settings.options.controller_namespace)

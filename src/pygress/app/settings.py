@@ -17,6 +17,16 @@ class StartupError(Exception):
     """Something that the operator must put right. The message is one line, shown without a traceback."""
 
 
+class AcmeSettings(Struct, frozen=True):
+    """Automatic certificates, which an email address switches on."""
+
+    acme_email: str = ""
+    acme_directory: str = "https://acme-v02.api.letsencrypt.org/directory"
+    acme_ca: Path | None = None
+    acme_orders_per_hour: int = 20
+    state_dir: Path | None = None
+
+
 class Settings(Struct, frozen=True):
     """Where objects come from, and how they are translated."""
 
@@ -27,6 +37,7 @@ class Settings(Struct, frozen=True):
     cluster: ClusterSettings = ClusterSettings()
     options: Options = Options()
     listeners: WebListeners = DEFAULT_LISTENERS
+    acme: AcmeSettings = AcmeSettings()
     bind: str = "127.0.0.1"
     admin_bind: str | None = None
     admin_port: int = 15014

@@ -10,6 +10,7 @@ from pygress.frontends.higress.stages import PluginStages
 from pygress.frontends.ingress.gateway import IngressGateway
 from pygress.frontends.ingress.stages import IngressFrontEnd
 from pygress.frontends.policies.defaults import DefaultsStage
+from pygress.frontends.resolve.acme import AcmeStages
 from pygress.frontends.resolve.options import Options
 from pygress.frontends.resolve.stages import Resolver
 from pygress.model.gateway import DEFAULT_LISTENERS, WebListeners
@@ -28,11 +29,11 @@ class Translation(Engine):
         self._may_use_loopback = may_use_loopback
         self.inputs.loopback_users = Table() if may_use_loopback else None
         self.resolver = resolver = Resolver(self.inputs, self.model, options, listeners)
-        defaults = DefaultsStage(resolver)
+        defaults = DefaultsStage(resolver, self.model)
         self.ingress = IngressFrontEnd(resolver, defaults, self.model)
         self.attach(resolver, PluginStages(resolver, self.model), defaults)
         self.attach(IngressGateway(resolver, self.model), self.ingress)
-        self.attach(*gateway_api_stages(resolver, defaults, self.model))
+        self.attach(*gateway_api_stages(resolver, defaults, self.model), AcmeStages(resolver, self.model))
 
     def apply(self, changes: Mapping[Ref, Object | None]) -> None:
         super().apply(changes)

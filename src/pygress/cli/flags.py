@@ -11,7 +11,7 @@ import click
 
 from pygress.app.cluster_settings import ClusterSettings
 from pygress.app.settings import Settings, StartupError
-from pygress.cli import cluster_flags
+from pygress.cli import acme_flags, cluster_flags
 from pygress.cli.option import (
     FILE,
     IP_ADDRESS,
@@ -189,6 +189,7 @@ TRANSLATION: list[Decorator] = [
         help="Where Higress's resources and higress-config count. By default: from files anywhere; "
         "from a cluster the namespace of the pod or of the kubeconfig.",
     ),
+    *acme_flags.OPTING_IN,
     option("--http-port", type=PORT, default=8080, help="Envoy's port for HTTP."),
     option("--https-port", type=PORT, default=8443, help="Envoy's port for HTTPS."),
     option("--public-http-port", type=PORT, help="The port that clients use for HTTP, if it is another."),
@@ -214,6 +215,7 @@ SERVER: list[Decorator] = [
     option("--admin-bind", type=IP_ADDRESS, metavar="ADDRESS", help="For that port. By default: --bind."),
     option("--log-level", type=click.Choice(["debug", "info", "warning", "error"]), default="info"),
     *cluster_flags.SERVING,
+    *acme_flags.ORDERING,
 ]
 
 
@@ -251,6 +253,7 @@ def _take_settings(values: dict[str, Any]) -> Settings:
     values["gateway_api"] = values["kubernetes"] and bool(values["gateway_api"] or values.get("gateways"))
     if values["gateway_api"]:
         values["other_gateways"] = OtherGateways.PROVISIONED
+    values["acme"] = acme_flags.take_settings(values)
     translation = Options(
         classes=_take_classes(values),
         gateways=frozenset(values.pop("gateways")),

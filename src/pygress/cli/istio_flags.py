@@ -1,12 +1,11 @@
 """The flags that say which Istio gateway to configure."""
 
-import re
 from typing import Any
 
 import click
 
 from pygress.app.settings import IstioSettings
-from pygress.cli.option import PORT, Decorator, ParsedType, option
+from pygress.cli.option import PORT, Decorator, option, shaped
 from pygress.model.gateway import WebListeners
 from pygress.outputs.istio.target import ISTIO_LISTENERS, Target
 
@@ -17,26 +16,17 @@ _LABEL = rf"(?:{_DNS_NAME}/)?{_LABEL_WORD}={_LABEL_WORD}"
 _DEFAULT = Target()
 
 
-def _shaped(shape: str, pattern: str) -> ParsedType:
-    def parse(text: str) -> str:
-        if not re.fullmatch(pattern, text):
-            raise ValueError(text)
-        return text
-
-    return ParsedType(shape, parse)
-
-
 FLAGS: list[Decorator] = [
     option(
         "--istio-namespace",
-        type=_shaped("a namespace", _DNS_LABEL),
+        type=shaped("a namespace", _DNS_LABEL),
         default=_DEFAULT.namespace,
         metavar="NAMESPACE",
         help="Where the Istio gateway's pods run.",
     ),
     option(
         "--istio-selector",
-        type=_shaped("KEY=VALUE[,KEY=VALUE...]", rf"{_LABEL}(?:,{_LABEL})*"),
+        type=shaped("KEY=VALUE[,KEY=VALUE...]", rf"{_LABEL}(?:,{_LABEL})*"),
         default=",".join(map("=".join, _DEFAULT.selector)),
         metavar="KEY=VALUE,...",
         help="The labels of the Istio gateway's pods.",
@@ -55,14 +45,14 @@ FLAGS: list[Decorator] = [
     ),
     option(
         "--istio-cluster-domain",
-        type=_shaped("a DNS name", _DNS_NAME),
+        type=shaped("a DNS name", _DNS_NAME),
         default=_DEFAULT.cluster_domain,
         metavar="DOMAIN",
         help="The suffix that istiod gives to Services.",
     ),
     option(
         "--istio-companion-socket",
-        type=_shaped("an absolute path of at most 107 characters", r"/[ -~]{1,106}"),
+        type=shaped("an absolute path of at most 107 characters", r"/[ -~]{1,106}"),
         metavar="PATH",
         help="Where `pygress companion` listens in the Istio gateway's pods. Passwords need it.",
     ),

@@ -1,6 +1,7 @@
 """Options that can also be set through the environment, and the kinds of value that they take."""
 
 import ipaddress
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -73,3 +74,14 @@ def _ip_address(text: str) -> str:
 
 HOST_AND_PORT = ParsedType("HOST:PORT", host_and_port)
 IP_ADDRESS = ParsedType("an IP address", _ip_address)
+
+
+def shaped(shape: str, pattern: str) -> ParsedType:
+    """Text that matches a regex."""
+
+    def parse(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(text)
+        return text
+
+    return ParsedType(shape, parse)

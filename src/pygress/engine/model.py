@@ -7,6 +7,7 @@ from pygress.diagnostics import Ref
 from pygress.engine.memo import Reader, Stage
 from pygress.engine.stages import StageGroup
 from pygress.engine.views import Index, Merge, Subset
+from pygress.model.acme import NameKey, NameRequest
 from pygress.model.backends import Address, Endpoint, FixedAddress, ServiceAddress
 from pygress.model.gateway import (
     Attachment,
@@ -44,7 +45,10 @@ class Model(StageGroup):
         self.plugins: Merge[Ref, Plugin] = Merge()
         self.endpoints: Merge[Address, tuple[Endpoint, ...]] = Merge()  # of each of `addresses`
         self.grpc_targets: Merge[ServiceAddress, tuple[Endpoint, ...]] = Merge()  # for clients with no proxy
+        self.certificate_names: Merge[NameKey, NameRequest] = Merge()  # to obtain by ACME
+        self.certificate_failures: Merge[Ref, int] = Merge()  # of the orders for a Secret, in a row
 
+        self.wanted_certificates = Index(self.certificate_names, lambda key, wish: [(key.secret, wish)])
         self.ingresses = Subset(self.attachments, lambda route: route.kind == "Ingress")
         self._listeners_of = Index(self.listeners, lambda key, listener: [(key.gateway, listener)])
         self.gateways = self.add(Stage(self.settings, self._assemble))

@@ -100,12 +100,18 @@ class Merge(_View[K, V]):
         super().__init__()
         # Left out where a key has just one offer, of rank 0, as nearly all have.
         self._offers: dict[K, list[tuple[int, V]]] = {}
+        self._amendments: Mapping[K, Any] = {}
 
     def include(
         self, over: Table[G, W], entries: Callable[[G, W], Iterable[tuple[K, V | None]]], rank: int = 0
     ) -> Self:
         self._follow(over, partial(self._exchange, entries, rank))
         return self
+
+    def amend(self, over: Table[K, W], apply: Callable[[K, V | None, W], V]) -> None:
+        """While `over` has a key, `apply` changes whichever offer stands for it. One table may do this."""
+        self._amendments, self._amended = over.values, apply
+        self._follow(over, lambda key, _old, _new: self._replace(key, 0, None, None))
 
     def _exchange(self, entries: _Entries, rank: int, source: object, old: object, new: object) -> None:
         before = {} if old is None else dict(entries(source, old))
@@ -118,15 +124,17 @@ class Merge(_View[K, V]):
                 self._replace(key, rank, previous, None)
 
     def _replace(self, key: K, rank: int, old: V | None, new: V | None) -> None:
-        offers = self._offers.pop(key, None) or ([(0, self.values[key])] if key in self.values else [])
+        if (offers := self._offers.pop(key, None)) is None:
+            offers = [(0, self.values[key])] if key in self.values else []
         if old is not None:
             offers.remove((rank, old))
         if new is not None:
             offers.append((rank, new))
-        if len(offers) > 1 or (offers and offers[0][0]):
+        if len(offers) > 1 or (offers and offers[0][0]) or key in self._amendments:
             offers.sort(key=lambda offer: offer[0])
             self._offers[key] = offers
-        self.put(key, offers[0][1] if offers else None)
+        value = offers[0][1] if offers else None
+        self.put(key, self._amended(key, value, self._amendments[key]) if key in self._amendments else value)
 
 
 class Changes(Generic[K, V]):

@@ -19,6 +19,7 @@ from pygress.objects.ingress import Ingress
 
 SECRET_REFERENCE = re.compile(r"\$\{secret\.(?:([a-z0-9-]+)/)?([a-z0-9-]+)\.([\w.-]+)\}")
 _OBJECT_NAME = re.compile(r"(?:([a-z0-9-]{1,63})/)?([a-z0-9][a-z0-9.-]{0,252})")
+_SHARED_SECRET = re.compile(rf"""tlsSecret["']?\s*:\s*["']?{_OBJECT_NAME.pattern}""")
 _NAMES_A_SECRET = re.compile(r"(?i)secret(name)?$")
 _NAMES_A_CONFIG_MAP = re.compile(r"(?i)(custom-headers|add-headers|set-headers|configmap(name)?)$")
 
@@ -29,7 +30,9 @@ def mentioned(obj: Object) -> set[Ref]:
         certificates = {Ref("Secret", namespace, entry.secret_name) for entry in obj.tls if entry.secret_name}
         return certificates | set(_named_in(obj.annotations, namespace))
     if isinstance(obj, ConfigMap):
-        return set(_named_in(obj.data, namespace))
+        listed = _SHARED_SECRET.findall(obj.data.get("cert", "")) if obj.ref.name == "higress-https" else []
+        shared = {Ref("Secret", other or namespace, name) for other, name in listed}
+        return shared | set(_named_in(obj.data, namespace))
     if isinstance(obj, McpBridge | Http2Rpc | WasmPlugin):
         matches = SECRET_REFERENCE.findall(json.dumps(obj.spec, default=str, skipkeys=True))
         references = {Ref("Secret", other or namespace, name) for other, name, _ in matches}

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-import yaml
 from msgspec import structs
 
 from pygress.diagnostics import Code, Diagnostic, Effect, Field, Ref
@@ -11,17 +10,14 @@ from pygress.frontends.annotations import kinds
 from pygress.frontends.annotations.configmap.defaults import Defaults
 from pygress.frontends.annotations.families import timeout
 from pygress.frontends.annotations.values import Written
+from pygress.frontends.higress.documents import embedded_document
 from pygress.frontends.resolve import services
 from pygress.frontends.resolve.lookup import Lookup
 from pygress.frontends.resolve.urls import address_of
 from pygress.model.backends import Backend, Protocol
 from pygress.model.settings import Compression, GatewaySettings, Tracing
 from pygress.model.text import Sensitive
-from pygress.objects.core import ConfigMap
 from pygress.objects.fields import Fields, Malformed
-
-MAX_CHARACTERS = 1 << 16
-MAX_ALIASES = 10  # each can double what a merge key costs
 
 _KEY = "higress"
 _FIELD = ("data", _KEY)
@@ -39,7 +35,7 @@ _COMPRESSED_TYPES = (
 def with_higress_config(
     gateway: GatewaySettings, lookup: Lookup, diagnostics: list[Diagnostic]
 ) -> GatewaySettings:
-    if (document := _document(lookup, diagnostics)) is None:
+    if (document := embedded_document("higress-config", _KEY, lookup, diagnostics)) is None:
         return gateway
     ref, sections = document
     reader = _Sections(ref, lookup, diagnostics)
@@ -62,7 +58,7 @@ def with_higress_config(
 
 def with_route_timeout(defaults: Defaults, lookup: Lookup) -> Defaults:
     """`downstream.routeTimeout` is the `timeout` of the Ingresses that set none."""
-    if document := _document(lookup, []):
+    if document := embedded_document("higress-config", _KEY, lookup, []):
         ref, sections = document
         with suppress(Malformed):  # reported with the gateway's settings
             downstream = sections.child("downstream")
@@ -73,38 +69,6 @@ def with_route_timeout(defaults: Defaults, lookup: Lookup) -> Defaults:
                     defaults, annotations={**defaults.annotations, timeout.TOTAL: [written]}
                 )
     return defaults
-
-
-def _document(lookup: Lookup, diagnostics: list[Diagnostic]) -> tuple[Ref, Fields] | None:
-    home = lookup.options.controller_namespace
-    maps = [
-        item for item in lookup.all_of(ConfigMap) if home in (None, item.ref.namespace) and _KEY in item.data
-    ]
-    if not maps:
-        return None
-    ref, text = maps[0].ref, maps[0].data[_KEY]
-    diagnostics += (
-        Diagnostic(
-            Code.DUPLICATE_OBJECT, other.ref, (), f"{ref} has the gateway's settings", Effect.SUPERSEDED
-        )
-        for other in maps[1:]
-    )
-    try:
-        if len(text) > MAX_CHARACTERS:
-            raise Malformed((_KEY,), f"is longer than {MAX_CHARACTERS} characters")
-        if (
-            sum(isinstance(token, yaml.AliasToken) for token in yaml.scan(text, yaml.CSafeLoader))
-            > MAX_ALIASES
-        ):
-            raise Malformed((_KEY,), f"has more than {MAX_ALIASES} aliases")
-        return ref, Fields(yaml.safe_load(text), (_KEY,))
-    except Malformed as error:
-        problem = str(error)
-    except (yaml.YAMLError, ValueError, RecursionError) as error:  # its text may quote a token
-        mark = getattr(error, "problem_mark", None)
-        problem = f"{_KEY} is not valid YAML{f' at its line {mark.line + 1}' if mark else ''}"
-    diagnostics.append(Diagnostic(Code.BAD_VALUE, ref, _FIELD, problem, Effect.IGNORED))
-    return None
 
 
 class _Sections:

@@ -14,6 +14,7 @@ from pygress.frontends.resolve import variables
 from pygress.frontends.resolve.certificates import covers
 from pygress.frontends.resolve.dialects import NGINX
 from pygress.model import regex
+from pygress.model.acme import NameKey, NameRequest
 from pygress.model.gateway import Server
 from pygress.model.guards import ClientCheck
 from pygress.model.matching import EVERYTHING, Comparison, Condition, Subject
@@ -37,6 +38,7 @@ class BuiltHost(NamedTuple):
     host: Host
     server: Server | None  # None is served over TLS like an unknown name
     diagnostics: tuple[Diagnostic, ...] = ()
+    certificate_names: tuple[tuple[NameKey, NameRequest], ...] = ()
 
 
 def names_of(name: str, merged: MergedHost) -> Iterator[tuple[str, Claim]]:
@@ -62,7 +64,9 @@ def build_host(
         for lost, loser, _ in rivals
         if lost is Claim.OWN and loser is not merged
     )
-    return _built(name, claim, merged, owner, merged_hosts, redirect_status)._replace(diagnostics=diagnostics)
+    names = tuple(entry for wanted in merged.wanted for entry in wanted.entries(name))
+    built = _built(name, claim, merged, owner, merged_hosts, redirect_status)
+    return built._replace(diagnostics=diagnostics, certificate_names=names)
 
 
 def _tenant(merged: MergedHost) -> Tenant | None:

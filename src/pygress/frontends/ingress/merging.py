@@ -10,6 +10,12 @@ from pygress.frontends.annotations.behaviour import Behaviour
 from pygress.frontends.annotations.configmap.defaults import ACME_PATH, Defaults
 from pygress.frontends.annotations.families.client_certificates import ClientCertificates
 from pygress.frontends.ingress import implicit
+from pygress.frontends.ingress.automatic_tls import (
+    WantedCertificate,
+    implied_secret,
+    provided_certificate,
+    wanted_certificates,
+)
 from pygress.frontends.ingress.challenges import is_challenge, with_open_solver
 from pygress.frontends.ingress.context import HostContext
 from pygress.frontends.ingress.entries import (
@@ -36,6 +42,7 @@ from pygress.model.headers import HeaderEdits
 from pygress.model.matching import EVERYTHING, PLAIN_HTTP, PathKind
 from pygress.model.routes import ANY_HOST, Origin, Redirect, Route, Shut
 from pygress.model.tls import ServerTls, TlsParameters
+from pygress.objects.core import Secret
 from pygress.objects.tenants import Tenant
 
 
@@ -55,6 +62,7 @@ class MergedHost(Struct, frozen=True):
     www_counterpart: str = ""  # the name with or without `www.` that redirects here
     age: float | None = None
     oldest: Ref | None = None  # the Ingress whose tenant owns the host
+    wanted: tuple[WantedCertificate, ...] = ()
 
 
 def merge_host(
@@ -72,6 +80,9 @@ def merge_host(
     owner = primaries[0].tenant if primaries else None
     has_tls = any(own.source.tls for own in of_owner(primaries))
     has_tls = has_tls or (dialect is NGINX and owner is not None and has_wildcard_tls(owner))
+    automatic = implied_secret(of_owner(primaries), host, lookup)
+    has_tls = any(own.source.tls for own in of_owner(primaries))
+    has_tls = has_tls or bool(automatic and lookup.find(Secret, automatic.namespace, automatic.name))
     context = HostContext(host, dialect, has_tls, defaults, lookup, [])
     diagnostics = context.diagnostics
     if owner is not None and lookup.options.exclusive_hosts:
@@ -97,6 +108,7 @@ def merge_host(
     routes, last_resort = with_server_snippets(routes, last_resort, primaries, plain.snippets, context)
     passthrough = passthrough_of(primaries, entries, context)
     tls = _tls(primaries, clients, context)
+    wanted = wanted_certificates(of_owner(primaries), context)
     if reason := _host_shut_reason(primaries, context):
         own = [entry for entry in entries if entry.ingress.tenant == owner and is_challenge(entry)]
         routes = [*_routes(in_match_order(own, dialect, owner, []), {}, context), _shut(reason, diagnostics)]
@@ -119,6 +131,7 @@ def merge_host(
         else "",
         age=primaries[0].source.created if primaries else None,
         oldest=primaries[0].ref if primaries else None,
+        wanted=wanted,
     )
 
 
@@ -222,6 +235,7 @@ def _tls(
     # A guest's certificate can replace only the self-signed one, which no client trusts.
     is_provided = context.has_tls or context.lookup.options.default_certificate
     certificate = host_certificate(primaries, context, guests_count=not is_provided)
+    certificate = certificate or provided_certificate(of_owner(primaries), context)
     parameters = oldest_setting(
         primaries, lambda behaviour: behaviour.host_tls.parameters, "TLS settings", context
     )

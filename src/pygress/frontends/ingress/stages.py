@@ -49,6 +49,7 @@ class IngressFrontEnd(StageGroup):
         model.hosts.include(hosts, lambda name, built: [(ingress_host(name), built.host)])
         model.ingress_hosts.include(hosts, lambda name, built: [(name, built.host)])
         model.servers.include(hosts, self._server_of)
+        model.certificate_names.include(hosts, lambda _, built: built.certificate_names)
         model.attachments.include(parsed, lambda ref, _: [(ref, (Attachment(ref, INGRESS_GATEWAY),))])
 
     def review(self, ingress: Ingress) -> list[Diagnostic]:

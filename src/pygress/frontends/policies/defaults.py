@@ -1,5 +1,6 @@
 """The controller's ConfigMap, as the defaults of every route's annotations."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from msgspec import structs
@@ -13,10 +14,13 @@ from pygress.engine.stages import StageGroup
 from pygress.frontends.annotations.behaviour import Behaviour, read_behaviour
 from pygress.frontends.annotations.configmap.defaults import Defaults, read_defaults
 from pygress.frontends.higress.config import with_route_timeout
+from pygress.frontends.higress.https import read_shared_certificates
 from pygress.frontends.resolve.dialects import DIALECTS, NGINX
 from pygress.frontends.resolve.lookup import Lookup
 from pygress.frontends.resolve.options import Options
 from pygress.frontends.resolve.stages import Resolver
+from pygress.model.acme import NameKey, NameRequest
+from pygress.model.gateway import INGRESS_GATEWAY
 
 
 class RouteDefaults(NamedTuple):
@@ -26,13 +30,14 @@ class RouteDefaults(NamedTuple):
 
 
 class DefaultsStage(StageGroup):
-    def __init__(self, resolver: Resolver) -> None:
+    def __init__(self, resolver: Resolver, model: Model) -> None:
         super().__init__()
         self._resolver = resolver
         self._stage = self.add(
             Stage(singleton(), lambda _, __, reader: _read(resolver.lookup(reader)), self._failed)
         )
         self.report(self._stage)
+        model.certificate_names.include(self._stage, _automatic_names)
 
     def current(self, reader: Reader) -> RouteDefaults:
         return reader.get(self._stage, None) or _read(self._resolver.lookup(reader))
@@ -45,7 +50,19 @@ class DefaultsStage(StageGroup):
         return RouteDefaults(structs.replace(built_in.defaults, diagnostics=faults), built_in.plain, faults)
 
 
+def _automatic_names(_: None, read: RouteDefaults) -> Iterator[tuple[NameKey, NameRequest]]:
+    shared = read.defaults.shared_certificates
+    for entry in shared.entries:
+        if entry.is_automatic and shared.origin:
+            request = NameRequest(shared.origin, INGRESS_GATEWAY, shared.renew_before_days)
+            yield from ((NameKey(entry.secret, name), request) for name in entry.domains)
+
+
 def _read(lookup: Lookup) -> RouteDefaults:
     defaults = with_route_timeout(read_defaults(lookup), lookup)
+    about_sharing: list[Diagnostic] = []
+    defaults = structs.replace(defaults, shared_certificates=read_shared_certificates(lookup, about_sharing))
     plain = {name: read_behaviour({}, dialect, defaults, lookup) for name, dialect in DIALECTS.items()}
-    return RouteDefaults(defaults, plain, defaults.diagnostics + plain[NGINX.name].diagnostics)
+    return RouteDefaults(
+        defaults, plain, (*defaults.diagnostics, *plain[NGINX.name].diagnostics, *about_sharing)
+    )

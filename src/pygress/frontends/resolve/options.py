@@ -9,6 +9,7 @@ from pygress.model.backends import Endpoint
 from pygress.model.tls import Certificate
 from pygress.objects.gateway_api import CONTROLLER_NAME
 
+HIGRESS_CONFIG_MAPS = ("higress-config", "higress-https")
 NO_CLASS = ""
 FILE_CLASSES = ("pygress", "higress", "nginx", NO_CLASS)
 CLUSTER_CLASSES = ("pygress",)
@@ -64,10 +65,19 @@ class Options(Struct, frozen=True):
     other_gateways: OtherGateways = OtherGateways.ATTACHED
     # TCP ports that those proxies, or the process beside them, need for themselves.
     reserved_ports: frozenset[int] = frozenset()
+    # The Secret in the controller's namespace with the ledger of automatic certificates; empty for none.
+    acme_ledger_name: str = ""
+    acme_all_hosts: bool = False
+
+    @property
+    def acme_ledger(self) -> Ref | None:
+        name = self.acme_ledger_name
+        return Ref("Secret", self.controller_namespace or "", name) if name else None
 
     def named_objects(self) -> set[Ref]:
         """The Secrets and ConfigMaps that are read though no object mentions them."""
         named = {self.default_certificate, self.config_map, self.tcp_services, self.udp_services}
         if self.controller_namespace:
-            named.add(Ref("ConfigMap", self.controller_namespace, "higress-config"))
+            named |= {Ref("ConfigMap", self.controller_namespace, name) for name in HIGRESS_CONFIG_MAPS}
+            named.add(self.acme_ledger)
         return {ref for ref in named if ref}

@@ -12,7 +12,7 @@ from pygress.engine.stages import StageGroup
 from pygress.engine.views import Index, Merge
 from pygress.frontends.resolve import services
 from pygress.frontends.resolve.lookup import Lookup, RegistryEntry
-from pygress.frontends.resolve.options import Options
+from pygress.frontends.resolve.options import HIGRESS_CONFIG_MAPS, Options
 from pygress.model.backends import Address, Endpoint, RegistryAddress, ServiceAddress
 from pygress.model.gateway import WebListeners
 from pygress.objects import Object
@@ -93,7 +93,7 @@ class _RecordedLookup:
 
 
 def _by_kind(ref: Ref, obj: Object) -> Iterator[tuple[str, Object]]:
-    is_settings = isinstance(obj, ConfigMap) and ref.name == "higress-config"
+    is_settings = isinstance(obj, ConfigMap) and ref.name in HIGRESS_CONFIG_MAPS
     if is_settings or isinstance(obj, IngressClass | Http2Rpc):
         yield ref.kind, obj
 

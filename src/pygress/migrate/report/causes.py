@@ -64,6 +64,10 @@ CAUSES = {
         "A certificate cannot be served for its host.",
         "Issue one that covers the host, and store it with its key as `tls.crt` and `tls.key`.",
     ),
+    Code.ACME_FAILED: Cause(
+        "An automatic certificate cannot be ordered or renewed.",
+        "Point the name's DNS at the gateway, and keep port 80 open. The message has the reason.",
+    ),
     Code.UNKNOWN_ANNOTATION: Cause(
         "An annotation has a known prefix but an unknown name.",
         "Correct the name, or remove it. Correcting it turns on something that was off.",

@@ -11,6 +11,7 @@ from pygress.frontends.annotations.configmap.reader import read_controller
 from pygress.frontends.annotations.header_maps import header_map
 from pygress.frontends.annotations.reader import Entries
 from pygress.frontends.annotations.values import Values, Written
+from pygress.frontends.higress.https import SharedCertificates
 from pygress.frontends.resolve.lookup import Lookup
 from pygress.model.headers import HeaderEdit, HeaderEdits, Operation
 from pygress.model.matching import Comparison, Condition, Subject
@@ -39,6 +40,7 @@ class Defaults(Struct, frozen=True):
     location_snippet: Written | None
     diagnostics: tuple[Diagnostic, ...]
     wants_route_facts: bool = False
+    shared_certificates: SharedCertificates = SharedCertificates()
 
 
 def read_defaults(lookup: Lookup) -> Defaults:
