@@ -11,7 +11,7 @@ from pygress.explain.request import OTHER_PATH, RequestSpec, Seen
 from pygress.model import regex
 from pygress.model.gateway import INGRESS_GATEWAY, Relay, Server
 from pygress.model.matching import METHOD
-from pygress.model.paths import PATH_PARTS, as_argument
+from pygress.model.paths import PATH_PARTS, as_argument, with_plain_punctuation
 from pygress.model.policies import Captures, HostRewrite, PathRewrite
 from pygress.model.routes import Destination, Forward, Redirect, Respond, Route
 from pygress.model.rpc import DubboCall, GrpcTranscoding
@@ -127,7 +127,9 @@ def _outcome(explanation: Explanation, route: Route, seen: Seen) -> Explanation:
             explanation, shares=shares, forwarded_host=host, forwarded_path=_path(route, seen, groups)
         )
     if isinstance(action, Redirect):
-        location = _with_query(seen.expand(action.location, groups), seen.query if action.keep_query else "")
+        parts = ((part in PATH_PARTS, seen.expand((part,), groups)) for part in action.location)
+        location = "".join(with_plain_punctuation(text) if of_path else text for of_path, text in parts)
+        location = _with_query(location, seen.query if action.keep_query else "")
         return structs.replace(explanation, status=action.status, location=location)
     if isinstance(action, Respond):
         return structs.replace(explanation, status=action.status)

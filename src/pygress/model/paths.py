@@ -25,6 +25,13 @@ def as_argument(text: str) -> str:
     return text.replace("&", "%26").replace("+", "%2B").replace(";", "%3B")
 
 
+def with_plain_punctuation(text: str) -> str:
+    """A part of a cleaned path, as it stands in a redirect or a header."""
+    for character in ESCAPED_PUNCTUATION:
+        text = text.replace(escaped(character), character)
+    return text
+
+
 def rule_path(text: str) -> str:
     """A rule's path as it appears in cleaned requests."""
     return escaped(unquote_to_bytes(text))

@@ -25,7 +25,7 @@ a buffered body arrives with its length:
   requests:
     - {POST /app: a, body: 1500000, chunked: true, upstream: {content-length: 1500000, transfer-encoding: null}}
     - {POST /app: 413, body: 2097153, once: true}
-    - {POST /neighbour: c, body: 10, chunked: true, upstream: {transfer-encoding: chunked}}
+    - {POST /neighbour: c, body: 10, chunked: true, upstream: {transfer-encoding: {nginx: null, standard: chunked}}}
 
 a rate for each client, shared by the Ingress's paths and their spellings:
   annotations: {limit-rpm: 1, limit-burst-multiplier: 3}

@@ -9,6 +9,13 @@ a rewrite escapes what nginx escapes:
     - /f/..%5Csecret: a /..%5Csecret
     - /f/a|b^c: a /a%7Cb%5Ec
 
+a redirect does not:
+  dialect: nginx
+  paths: {ImplementationSpecific /f/(.*): a}
+  annotations: {rewrite-target: "https://new.example/$1"}
+  requests:
+    - /f/a%7Cb%20c: 302 https://new.example/a|b%20c
+
 both spellings of punctuation meet a guard:
   ingresses:
     - {paths: {/: a}}

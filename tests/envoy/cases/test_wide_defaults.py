@@ -56,6 +56,11 @@ def test_any_method(lab, method):
     assert exchange(lab, f"{method} /")[0].startswith(f"{method} / ")
 
 
+def test_a_method_in_small_letters_is_refused(lab):
+    host, gateway = lab.deploy("{}")
+    assert gateway.request(host, "/app", method="get").status == 400
+
+
 def test_a_fragment_is_dropped(lab):
     assert exchange(lab, "GET /a?b#c")[0].startswith("GET /a?b ")
 

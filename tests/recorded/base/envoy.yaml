@@ -209,16 +209,16 @@ filter_chains:
                           filter_context:
                             limit: 1048576.0
                           shared_vm_id: oversize_drain
-                    - name: buffer
-                      typed_config:
-                        '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
-                        max_request_bytes: 1048577
                     - name: limit
                       typed_config:
                         '@type': type.googleapis.com/xds.type.v3.TypedStruct
                         type_url: type.googleapis.com/envoy.extensions.filters.http.body_size_limit.v3.BodySizeLimit
                         value:
                           max_request_bytes: '1048576'
+                    - name: buffer
+                      typed_config:
+                        '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
+                        max_request_bytes: 1048576
       - name: pygress.body_length
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
@@ -514,7 +514,7 @@ filter_chains:
               header:
                 key: x-pygress-scope
                 value: '%CEL((request.url_path.matches(r''^(?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?$'')
-                  ? 0 : 64) + (request.host.matches(''^[^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*(?:[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*)*(?::.*)?$'')
+                  && (request.method == ''GET'' || request.method.matches(''^[A-Z_-]+$'')) ? 0 : 64) + (request.host.matches(''^[^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*(?:[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*)*(?::.*)?$'')
                   ? 0 : 1) + (request.host.matches(''^[^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*(?:[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*)*(?::.*)?$'')
                   ? 0 : 2) + (request.host.matches(''^[^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*(?:[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*)*(?::.*)?$'')
                   ? 0 : 4) + (request.host.matches(''^[^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*(?:[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*)*(?::.*)?$'')
@@ -743,16 +743,16 @@ filter_chains:
                           filter_context:
                             limit: 1048576.0
                           shared_vm_id: oversize_drain
-                    - name: buffer
-                      typed_config:
-                        '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
-                        max_request_bytes: 1048577
                     - name: limit
                       typed_config:
                         '@type': type.googleapis.com/xds.type.v3.TypedStruct
                         type_url: type.googleapis.com/envoy.extensions.filters.http.body_size_limit.v3.BodySizeLimit
                         value:
                           max_request_bytes: '1048576'
+                    - name: buffer
+                      typed_config:
+                        '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
+                        max_request_bytes: 1048576
       - name: pygress.body_length
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
@@ -1048,7 +1048,7 @@ filter_chains:
               header:
                 key: x-pygress-scope
                 value: '%CEL((request.url_path.matches(r''^(?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?$'')
-                  ? 0 : 64) + (request.host.matches(''^[^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*(?:[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*)*(?::.*)?$'')
+                  && (request.method == ''GET'' || request.method.matches(''^[A-Z_-]+$'')) ? 0 : 64) + (request.host.matches(''^[^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*(?:[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*)*(?::.*)?$'')
                   ? 0 : 1) + (request.host.matches(''^[^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*(?:[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*)*(?::.*)?$'')
                   ? 0 : 2) + (request.host.matches(''^[^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*(?:[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*)*(?::.*)?$'')
                   ? 0 : 4) + (request.host.matches(''^[^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*(?:[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*)*(?::.*)?$'')

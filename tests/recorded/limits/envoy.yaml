@@ -180,16 +180,16 @@ virtual_hosts:
                       filter_context:
                         limit: 8388608.0
                       shared_vm_id: oversize_drain
-                - name: buffer
-                  typed_config:
-                    '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
-                    max_request_bytes: 8388609
                 - name: limit
                   typed_config:
                     '@type': type.googleapis.com/xds.type.v3.TypedStruct
                     type_url: type.googleapis.com/envoy.extensions.filters.http.body_size_limit.v3.BodySizeLimit
                     value:
                       max_request_bytes: '8388608'
+                - name: buffer
+                  typed_config:
+                    '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
+                    max_request_bytes: 8388608
     pygress.client_limit:
       '@type': type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
       stat_prefix: client_limit

@@ -54,7 +54,7 @@ filter_chains:
               header:
                 key: x-pygress-scope
                 value: '%CEL((request.url_path.matches(r''^(?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?$'')
-                  ? 0 : 64))%'
+                  && (request.method == ''GET'' || request.method.matches(''^[A-Z_-]+$'')) ? 0 : 64))%'
               append_action: OVERWRITE_IF_EXISTS_OR_ADD
           - remove: x-pygress-server
           - append:
@@ -118,7 +118,7 @@ filter_chains:
               header:
                 key: x-pygress-scope
                 value: '%CEL((request.url_path.matches(r''^(?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?$'')
-                  ? 0 : 64))%'
+                  && (request.method == ''GET'' || request.method.matches(''^[A-Z_-]+$'')) ? 0 : 64))%'
               append_action: OVERWRITE_IF_EXISTS_OR_ADD
           - remove: x-pygress-server
           - append:

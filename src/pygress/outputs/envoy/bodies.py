@@ -6,7 +6,7 @@ filter for spooling to disk is not used: it writes the whole file to a slow back
 
 from collections import Counter
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from pygress.model.backends import Protocol
@@ -34,9 +34,12 @@ class BodyRule(NamedTuple):
     lingers: bool = True  # the rest of an oversized upload is read and dropped
 
     @property
+    def may_outgrow(self) -> bool:
+        return self.held not in (0, self.limit)
+
+    @property
     def buffer_bytes(self) -> int:
-        outgrows = self.held and self.held != self.limit
-        return max(self.held + (_READ_BYTES if outgrows else 0), _LEAST_BUFFER_BYTES)
+        return max(self.held + (_READ_BYTES if self.may_outgrow else 0), _LEAST_BUFFER_BYTES)
 
 
 DEFAULT_RULE = BodyRule(DEFAULT_LIMIT, DEFAULT_LIMIT)
@@ -76,12 +79,20 @@ def route_config(rule: BodyRule) -> Fields:
     return filled_slot(_matcher(rule))
 
 
+@cache
+def length_config() -> Fields:
+    """For the filter after the composite one, where a body may outgrow what is held."""
+    length = header_value("content-length", "%DYNAMIC_METADATA(pygress:body_length)%")
+    name = _HTTP + "header_mutation.v3.header_mutation.HeaderMutationPerRoute"
+    return typed(name, {"mutations": {"request_mutations": [{"append": length}]}})
+
+
 def _matcher(rule: BodyRule) -> Fields:
     if not (rule.limit or rule.held):
         return {"on_no_match": running()}
     streamed = [_size_limit(rule.limit)] if rule.limit else []
-    buffered = [_buffer(rule.held)]
-    other_methods = buffered if rule.held == rule.limit else streamed
+    buffered = [_buffer(rule)] if rule.held == rule.buffer_bytes else [*streamed, _buffer(rule)]
+    other_methods = streamed if rule.may_outgrow else buffered
     # An upgrade's frames are no body.
     declares_body = {"or_matcher": {"predicate": [_longer_than(0), _has("transfer-encoding")]}}
     choices = [({"and_matcher": {"predicate": [_has("upgrade"), {"not_matcher": declares_body}]}}, running())]
@@ -100,22 +111,17 @@ def _matcher(rule: BodyRule) -> Fields:
 
 def _measuring(rule: BodyRule) -> list[Fields]:
     """For a body that does not declare its length."""
-    if rule.limit == rule.held:
-        return [_lua("oversize_drain", limit=rule.held), _buffer(rule.held + 1), _size_limit(rule.held)]
+    limited = [_size_limit(rule.limit)] if rule.limit else []
+    if not rule.may_outgrow:
+        return [_lua("oversize_drain", limit=rule.held), *limited, _buffer(rule)]
     # Only this filter holds the start of a body and then lets it stream. It has no service to ask.
-    holding = {
+    fields = {
         "with_request_body": {"max_request_bytes": rule.held, "allow_partial_message": True},
         "http_service": {"server_uri": {"uri": "-", "cluster": "pygress.none", "timeout": duration(1)}},
         "failure_mode_allow": True,
     }
-    # It lets go of a smaller body only at its end.
-    length = header_value("content-length", f"%CEL(request.size < {rule.held} ? request.size : '')%")
-    mutations = {"mutations": {"request_mutations": [{"append": length}]}}
-    return [
-        *([_size_limit(rule.limit)] if rule.limit else []),
-        named("hold", typed(_HTTP + "ext_authz.v3.ext_authz.ExtAuthz", holding)),
-        named("length", typed(_HTTP + "header_mutation.v3.header_mutation.HeaderMutation", mutations)),
-    ]
+    hold = named("hold", typed(_HTTP + "ext_authz.v3.ext_authz.ExtAuthz", fields))
+    return [*limited, _lua("body_length", held=rule.held), hold]
 
 
 def _lingering_refusal() -> list[Fields]:
@@ -129,8 +135,9 @@ def _size_limit(max_bytes: int) -> Fields:
     return named("limit", typed_struct(_HTTP + "body_size_limit.v3.BodySizeLimit", fields))
 
 
-def _buffer(max_bytes: int) -> Fields:
-    fields = {"max_request_bytes": wrapped(max_bytes)}
+def _buffer(rule: BodyRule) -> Fields:
+    """Its size also bounds what other filters hold of the response, so it may exceed the limit."""
+    fields = {"max_request_bytes": wrapped(rule.buffer_bytes)}
     return named("buffer", typed(_HTTP + "buffer.v3.buffer.Buffer", fields))
 
 

@@ -20,7 +20,7 @@ def filled_slot(matcher: Fields) -> Fields:
 
 
 def running(*filters: Fields) -> Fields:
-    """The action for a matcher."""
+    """The action for a matcher. Only the last may pause a request, as Envoy then skips the rest of them."""
     if not filters:
         skip = typed("envoy.extensions.filters.common.matcher.action.v3.skip_action.SkipFilter")
         return {"action": named("skip", skip)}

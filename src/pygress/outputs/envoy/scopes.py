@@ -27,6 +27,8 @@ _BIT_SETS = (
     "efijklntuvx0479",
     "bcdgijmnoqtuvxz02489",
 )
+# Any other meets the cleaner, which refuses it as nginx does: a backend may take `get` for GET.
+_USUAL_METHOD = "(request.method == 'GET' || request.method.matches('^[A-Z_-]+$'))"
 _BITS_OF = {
     character: sum(1 << bit for bit, members in enumerate(_BIT_SETS) if character in members)
     for character in "".join(_BIT_SETS)
@@ -50,7 +52,7 @@ def key_headers(table: str) -> list[str]:
 
 
 def key_format(scoped: bool) -> str:
-    terms = [f"(request.url_path.matches(r'^{paths.CLEAN}$') ? 0 : {COUNT})"]
+    terms = [f"(request.url_path.matches(r'^{paths.CLEAN}$') && {_USUAL_METHOD} ? 0 : {COUNT})"]
     for bit, members in enumerate(_BIT_SETS if scoped else ()):
         both_cases = members + members.upper().translate(str.maketrans("", "", "0123456789"))
         member, others = f"[{both_cases}]", f"[^:{both_cases}]*"

@@ -93,7 +93,8 @@ def _virtual_host(name: str, routes: list[Fields], configs: Fields, body: bodies
 
 
 def _body_configs(rule: bodies.BodyRule) -> Fields:
-    return {filters.BODY: bodies.route_config(rule)}
+    length = {filters.BODY_LENGTH: bodies.length_config()} if rule.may_outgrow else {}
+    return {filters.BODY: bodies.route_config(rule), **length}
 
 
 def _add_body_rule(draft: Draft, usual: bodies.BodyRule) -> None:

@@ -37,7 +37,7 @@ local function clean_request(handle)
   if scope >= SCOPES then
     local path = split_target(target)
     local clean = cleaned(path)
-    if clean then
+    if clean and not headers:get(":method"):find("[^A-Z_-]") then
       note(handle, "sent_target", target)
       headers:replace(":path", clean .. target:sub(#path + 1))
       headers:replace(SCOPE_HEADER, tostring(scope - SCOPES))

@@ -11,6 +11,18 @@ local function rewritten(rewrite, target, notes)
   return (result:gsub("[%c \127-\255#]", percent_encoded))
 end
 
+-- Outside a path, as in a redirect, nginx leaves the punctuation of a path's parts decoded.
+local function decode_punctuation(handle, notes)
+  for key, value in pairs(notes) do
+    if starts_with(key, "capture.") or key == "path." then
+      local decoded = value:gsub("%%(%x%x)", function(hex)
+        return string.char(tonumber(hex, 16)):match('["<>\\^`{|}]')
+      end)
+      note(handle, key, decoded)
+    end
+  end
+end
+
 function envoy_on_request(handle)
   local settings, headers, notes = handle:metadata(), handle:headers(), notes_of(handle)
   local rewrite, hash = settings:get("rewrite"), settings:get("hash")
@@ -18,6 +30,9 @@ function envoy_on_request(handle)
     headers:replace(":path", rewritten(rewrite, headers:get(":path"), notes))
   elseif notes.sent_target and not settings:get("keep_clean") then
     headers:replace(":path", notes.sent_target)
+  end
+  if notes.sent_target then
+    decode_punctuation(handle, notes)
   end
   if hash then
     local key = expand(hash.key, notes)
