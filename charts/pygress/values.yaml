@@ -198,6 +198,11 @@ gatewayAPI:
     type: LoadBalancer
     externalTrafficPolicy: Local
 
+# Automatic certificates for the hosts that opt in. An address switches them on, and accepts the authority's terms.
+acme:
+  email: ""
+  # By default Let's Encrypt.
+  directory: ""
 # Also give the traffic metrics under ingress-nginx's names, for its dashboards and alerts.
 nginxMetrics: false
 # For the Prometheus Operator, whose definitions must be installed.

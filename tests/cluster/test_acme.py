@@ -5,6 +5,7 @@ import collections
 import json
 
 from tests.support.authority import Party
+from tests.support.kube.cluster import render_chart
 from tests.support.kube.objects import ingress, tls_secret
 from tests.support.pebble import Pebble
 from tests.support.traffic.gateway import Gateway
@@ -35,14 +36,11 @@ def test_the_leader_orders_every_replica_answers_and_the_next_leader_goes_on(clu
     def is_served(replica, name):
         return wait_until(lambda: replica.request(f"{name}.test", tls=pebble.trusted()), name, 90).certificate
 
-    scope = [
-        "--kubeconfig",
-        cluster.kubeconfig,
-        "--watch-namespace",
-        namespace,
-        "--controller-namespace",
-        namespace,
-    ]
+    values = ["--set", f"watchNamespaces={{{namespace}}},acme.email=ops@example.com,clusterRole=false"]
+    rendered = render_chart(*values, namespace=namespace)
+    cluster.apply(*(obj for obj in rendered if obj["kind"] in ("ServiceAccount", "Role", "RoleBinding")))
+    scope = ["--kubeconfig", cluster.kubeconfig_for(namespace, "pygress-controller")]
+    scope += ["--watch-namespace", namespace, "--controller-namespace", namespace]
     replicas = [Gateway(tmp_path / name, *scope, files=False) for name in ("one", "two")]
     cluster.apply(tls_secret(namespace, "kept-tls", Party("kept.test").pair), secured("kept"))
     before = stored("kept-tls")

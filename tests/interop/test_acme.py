@@ -183,3 +183,22 @@ def test_an_authority_that_says_wait_is_left_alone_for_that_long(gateway, backen
             gateway.apply(secured("later"), file="later.yaml")
             wait_until(lambda: "waits" in problems(gateway).get("Ingress default/later", ""))
     assert ledger(gateway)["paused_until"] == pytest.approx(time.time() + 7200, abs=300)
+
+
+def test_a_listener_opts_in_and_a_rival_for_its_name_cannot(gateway, backend, tmp_path):
+    def listeners(namespace, created):
+        tls = {"certificateRefs": [{"name": "tls"}], "options": OPT_IN}
+        secure = {"name": "https", "port": 443, "protocol": "HTTPS", "hostname": "shop.test", "tls": tls}
+        spec = {"gatewayClassName": "pygress", "listeners": [secure]}
+        stamp = {"creationTimestamp": f"{created}-01-01T00:00:00Z"}
+        return manifest(
+            "Gateway", "web", namespace, "gateway.networking.k8s.io/v1", metadata=stamp, spec=spec
+        )
+
+    gateway.write(*backend, listeners("shop", 2020), listeners("rival", 2024))
+    with Pebble(tmp_path, gateway.http_port) as pebble:
+        gateway.argv += pebble.flags
+        with gateway:
+            verified(gateway, pebble, "shop.test")
+            assert list(problems(gateway)) == ["Gateway rival/web"]
+        assert pebble.orders == 1

@@ -77,7 +77,8 @@ class Pebble(contextlib.ExitStack):
     def ask_for_renewal(self, der):
         window = {"suggestedWindow": {"start": "2020-01-01T00:00:00Z", "end": "2020-01-02T00:00:00Z"}}
         wish = json.dumps({"Certificate": ssl.DER_cert_to_PEM_cert(der), "ARIResponse": json.dumps(window)})
-        reply = send(self._management, "localhost", "/set-renewal-info/", method="POST", body=wish, tls=True)
+        details = {"method": "POST", "body": wish, "headers": {"User-Agent": "test"}}
+        reply = send(self._management, "localhost", "/set-renewal-info/", tls=True, **details)
         assert reply.status == 200, reply
 
     def _start(self, program, *flags):

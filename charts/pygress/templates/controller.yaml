@@ -75,6 +75,12 @@
             {{- with .Values.defaultBackendService }}
             - --default-backend-service={{ . }}
             {{- end }}
+            {{- with (.Values.acme).email }}
+            - {{ printf "--acme-email=%s" . | quote }}
+            {{- end }}
+            {{- with (.Values.acme).directory }}
+            - {{ printf "--acme-directory=%s" . | quote }}
+            {{- end }}
             {{- if .Values.nginxMetrics }}
             - --nginx-metrics
             {{- end }}

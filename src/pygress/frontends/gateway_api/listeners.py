@@ -10,6 +10,7 @@ from pygress.frontends.gateway_api.certificates import NO_AUTHORITY, certificate
 from pygress.frontends.gateway_api.context import ApiContext, NotUsable, Objection
 from pygress.frontends.gateway_api.gateways import Egress, ParsedGateway
 from pygress.frontends.gateway_api.ports import PROTOCOLS, is_shared, proxy_listener
+from pygress.model.acme import OPT_IN
 from pygress.model.gateway import Listener, ListenerKey
 from pygress.model.routes import ANY_HOST
 from pygress.model.tls import Certificate, ServerTls
@@ -144,9 +145,12 @@ def _terminating(listener: DeclaredListener, at: Field, context: ApiContext) -> 
             errors.append((error, (*at, "tls", "certificateRefs", index)))
     if not (certificates or errors):
         errors.append((NotUsable(reason, Code.BAD_LISTENER, "the listener has no tls.certificateRefs"), at))
-    if tls and tls.options:
+    if tls and tls.options.keys() - {OPT_IN}:
         context.report(
-            Code.UNSUPPORTED_SETTING, (*at, "tls", "options"), "pygress has no TLS options", Effect.IGNORED
+            Code.UNSUPPORTED_SETTING,
+            (*at, "tls", "options"),
+            f"the only TLS option is {OPT_IN}",
+            Effect.IGNORED,
         )
     effect = Effect.IGNORED if certificates else Effect.NOT_SERVED
     objections = [context.object_to(error, field, effect) for error, field in errors]

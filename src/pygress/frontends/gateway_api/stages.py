@@ -10,6 +10,7 @@ from pygress.engine.memo import Reader, Stage
 from pygress.engine.model import Model
 from pygress.engine.stages import StageGroup
 from pygress.engine.views import Index, Merge, Subset, as_is
+from pygress.frontends.gateway_api.automatic_tls import AutomaticTlsStages
 from pygress.frontends.gateway_api.backend_tls import parse_policy, policy_conditions, targets_of
 from pygress.frontends.gateway_api.context import ApiContext
 from pygress.frontends.gateway_api.listener_stages import ListenerStages
@@ -34,7 +35,8 @@ def gateway_api_stages(resolver: Resolver, defaults: DefaultsStage, model: Model
     listeners = ListenerStages(resolver, model)
     routes = _RouteStages(resolver, defaults, model, listeners)
     serving = ServingStages(resolver, defaults, model, listeners, routes.bound)
-    return [listeners, routes, serving, _StatusStages(model, listeners, routes)]
+    automatic = AutomaticTlsStages(resolver.options, model, listeners)
+    return [listeners, routes, serving, automatic, _StatusStages(model, listeners, routes)]
 
 
 class _RouteStages(StageGroup):
