@@ -12,6 +12,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from pygress.outputs.envoy.filters import joined_lua
 from pygress.outputs.envoy.status_port import StatusPort, status_listener
 from tests.support.recorded.rendering import EXAMPLES, ROOT, TARGETS, lua_files, rendered
 
@@ -48,7 +49,8 @@ def problems() -> Iterator[str]:
     files = lua_files()
     outputs = [rendered(example, target)[0] for example in EXAMPLES for target in TARGETS]
     outputs.append(status_listener(StatusPort(("127.0.0.1", 15021), ()), "admin.sock"))
-    scripts = {text for text in texts_in(outputs) if "function envoy_on_" in text}
+    scripts = {joined_lua("loopback")}  # only a cluster's objects lead to it
+    scripts |= {text for text in texts_in(outputs) if "function envoy_on_" in text}
     warnings = {script: set(warnings_in(script, files)) for script in scripts}
     for path, source in files.items():
         if not any(source in script for script in scripts):

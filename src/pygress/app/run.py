@@ -37,9 +37,12 @@ async def run(settings: Settings, envoy: EnvoySettings, stopping: asyncio.Event)
     async def draining() -> list[str]:
         return ["shutting down"] if stopping.is_set() else []
 
+    async def unready() -> list[str]:
+        return await proxy.unready() or await plane.feeds.unsettled()
+
     with private_folder() as folder:
         proxy = DataPlane(folder, profile, envoy, lambda name: plane.metrics.restarts.labels(name).inc())
-        plane.readiness_checks += [draining, proxy.unready, plane.feeds.unsettled]
+        plane.readiness_checks += [draining, unready]
         plane.progress_checks.append(proxy.unapplied)
         async with plane.admin_port(proxy), plane.feeds.server as server:
             await server.listen_grpc(f"unix:{proxy.xds_socket}")

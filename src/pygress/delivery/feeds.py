@@ -57,6 +57,10 @@ def gateway_served(client: xds.Client) -> str:
     return client.group.gateway if isinstance(client.group, ProxyGroup) else INGRESS_GATEWAY
 
 
+def _has_answered(client: xds.Client) -> bool:
+    return all(each.state in (xds.SyncState.SYNCED, xds.SyncState.ERROR) for each in client.status().values())
+
+
 class Feed:
     """One group of the cache, and the output behind it, which exists from the next round on."""
 
@@ -133,6 +137,7 @@ class Feeds(xds.Callbacks):
         self._abandoned: dict[Hashable, asyncio.TimerHandle] = {}
         self._expired: set[Hashable] = set()
         self._settled: set[xds.Client] = set()
+        self._rejecters: set[xds.Client] = set()  # now or earlier, as Envoy can acknowledge a failed plugin
         self._published = asyncio.Event()
         self._rejections = Rejections(store, self._origins)
         self._outdated = OutdatedProxies(store)
@@ -156,9 +161,12 @@ class Feeds(xds.Callbacks):
         return slow + [client for client in self.server.clients() if self._is_being_helped(client)]
 
     async def unsettled(self) -> list[str]:
-        """Reasons why a new proxy is not ready. One that has once had its configuration stays so."""
+        """Reasons why a new proxy is not ready. One that has once had its configuration stays so.
+
+        Ask only once the proxy listens: before that it may not have asked for everything.
+        """
         new = set(self.server.clients()) - self._settled
-        self._settled |= {client for client in new if client.applied and not self._is_being_helped(client)}
+        self._settled |= {client for client in new if _has_answered(client) and not self._may_recover(client)}
         return [f"node {client.node.id} is loading its configuration" for client in new - self._settled]
 
     def on_connect(self, client: xds.Client) -> None:
@@ -172,6 +180,7 @@ class Feeds(xds.Callbacks):
         log.debug("node %r left", client.node.id)
         self.on_loss()
         self._settled.discard(client)
+        self._rejecters.discard(client)
         if quarantine := self._feeds[client.group].quarantine:
             quarantine.forget(client)
         self._rejections.forget(client)
@@ -197,6 +206,7 @@ class Feeds(xds.Callbacks):
         if rejection.names == (TRIAL,):
             return
         self._metrics.rejections.labels(label).inc()
+        self._rejecters.add(client)
         self._rejections.note(client)
         feed = self._feeds[client.group]
         if feed.quarantine:
@@ -251,6 +261,12 @@ class Feeds(xds.Callbacks):
         self._published.clear()
         self._rounds.request()
         await self._published.wait()
+
+    def _may_recover(self, client: xds.Client) -> bool:
+        """Whether it has rejected something that a search, or a change on its way, may yet put right."""
+        latest = self._feeds[client.group].publication
+        is_behind = self._rounds.is_busy() or (latest is not None and client.applied < latest.serial)
+        return self._is_being_helped(client) or (is_behind and client in self._rejecters)
 
     def _is_being_helped(self, client: xds.Client) -> bool:
         feed = self._feeds.get(client.group)

@@ -9,9 +9,6 @@ from pygress.model.tls import BackendTls
 
 MOST_RESPONSE_HEADER_BYTES = 1 << 20
 
-# Linux also delivers the unspecified address to itself, and an IPv6 socket reaches IPv4 by a mapped one.
-LOOPBACK_RANGES = ("127.0.0.0/8", "0.0.0.0/8", "::/127", "::ffff:127.0.0.0/104", "::ffff:0.0.0.0/104")
-
 
 class Endpoint(Struct, frozen=True, order=True):
     address: str
@@ -46,7 +43,7 @@ class FixedAddress(Struct, frozen=True):
 
     label: str
     endpoints: tuple[Endpoint, ...]
-    avoids_loopback: bool = False  # no request goes to an address in `LOOPBACK_RANGES` that a name has
+    avoids_loopback: bool = False  # no request goes to a name's address that is the proxy's own loopback
 
     def __str__(self) -> str:
         return self.label

@@ -138,6 +138,7 @@ class Host(Struct, frozen=True):
     hsts: str = ""  # the Strict-Transport-Security value for responses over TLS
     refuses_trace: bool = False  # TRACE gets 405 before any route is tried
     only_through: str = ""  # the name of a server; a connection that chose another one gets 421
+    owner: str = ""  # where namespaces share it, the one whose routes no other's fault may hide
 
     def backends(self) -> Iterator[Backend]:
         for route in self.routes:

@@ -5,6 +5,7 @@ import ssl
 import pytest
 
 from tests.support.authority import Party
+from tests.support.extensions.wasm import SKELETON
 from tests.support.manifests.builders import ingress, manifest, secret, service
 from tests.support.odd_certificates import odd_pair
 from tests.support.ports import free_port
@@ -20,7 +21,7 @@ from tests.support.traffic.unvalidated import (
 from tests.support.waiting import wait_until
 
 SHOP = Party("shop.test")
-TOO_LARGE = "[a-z]{1000}" * 5  # for Envoy's limit on a regex
+NO_BYTE = r"\x{100}"  # Envoy compiles a regex for bytes
 NOBODY = {"whitelist-source-range": "10.9.0.0/16"}
 BAD_LIST = {"whitelist-source-range": f"{REFUSED_NETWORK},127.0.0.1"}
 
@@ -28,11 +29,13 @@ BAD_LIST = {"whitelist-source-range": f"{REFUSED_NETWORK},127.0.0.1"}
 def blog(host, path="/", name="blog", secret=None, **annotations):
     built = ingress(name, host, "b", path=path, annotations=annotations, secret=secret, namespace="blog")
     built["spec"]["rules"][0]["http"]["paths"][0]["pathType"] = "ImplementationSpecific"
+    built["metadata"]["creationTimestamp"] = "2024-01-01T00:00:00Z"
     return built
 
 
 def shop(host="shop.test", path="/", **annotations):
     own = ingress("shop", host, "a", path=path, annotations=annotations, secret="tls", namespace="shop")
+    own["metadata"]["creationTimestamp"] = "2020-01-01T00:00:00Z"
     return own, secret("tls", SHOP.pair, "shop")
 
 
@@ -93,7 +96,7 @@ def test_a_route_is_shut_without_falling_to_another_until_it_is_mended(gateway):
 
 
 def test_a_refused_regex_shuts_only_its_literal_start(gateway):
-    regex = blog("shop.test", f"/Blog/{TOO_LARGE}", **{"use-regex": "true"})
+    regex = blog("shop.test", f"/Blog/{NO_BYTE}", **{"use-regex": "true"})
     gateway.apply(regex)
     assert answer(gateway, "shop.test", "/blog/x", tls=True) == 503
     assert quarantined(gateway) == {"Ingress blog/blog"}
@@ -157,10 +160,20 @@ def test_a_relayed_name_is_closed_and_not_terminated_in_its_place(gateway):
     assert_the_shop_can_change(gateway)
 
 
-def test_a_relayed_port_that_envoy_accepts_is_left_alone(gateway):
-    port = free_port()
-    gateway.apply(manifest("ConfigMap", "tcp", "blog", data={port: "blog/b:80"}), blog("x.test", **BAD_LIST))
-    assert send(port, "any").echo["backend"] == "b"
+def test_a_relayed_port_is_closed_and_its_neighbour_is_not(gateway):
+    good, bad = free_port(), free_port()
+    ports = manifest("ConfigMap", "tcp", "blog", data={good: "blog/b:80", bad: "blog/b:80::PROXY"})
+    gateway.apply(ports)
+    assert send(good, "any").echo["backend"] == "b"
+    with pytest.raises(ConnectionError):
+        send(bad, "any")
+    assert quarantined(gateway) == {"ConfigMap blog/tcp"}
+
+
+def test_a_guests_regex_without_a_literal_start_does_not_hide_the_owner(gateway):
+    gateway.apply(blog("shop.test", f"/{NO_BYTE}", name="zz", **{"use-regex": "true"}))
+    assert answer(gateway, "shop.test", tls=True) == "a"
+    assert quarantined(gateway) == {"Ingress blog/zz"}
 
 
 FAULTS_AT_START = (
@@ -203,3 +216,40 @@ def test_a_refused_certificate_on_demand_does_not_abort_envoy(tmp_path, a, b):
         wait_until(lambda: gateway.request("blog.test", tls=True).certificate == default, "the default")
         assert gateway.request("shop.test", tls=True).certificate == SHOP.der
         assert envoy_of(gateway) == envoy
+
+
+def test_what_one_envoy_refused_is_served_by_the_next_that_takes_it(tmp_path, a, b):
+    long = blog("blog.test", "/[a-z]{200}", **{"use-regex": "true"})
+    with started(tmp_path, a, b, objects=[long], command="serve") as server:
+        usual = bootstrap_for(server)
+        strict = {key: value for key, value in usual.items() if key != "layered_runtime"}
+        with RemoteEnvoy(tmp_path, strict):
+            wait_until(lambda: answer(server, "blog.test", "/" + "a" * 200) == 503, "the quarantine")
+        with RemoteEnvoy(tmp_path, usual):
+            wait_until(lambda: answer(server, "blog.test", "/" + "a" * 200) == "b", "its end")
+            wait_until(lambda: not quarantined(server), "the report to go")
+
+
+@pytest.mark.parametrize(
+    "environment", [[], [{"name": "A", "value": "1"}, {"name": "A", "valueFrom": "HOST"}]]
+)
+def test_a_plugin_that_is_refused_at_the_start_shuts_only_its_own_routes(environment, tmp_path, a, b):
+    module = tmp_path / "empty.wasm"
+    module.write_bytes(SKELETON)
+    rules = [{"domain": ["blog.test"], "config": {"n": number}} for number in range(3)]
+    spec = {"url": module.as_uri(), "matchRules": rules, "vmConfig": {"env": environment}}
+    plugins = [
+        manifest(
+            "WasmPlugin",
+            phase.lower(),
+            "blog",
+            "extensions.higress.io/v1alpha1",
+            spec=spec | {"phase": phase},
+        )
+        for phase in ("AUTHN", "STATS")
+    ]
+    with started(tmp_path, a, b, objects=[blog("blog.test"), *plugins]) as gateway:
+        for _ in range(2):
+            assert (answer(gateway, "shop.test", tls=True), answer(gateway, "blog.test")) == ("a", 503)
+            restart_envoy(gateway)
+        assert "cannot start" in str(gateway.diagnostics())

@@ -19,6 +19,8 @@ from pygress.sources.wasm import WasmModules
 from tests.support.waiting import await_until
 
 ONE, TWO = (b"\0asm\1\0\0\0\0\4\3" + name for name in (b"one", b"two"))
+# It imports one function and exports the version of the ABI, but has no code for Envoy to load.
+SKELETON = b"\0asm\1\0\0\0\2\x09\1\3env\1f\0\0\7\x1b\1\x17proxy_abi_version_0_2_1\0\0"
 
 
 def sha256(data):

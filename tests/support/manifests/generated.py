@@ -166,6 +166,9 @@ class Generator(random.Random):
         return {"path": path, "pathType": path_type, "backend": self.backend()}
 
     def ingress(self, name, hosts=HOSTS):
+        return read(self.ingress_document(name, hosts))
+
+    def ingress_document(self, name, hosts):
         named = self.sample(hosts, min(len(hosts), self.choice((0, 1, 1, 1, 1, 1, 2, 2))))
         rules = [{"host": host, "http": {"paths": [self.path(), self.path()]}} for host in named]
         spec = {"ingressClassName": self.choice(("nginx", "pygress") * 3 + ("", "extra")), "rules": rules}
@@ -175,7 +178,7 @@ class Generator(random.Random):
             spec["defaultBackend"] = self.backend()
         created = self.choice((None, "2024-01-01T00:00:00Z", "2024-01-02T00:00:00Z"))
         metadata = {"annotations": self.annotations(), "creationTimestamp": created}
-        return read(manifest("Ingress", name, metadata=metadata, spec=spec))
+        return manifest("Ingress", name, metadata=metadata, spec=spec)
 
     def entangled_ingress(self, name):
         """Few hosts and one path, so that these meet as rivals, canaries and aliases."""

@@ -1,4 +1,4 @@
-"""`pygress`, with its checks of regexes, certificates and ciphers switched off, and three faults planted.
+"""`pygress`, with its checks of regexes and certificates switched off, and a few faults planted.
 
 Envoy then rejects what it is sent, as it would over a fault that validation knows nothing of.
 """
@@ -8,7 +8,7 @@ import sys
 from msgspec import structs
 
 MODULE = __name__
-REFUSED_TIMEOUT = 77  # a cluster with this connect timeout is given a negative one
+REFUSED_TIMEOUT = 77  # a cluster with this connect timeout, or the PROXY protocol, gets a negative timeout
 REFUSED_NETWORK = "192.0.2.0/24"  # an address list with this range is given no address for it
 REFUSED_CIPHER = "ECDHE-RSA-AES256-SHA"  # this one is misspelt
 
@@ -24,7 +24,7 @@ def _switch_off():
     cluster_resource, cidr, parameters = clusters.cluster_resource, addresses.cidr, tls.parameters
 
     def spoilt_cluster(name, backend, *rest):
-        if backend.connect_timeout == REFUSED_TIMEOUT:
+        if backend.connect_timeout == REFUSED_TIMEOUT or backend.sends_proxy_protocol:
             backend = structs.replace(backend, connect_timeout=-1)
         return cluster_resource(name, backend, *rest)
 

@@ -73,6 +73,12 @@ def _tenant(merged: MergedHost) -> Tenant | None:
     return tenant_of(merged.oldest) if merged.oldest else None
 
 
+def _owner(merged: MergedHost) -> str:
+    refs = (route.origin.ref for route in merged.routes + merged.last_resort)
+    has_guests = any(ref and tenant_of(ref) != _tenant(merged) for ref in refs)
+    return merged.oldest.namespace if merged.oldest and has_guests else ""
+
+
 def _built(
     name: str,
     claim: Claim,
@@ -97,7 +103,7 @@ def _built(
         return BuiltHost(Host(name, routes), Server(name, relay=merged.passthrough))
     tls = _tls_for(name, merged.tls) if claim is Claim.ALIAS else merged.tls
     return BuiltHost(
-        Host(name, routes, merged.hsts, is_nginx and merged.oldest is not None),
+        Host(name, routes, merged.hsts, is_nginx and merged.oldest is not None, owner=_owner(merged)),
         Server(name, tls) if tls else None,
     )
 

@@ -3,9 +3,11 @@
 import ipaddress
 import re
 
-from pygress.model.backends import LOOPBACK_RANGES, Endpoint, FixedAddress, is_ip
+from pygress.model.backends import Endpoint, FixedAddress, is_ip
 
-_NETWORKS = tuple(map(ipaddress.ip_network, LOOPBACK_RANGES))
+# Linux also delivers the unspecified address to itself, and an IPv6 socket reaches IPv4 by a mapped one.
+_RANGES = ("127.0.0.0/8", "0.0.0.0/8", "::/127", "::ffff:127.0.0.0/104", "::ffff:0.0.0.0/104")
+_NETWORKS = tuple(map(ipaddress.ip_network, _RANGES))
 _PLAINLY_REMOTE = re.compile(
     r"(?:10|100|172|192)(?:\.[0-9]{1,3}){3}"
 )  # saves parsing the address of each pod

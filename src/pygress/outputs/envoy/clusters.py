@@ -6,7 +6,6 @@ from functools import lru_cache
 from msgspec import Struct, structs
 
 from pygress.model.backends import (
-    LOOPBACK_RANGES,
     MOST_RESPONSE_HEADER_BYTES,
     Backend,
     Balancer,
@@ -20,9 +19,10 @@ from pygress.model.tls import Authority, Certificate
 from pygress.outputs.envoy import tls
 from pygress.outputs.envoy.http_options import MAX_HEADER_COUNT, case_preserving
 from pygress.outputs.envoy.identity import telling_fields
+from pygress.outputs.envoy.loopback import loopback_guard
 from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.sources import config_source
-from pygress.outputs.envoy.wire import cidr, digest, duration, named, socket_address, wrapped
+from pygress.outputs.envoy.wire import digest, duration, named, socket_address, wrapped
 from pygress.proto.envoy import Fields, encode, typed
 from pygress.xds import CLUSTER, ENDPOINTS, SECRET, Key, Resource
 
@@ -163,38 +163,13 @@ def _http_options(
         version = {"http2_protocol_options": _HTTP2_WINDOWS}
     fields: Fields = {"common_http_protocol_options": common, "explicit_http_config": version}
     if avoids_loopback:
-        fields["http_filters"] = _loopback_guard()
+        fields["http_filters"] = loopback_guard()
     options = typed("envoy.extensions.upstreams.http.v3.http_protocol_options.HttpProtocolOptions", fields)
     return {"envoy.extensions.upstreams.http.v3.HttpProtocolOptions": options}
 
 
 def _avoids_loopback(backend: Backend) -> bool:
     return isinstance(backend.address, FixedAddress) and backend.address.avoids_loopback
-
-
-def _loopback_guard() -> list[Fields]:
-    """Answers 403 once Envoy has picked such an address, and before it connects."""
-    matcher = (
-        "envoy.extensions.rbac.matchers.upstream_ip_port.v3.upstream_ip_port_matcher.UpstreamIpPortMatcher"
-    )
-    targets = [
-        {
-            "matcher": named(
-                "envoy.rbac.matchers.upstream_ip_port", typed(matcher, {"upstream_ip": cidr(text)})
-            )
-        }
-        for text in LOOPBACK_RANGES
-    ]
-    rules = {
-        "action": "DENY",
-        "policies": {"loopback": {"permissions": targets, "principals": [{"any": True}]}},
-    }
-    guard = typed("envoy.extensions.filters.http.rbac.v3.rbac.RBAC", {"rules": rules})
-    codec = typed("envoy.extensions.filters.http.upstream_codec.v3.upstream_codec.UpstreamCodec")
-    return [
-        named("envoy.filters.http.upstream_rbac", guard),
-        named("envoy.filters.http.upstream_codec", codec),
-    ]
 
 
 def _proxy_protocol() -> Fields:

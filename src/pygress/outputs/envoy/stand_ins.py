@@ -72,7 +72,11 @@ class Refusals:
 
 
 def screened_host(host: Host, refusals: Refusals, diagnostics: list[Diagnostic]) -> Host | None:
-    routes = tuple(_screened_route(route, refusals, diagnostics) for route in host.routes)
+    screened = [_screened_route(route, refusals, diagnostics) for route in host.routes]
+    for index in reversed(range(len(screened)) if host.owner else ()):
+        if screened[index].matches != host.routes[index].matches:
+            _give_way(screened, index, host.owner, refusals)
+    routes = tuple(screened)
     frame = structs.replace(host, routes=())
     if (cause := refusals.cause(frame)) is None:
         return structs.replace(host, routes=routes)
@@ -134,6 +138,31 @@ def _screened_route(route: Route, refusals: Refusals, diagnostics: list[Diagnost
     return refusals.first_accepted(_shut_routes(route)) or _ALL_SHUT
 
 
+def _give_way(routes: list[Route], index: int, owner: str, refusals: Refusals) -> None:
+    """Moves a guest's widened stand-in after the owner's routes that it would hide.
+
+    The guest's routes that it passes are shut, or they would get the requests of the refused one.
+    """
+    stand_in = routes[index]
+    leads = tuple(_covering_prefix(match.path).value.lower() for match in stand_in.matches)
+    hidden = [
+        place
+        for place, route in enumerate(routes)
+        if place > index
+        and _namespace(route) == owner != _namespace(stand_in)
+        and any(_covering_prefix(match.path).value.lower().startswith(leads) for match in route.matches)
+    ]
+    for place in range(index, max(hidden, default=index)):
+        passed = routes[place + 1]
+        if _namespace(passed) == _namespace(stand_in):
+            passed = refusals.first_accepted(_shut_routes(passed)) or stand_in
+        routes[place : place + 2] = passed, stand_in
+
+
+def _namespace(route: Route) -> str | None:
+    return route.origin.ref and route.origin.ref.namespace
+
+
 def _shut_routes(route: Route) -> Iterator[Route]:
     def shut(matches: Iterable[Match]) -> Route:
         return Route(route.origin, tuple(matches), _SHUT)
@@ -154,8 +183,8 @@ def _covering_prefix(path: PathMatch) -> PathMatch:
     if path.kind is not PathKind.REGEX:
         return PathMatch(PathKind.PREFIX, path.value, path.ignore_case)
     bounds = zip(*regex.match_range(path.value.removeprefix("(?i)")), strict=False)
-    lead = bytes(least for least, _ in takewhile(lambda pair: pair[0] == pair[1], bounds))
-    return PathMatch(PathKind.PREFIX, lead.decode(), True) if lead and lead.isascii() else ANY_PATH
+    lead = bytes(least for least, _ in takewhile(lambda pair: pair[0] == pair[1] < 0x80, bounds))
+    return PathMatch(PathKind.PREFIX, lead.decode(), True) if lead else ANY_PATH
 
 
 def _needs(backends: Iterable[Backend]) -> Iterator[Part | None]:
