@@ -1,7 +1,10 @@
 """Ingresses in a real API server, through pygress and a real istiod, to requests on Envoy."""
 
 import base64
+import contextlib
 import hashlib
+import http.client
+import socket
 import ssl
 
 import pytest
@@ -316,6 +319,27 @@ def test_editing_a_guard_fails_no_request(stack):
     stack.cluster.apply(friends_and(f"{STRANGER}/32"))
     wait_until(admits_strangers, "the edit")
     assert statuses == {200}
+
+
+def test_a_first_guard_turns_away_the_connections_that_were_open(stack):
+    stack.apply(
+        stack.certificate("late", "late-guard.test"), ingress("lg", "late-guard.test", "a", secret="late")
+    )
+    wait_until(lambda: get("late-guard.test", tls=True).status == 200, "the certificate")
+    plain = socket.create_connection(("127.0.0.1", 443), 30, (STRANGER, 0))
+    with contextlib.closing(http.client.HTTPConnection("late-guard.test")) as kept:
+        kept.sock = trusting().wrap_socket(plain, server_hostname="late-guard.test")
+
+        def status():
+            kept.request("GET", "/")
+            response = kept.getresponse()
+            response.read()
+            return response.status
+
+        assert status() == 200
+        stack.apply(ingress("lg", "late-guard.test", "a", secret="late", annotations=FRIENDS_ONLY))
+        wait_until(lambda: get("late-guard.test", tls=True).status == 403, "the guard")
+        assert status() == 421
 
 
 def test_istiod_verifies_the_source_over_tls(stack, tmp_path):

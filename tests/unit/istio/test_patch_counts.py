@@ -58,3 +58,18 @@ def test_an_https_host_gets_only_the_scripts_that_it_needs(kind, certificate):
     gateways = specs("Gateway", 1, 2, annotations, "nginx", certificate)
     ports = {server["port"]["name"] for spec in gateways for server in spec["servers"] if "tls" in server}
     assert ports == {servers.PORT_NAMES[scripts]}
+
+
+def test_a_certificates_renewal_leaves_its_hosts_gateway_alone(certificate):
+    web = ingress("web", "a.test", "web", secret="tls", namespace=NAMESPACE)
+    live = Input(certificate, web, *service("web", 8000, namespace=NAMESPACE))
+    output = IstioOutput(live.engine.model, Target())
+    output.runner.settle()
+    output.changes.take()
+    path, everyone = "/.well-known/acme-challenge/a-B_1", {"whitelist-source-range": "0.0.0.0/0,::/0"}
+    solver = ingress("solver", "a.test", "solver", path=path, annotations=everyone, namespace=NAMESPACE)
+    solver["spec"]["rules"][0]["http"]["paths"][0]["pathType"] = "Exact"
+    live.apply(solver, *service("solver", 8089, namespace=NAMESPACE))
+    output.runner.settle()
+    changed = {kind.name for kind, _ in output.changes.take()}
+    assert "VirtualService" in changed and "Gateway" not in changed
