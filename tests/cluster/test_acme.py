@@ -4,7 +4,7 @@ import base64
 import collections
 import json
 
-from tests.support.authority import Party
+from tests.support.authority import Authority
 from tests.support.kube.cluster import render_chart
 from tests.support.kube.objects import ingress, tls_secret
 from tests.support.pebble import Pebble
@@ -42,7 +42,9 @@ def test_the_leader_orders_every_replica_answers_and_the_next_leader_goes_on(clu
     scope = ["--kubeconfig", cluster.kubeconfig_for(namespace, "pygress-controller")]
     scope += ["--watch-namespace", namespace, "--controller-namespace", namespace]
     replicas = [Gateway(tmp_path / name, *scope, files=False) for name in ("one", "two")]
-    cluster.apply(tls_secret(namespace, "kept-tls", Party("kept.test").pair), secured("kept"))
+    cluster.apply(
+        tls_secret(namespace, "kept-tls", Authority(tmp_path).issue("kept", "kept.test")), secured("kept")
+    )
     before = stored("kept-tls")
     with Relay() as balancer, Pebble(tmp_path, balancer.port, order_seconds=3) as pebble:
         balancer.targets = InTurn(replica.http_port for replica in replicas)

@@ -90,7 +90,7 @@ other keys are reported, and harm nothing:
     use-gzpi: true
     auth-url: http://127.0.0.1:<auth>/
     keep-alive: soon
-    log-format-upstream: $remote_addr
+    log-format-stream: $remote_addr
     client-body-timeout: 5
     allow-cross-namespace-resources: true
     worker-processes: 4
@@ -102,7 +102,7 @@ other keys are reported, and harm nothing:
     - unknown-setting: did you mean use-gzip
     - unknown-setting: NOT enforced
     - bad-value: keep-alive
-    - unsupported-setting: log-format-upstream
+    - unsupported-setting: log-format-stream
     - unsupported-setting: client-body-timeout
     - unsupported-setting: --shared-namespace
     - unsupported-setting: enable-modsecurity

@@ -74,7 +74,7 @@ def test_an_output_lives_from_its_first_client_until_after_its_last(monkeypatch)
 
     async def scenario():
         async with running() as plane:
-            first, second = (Mock(group=PLAIN) for _ in "12")
+            first, second = (Mock(group=PLAIN, **{"node.is_envoy": False}) for _ in "12")
             for name in ("early", "late"):
                 add_host(plane, name)
                 await await_until(lambda: not plane.rounds.is_busy())
