@@ -77,7 +77,9 @@ def complaint(resources, profile, folder):
     rest = bootstrap(profile, Wiring("node", str(folder / "xds"), str(folder / "companion")))
     command = [ENVOY, "--mode", "validate", "-l", "error", "-c", "static.pb", "--config-yaml"]
     result = subprocess.run([*command, json.dumps(rest)], cwd=folder, capture_output=True)
-    return f"Envoy refused: {result.stderr.decode(errors='replace')[-1500:]}" if result.returncode else ""
+    # Having given its verdict, this mode crashes on its way out if statistics share a scope, as ours do.
+    is_accepted = b"configuration 'static.pb' OK" in result.stdout
+    return "" if is_accepted else f"Envoy refused: {result.stderr.decode(errors='replace')[-1500:]}"
 
 
 def trouble(objects, profile, folder):
