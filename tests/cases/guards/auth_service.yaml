@@ -24,7 +24,7 @@ what the service is asked:
         ":method": GET
         ":path": /check?x=1
         ":body": ""
-        host: "127.0.0.1:<auth>"
+        host: {nginx: 127.0.0.1, standard: "127.0.0.1:<auth>"}
         cookie: s=1
         x-original-url: http://app.test/app/x?y=%2F
         x-original-method: POST

@@ -88,6 +88,12 @@ def test_a_refusal_names_its_cause(gateway, host, status, refusal):
     assert re.fullmatch(refusal, line["refusal"]) if refusal else line.get("refusal") is None
 
 
+def test_a_large_upload_is_refused_for_its_size_too(gateway):
+    use(gateway)
+    line = json.loads(logged(gateway, "small.test", method="POST", body=b"x" * 100_000))
+    assert (line["status"], line["refusal"]) == (413, "body-size")
+
+
 def test_ingress_nginxs_default_line(gateway, a):
     use(gateway, log_format_upstream=NGINX_DEFAULT)
     user = "Basic " + base64.b64encode(b"ann:secret").decode()

@@ -1,5 +1,6 @@
 """The guards and limits of one path."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from pygress.model.guards import Authentication, AuthService, IpAccess
 from pygress.model.matching import EVERYTHING
 from pygress.model.policy import Policy
 from pygress.model.routes import Origin, Respond, Route
+from pygress.model.text import describe
 
 
 class Unguardable(Exception):
@@ -93,7 +95,7 @@ def _service(call: AuthCall, context: GuardContext) -> AuthService:
     idle = float(call.idle_timeout) if call.idle_timeout else None
     return AuthService(
         structs.replace(backend, idle_timeout=idle, max_requests_per_connection=call.max_requests),
-        authority,
+        authority if call.names_port else (re.sub(r":[0-9]+$", "", describe(authority)),),
         call.url.path,
         call.method,
         call.headers,

@@ -28,7 +28,7 @@ _NATIVE, _WRAPPED = Answer(Support.NATIVE), Answer(Support.WRAPPED)
 _UNKNOWN = Answer(Support.UNSUPPORTED, "Istio has no way to do it.", essential=True)
 
 ANSWERS: dict[type, Answer] = {
-    Host: _NATIVE,
+    Host: Answer(Support.NATIVE, "TRACE is not refused."),
     Condition: Answer(Support.NATIVE, "An EnvoyFilter adds the conditions that Istio cannot spell."),
     Forward: _NATIVE,
     Respond: _NATIVE,

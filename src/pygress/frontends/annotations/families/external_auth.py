@@ -149,6 +149,7 @@ class AuthCall(Struct, frozen=True):
     cache: AnswerCache | None
     max_requests: int | None
     idle_timeout: int | None
+    names_port: bool  # in the Host header
 
 
 class ExternalAuth(Struct, frozen=True):
@@ -197,6 +198,7 @@ def _call(url: Url, sign_in: Text, values: Values) -> AuthCall:
         AnswerCache(key, values.get(CACHE_DURATION, _DEFAULT_LIFETIMES)) if key else None,
         values.get(KEEPALIVE_REQUESTS),
         values.get(KEEPALIVE_TIMEOUT),
+        not values.dialect.nginx_semantics,
     )
 
 

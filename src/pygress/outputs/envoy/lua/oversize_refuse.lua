@@ -3,6 +3,7 @@
 local LINGER_SECONDS = 10
 
 function envoy_on_request(handle)
+  handle:streamInfo():dynamicMetadata():set("pygress", "refusal", "body-size")
   local is_http1 = handle:streamInfo():protocol():find("^HTTP/1")
   handle:respond({ [":status"] = "413" }, is_http1 and (" "):rep(1024 * LINGER_SECONDS) or nil)
 end
