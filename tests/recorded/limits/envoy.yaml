@@ -122,10 +122,12 @@ virtual_hosts:
                 typed_config:
                   '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
                   typed_config:
-                    name: buffer
+                    name: limit
                     typed_config:
-                      '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
-                      max_request_bytes: 8388608
+                      '@type': type.googleapis.com/xds.type.v3.TypedStruct
+                      type_url: type.googleapis.com/envoy.extensions.filters.http.body_size_limit.v3.BodySizeLimit
+                      value:
+                        max_request_bytes: '52428800'
           - predicate:
               single_predicate:
                 input:
@@ -136,7 +138,7 @@ virtual_hosts:
                 value_match:
                   safe_regex:
                     google_re2: {}
-                    regex: 0*(?:[1-9].{7,}|[9-9].{6}|8[4-9].{5}|83[9-9].{4}|838[9-9].{3}|8388[7-9].{2}|83886[1-9].{1}|838860[9-9].{0})
+                    regex: 0*(?:[1-9].{8,}|[6-9].{7}|5[3-9].{6}|52[5-9].{5}|524[3-9].{4}|5242[9-9].{3}|52428[9-9].{2}|524288[1-9].{1}|5242880[1-9].{0})
             on_match: <as in base>
           - predicate: <as in base>
             on_match:
@@ -150,18 +152,25 @@ virtual_hosts:
                       '@type': type.googleapis.com/xds.type.v3.TypedStruct
                       type_url: type.googleapis.com/envoy.extensions.filters.http.body_size_limit.v3.BodySizeLimit
                       value:
-                        max_request_bytes: '8388608'
+                        max_request_bytes: '52428800'
           - predicate: <as in base>
             on_match:
               action:
                 name: run
                 typed_config:
                   '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
-                  typed_config:
-                    name: buffer
+                  filter_chain:
                     typed_config:
-                      '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
-                      max_request_bytes: 8388608
+                    - name: limit
+                      typed_config:
+                        '@type': type.googleapis.com/xds.type.v3.TypedStruct
+                        type_url: type.googleapis.com/envoy.extensions.filters.http.body_size_limit.v3.BodySizeLimit
+                        value:
+                          max_request_bytes: '52428800'
+                    - name: buffer
+                      typed_config:
+                        '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
+                        max_request_bytes: 9437184
         on_no_match:
           action:
             name: run
@@ -169,27 +178,44 @@ virtual_hosts:
               '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
               filter_chain:
                 typed_config:
-                - name: oversize_drain
+                - name: limit
+                  typed_config:
+                    '@type': type.googleapis.com/xds.type.v3.TypedStruct
+                    type_url: type.googleapis.com/envoy.extensions.filters.http.body_size_limit.v3.BodySizeLimit
+                    value:
+                      max_request_bytes: '52428800'
+                - name: body_length
                   typed_config:
                     '@type': type.googleapis.com/xds.type.v3.TypedStruct
                     type_url: type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
                     value:
                       clear_route_cache: false
                       default_source_code:
-                        inline_string: <oversize_drain.lua>
+                        inline_string: <body_length.lua>
                       filter_context:
-                        limit: 8388608.0
-                      shared_vm_id: oversize_drain
-                - name: limit
+                        held: 8388608.0
+                      shared_vm_id: body_length
+                - name: hold
                   typed_config:
-                    '@type': type.googleapis.com/xds.type.v3.TypedStruct
-                    type_url: type.googleapis.com/envoy.extensions.filters.http.body_size_limit.v3.BodySizeLimit
-                    value:
-                      max_request_bytes: '8388608'
-                - name: buffer
-                  typed_config:
-                    '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
-                    max_request_bytes: 8388608
+                    '@type': type.googleapis.com/envoy.extensions.filters.http.ext_authz.v3.ExtAuthz
+                    failure_mode_allow: true
+                    http_service:
+                      server_uri:
+                        uri: '-'
+                        cluster: pygress.none
+                        timeout: 1s
+                    with_request_body:
+                      max_request_bytes: 8388608
+                      allow_partial_message: true
+    pygress.body_length:
+      '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutationPerRoute
+      mutations:
+        request_mutations:
+        - append:
+            header:
+              key: content-length
+              value: '%DYNAMIC_METADATA(pygress:body_length)%'
+            append_action: OVERWRITE_IF_EXISTS_OR_ADD
     pygress.client_limit:
       '@type': type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
       stat_prefix: client_limit
@@ -227,7 +253,7 @@ virtual_hosts:
         - remote_address: {}
       max_dynamic_descriptors: 20000
     pygress.hsts: <as in base>
-  request_body_buffer_limit: '8388608'
+  request_body_buffer_limit: '9437184'
 response_headers_to_remove:
 - server
 request_headers_to_add: <as in base>

@@ -1,4 +1,5 @@
 # Written by `make record`.
+# <stdin>:5: warning[istio-differs] Ingress default/web: under Istio, a body limit above 32 MiB holds only for requests that declare their length; traffic is served
 ---
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
@@ -228,7 +229,7 @@ spec:
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-route-3ce8b7342d04
+  name: pygress-route-2080246da062
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -244,7 +245,7 @@ spec:
         portNumber: 80
         vhost:
           route:
-            name: pygress-route-3ce8b7342d04
+            name: pygress-route-2080246da062
     patch:
       operation: MERGE
       value:
@@ -269,13 +270,11 @@ spec:
             '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
           pygress.prepare:
             '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.undeclared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
 ---
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-route-408f0db52fe4
+  name: pygress-route-4dc678169f1d
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -291,7 +290,7 @@ spec:
         portNumber: 80
         vhost:
           route:
-            name: pygress-route-408f0db52fe4
+            name: pygress-route-4dc678169f1d
     patch:
       operation: MERGE
       value:
@@ -329,12 +328,8 @@ spec:
             headers:
             - name: content-length
               range_match:
-                start: '8388609'
+                start: '52428801'
                 end: '9223372036854775807'
-          pygress.undeclared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
-            buffer:
-              max_request_bytes: 8388608
           envoy.filters.http.fault:
             '@type': type.googleapis.com/envoy.extensions.filters.http.fault.v3.HTTPFault
             abort:
@@ -429,14 +424,14 @@ spec:
   exportTo:
   - .
   http:
-  - name: pygress-route-3ce8b7342d04
+  - name: pygress-route-2080246da062
     match:
     - withoutHeaders:
         :path:
           regex: (?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?(?:\?.*)?
     directResponse:
       status: 503
-  - name: pygress-route-408f0db52fe4
+  - name: pygress-route-4dc678169f1d
     match:
     - uri:
         exact: /app
@@ -460,7 +455,7 @@ spec:
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
-  - name: pygress-route-408f0db52fe4
+  - name: pygress-route-4dc678169f1d
     match:
     - uri:
         exact: /app

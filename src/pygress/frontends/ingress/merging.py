@@ -81,7 +81,6 @@ def merge_host(
     has_tls = any(own.source.tls for own in of_owner(primaries))
     has_tls = has_tls or (dialect is NGINX and owner is not None and has_wildcard_tls(owner))
     automatic = implied_secret(of_owner(primaries), host, lookup)
-    has_tls = any(own.source.tls for own in of_owner(primaries))
     has_tls = has_tls or bool(automatic and lookup.find(Secret, automatic.namespace, automatic.name))
     context = HostContext(host, dialect, has_tls, defaults, lookup, [])
     diagnostics = context.diagnostics
