@@ -17,7 +17,7 @@ class Order(NamedTuple):
 
 
 def gateway_ref(gateway: str) -> Ref:
-    return Ref("Gateway", *gateway.split("/"))
+    return Ref("Gateway", *gateway.split("/", 1))
 
 
 class Orders:
