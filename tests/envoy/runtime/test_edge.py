@@ -6,10 +6,12 @@ import socket
 import subprocess
 
 import pytest
+from aiohttp import web
 
 from pygress.supervisor.output import MAX_BACKLOG_BYTES
 from tests.support.manifests.builders import ingress, service
 from tests.support.ports import free_port
+from tests.support.traffic.echo import Echo
 from tests.support.traffic.gateway import Gateway, send
 from tests.support.traffic.remote_envoy import RemoteEnvoy, bootstrap_for
 from tests.support.waiting import wait_until
@@ -54,6 +56,27 @@ def test_requests_are_shed_when_memory_is_short_and_probes_are_not(server, tmp_p
     with proxy(server, tmp_path, "--max-memory", 1 << 20) as is_ready:
         wait_until(lambda: is_refused(server), "the overload")
         assert is_ready()
+
+
+def test_a_paused_download_holds_little_of_envoys_memory(server, tmp_path):
+    async def large(_):
+        return web.Response(body=bytes(20 << 20))
+
+    with Echo(handler=large) as files, RemoteEnvoy(tmp_path, bootstrap_for(server)) as envoy:
+        server.apply(
+            ingress("files", "files.test", "files"), *service("files", files.port), file="files.yaml"
+        )
+        wait_until(lambda: server.request("files.test", method="HEAD").status == 200, "the host")
+        with socket.create_connection(("127.0.0.1", server.http_port)) as client:
+            client.sendall(b"GET / HTTP/1.1\r\nHost: files.test\r\n\r\n")
+            readings = [0]
+
+            def has_stopped_growing():
+                readings.append(envoy.stat("http.http.downstream_cx_tx_bytes_buffered"))
+                return readings[-1] == readings[-2] > 0
+
+            wait_until(has_stopped_growing, "the pause", pause=0.2)
+            assert readings[-1] < 256 << 10
 
 
 def test_a_stalled_reader_of_the_log_stops_nothing_and_is_told_what_it_missed(tmp_path, a):

@@ -130,7 +130,7 @@ def screened_listener(
 
 def _screened_route(route: Route, refusals: Refusals, diagnostics: list[Diagnostic]) -> Route:
     check = route.policy(ClientCheck)
-    cause = refusals.cause(route, check and check.authority, *_needs(route.backends()))
+    cause = refusals.cause(route, check.authority if check else None, *_needs(route.backends()))
     if cause is None:
         return route
     origin = route.origin
