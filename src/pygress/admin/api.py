@@ -10,7 +10,7 @@ from pygress.admin import views
 from pygress.admin.plain import plain
 from pygress.admin.state import State
 from pygress.diagnostics import Ref, quoted
-from pygress.model.gateway import HostKey
+from pygress.model.gateway import INGRESS_GATEWAY, HostKey
 from pygress.model.routes import Host
 
 T = TypeVar("T")
@@ -32,6 +32,7 @@ class Question(msgspec.Struct, forbid_unknown_fields=True):
     method: str = "GET"
     headers: dict[str, str] = {}
     client: str = "127.0.0.1"
+    gateway: str = INGRESS_GATEWAY
 
 
 def reply(document: object, status: int = 200) -> web.Response:
@@ -82,7 +83,7 @@ class Api:
             keys = self._matching_hosts(request)
         elif not (keys := sorted(key for key in hosts if key.name == name.lower())):
             raise AdminApiError(404, f"there is no host {quoted(name)}")
-        routes = [(hosts[key], route) for key in keys for route in hosts[key].routes]
+        routes = [(key, route) for key in keys for route in hosts[key].routes]
         return _page(request, routes, lambda pair: views.route(self._state, *pair))
 
     def _matching_hosts(self, request: web.Request) -> list[HostKey]:
@@ -125,7 +126,7 @@ class Api:
         try:
             asked = msgspec.json.decode(await request.read(), type=Question)
             question = explain.RequestSpec(asked.url, asked.method, asked.headers, asked.client)
-            explanation = explain.explain(self._state.model, question)
+            explanation = explain.explain(self._state.model, question, asked.gateway)
         except ValueError as error:
             raise AdminApiError(400, str(error)) from None
         return reply({"explanation": plain(explanation), "text": explain.as_text(explanation)})

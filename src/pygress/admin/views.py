@@ -26,6 +26,7 @@ def host_summary(model: Model, key: HostKey) -> Document:
     certificate = tls.certificate if tls else None
     return {
         "name": host.name,
+        **_whereabouts(key),
         "routes": len(host.routes),
         "ingresses": owners(host),
         "tls": tls is not None,
@@ -34,16 +35,22 @@ def host_summary(model: Model, key: HostKey) -> Document:
     }
 
 
-def route(state: State, host: Host, shown: Route) -> Document:
+def route(state: State, host: HostKey, shown: Route) -> Document:
     origin = shown.origin
     return {
         "host": host.name,
+        **_whereabouts(host),
         "origin": {**place(state, origin.ref, origin.field), "role": origin.role},
         "matches": plain(shown.matches),
         "action": tagged(shown.action),
         "policies": [tagged(policy) for policy in shown.policies],
         "backends": [_backend(state, backend) for backend in dict.fromkeys(shown.backends())],
     }
+
+
+def _whereabouts(key: HostKey) -> Document:
+    """One name may be served by several gateways, and on several ports of each."""
+    return {"gateway": key.gateway, "table": key.table}
 
 
 def _backend(state: State, backend: Backend) -> Document:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from pygress.app.cluster_settings import ClusterSettings
 from pygress.frontends.resolve.options import Options
@@ -44,6 +44,15 @@ class Settings(Struct, frozen=True):
     log_level: str = "info"
     access_log: str = "/dev/stdout"  # empty for none
     on_demand_certificates: bool = False
+
+    def for_istio(self) -> "Settings":
+        """istiod serves the Gateway API itself."""
+        return structs.replace(self, options=structs.replace(self.options, gateway_controller=""))
+
+    def reserving(self, *ports: int) -> "Settings":
+        """No Gateway's listener can have these, nor the admin port."""
+        reserved = frozenset((self.admin_port, *ports))
+        return structs.replace(self, options=structs.replace(self.options, reserved_ports=reserved))
 
     @property
     def admin_address(self) -> tuple[str, int]:

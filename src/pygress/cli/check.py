@@ -35,7 +35,7 @@ def command(settings: Settings, form: str, complete: bool, target: str, **values
     PATH is a file, a folder, or - for standard input. Exits with 1 if there are errors.
     """
     istio = istio_flags.settings(values)
-    loaded = snapshot.load(settings)
+    loaded = snapshot.load(settings.for_istio() if target == "istio" else settings)
     gc.freeze()  # All of it lives until the exit, so collections need not walk it.
     diagnostics = loaded.diagnostics()
     if target == "istio":

@@ -32,6 +32,7 @@ def command(settings: Settings, target: str, layout: str, show_secrets: bool, **
     """
     from pygress.app import rendering, snapshot
 
+    settings = settings.for_istio() if target == "istio" else settings
     loaded = snapshot.load(rendering.prepare(settings, show_secrets=show_secrets))
 
     def report(diagnostics: list[Diagnostic]) -> None:

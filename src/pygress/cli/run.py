@@ -44,11 +44,11 @@ _DEFAULTS = EnvoySettings()
 )
 @flags.with_settings(server=True)
 def command(settings: Settings, **values: Any) -> None:
-    """Serve the Ingresses in PATH, or in a cluster, through a supervised Envoy.
+    """Serve the Ingresses and Gateways in PATH, or in a cluster, through a supervised Envoy.
 
     PATH is a file, a folder, or - for standard input. An edit takes effect at once.
     """
     from pygress.app.lifetime import run_server
     from pygress.app.run import run
 
-    run_server(functools.partial(run, settings, EnvoySettings(**values)), settings.log_level)
+    run_server(functools.partial(run, settings.reserving(), EnvoySettings(**values)), settings.log_level)

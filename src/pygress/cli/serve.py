@@ -72,4 +72,8 @@ def command(settings: Settings, xds_insecure: bool, **values: Any) -> None:
         raise click.UsageError("istiod serves Gateway API itself, so --mcp-port excludes --gateway-api")
     cluster = structs.replace(settings.cluster, proxy_authority=exposure.xds_ca)
     settings = structs.replace(settings, cluster=cluster)
+    settings = settings.for_istio() if exposure.mcp_port else settings
+    # Proxies in a cluster have a network of their own, with Envoy's admin port in it.
+    beside = () if settings.kubernetes else (exposure.xds_port, exposure.xds_port + 1)
+    settings = settings.reserving(flags.ENVOY_ADMIN_PORT, *beside)
     run_server(functools.partial(serve, settings, exposure, istio), settings.log_level)

@@ -19,6 +19,9 @@ from pygress.model.matching import METHOD
 from pygress.model.policies import Cors
 from pygress.model.policy import Phase, Policy
 from pygress.model.routes import Route
+from pygress.model.rule_filters import CrossOrigin
+
+_PREFLIGHT = {"origin", "access-control-request-method"}
 
 
 class Check(Struct, frozen=True):
@@ -44,6 +47,8 @@ def _check(policy: Policy, request: Seen) -> Check | None:
             )
         case Cors() if _is_preflight(policy, request):
             return Check("a CORS preflight, which the gateway answers", False, policy.preflight_status)
+        case CrossOrigin() if request.headers[METHOD] == "OPTIONS" and request.headers.keys() >= _PREFLIGHT:
+            return Check("a CORS preflight, which the gateway answers", False, 200)
         case BodyLimit():
             length = request.headers.get("content-length", "")
             fits = not (length.isascii() and length.isdigit()) or float(length) <= policy.max_bytes

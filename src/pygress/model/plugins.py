@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from pygress.diagnostics import Field, Ref
 from pygress.model.text import Sensitive
@@ -60,6 +60,18 @@ class Plugin(Struct, frozen=True):
     fails_open: bool = False
     root_id: str = ""  # picks one of several plugins in a module
     environment: tuple[tuple[str, Sensitive | None], ...] = ()  # None takes the proxy's own value
+
+    def only_for(self, routes: tuple[str, ...]) -> "Plugin":
+        """With just the rules that name one of these routes, and no other route's name."""
+        named = (
+            (rule, tuple(name for name in rule.scope.ingresses if name in routes)) for rule in self.rules
+        )
+        rules = (
+            structs.replace(rule, scope=structs.replace(rule.scope, ingresses=own))
+            for rule, own in named
+            if own
+        )
+        return structs.replace(self, rules=tuple(rules))
 
     @property
     def rank(self) -> tuple[int, int, Ref]:

@@ -73,6 +73,7 @@ class GatewaySettings(Struct, frozen=True):
     log_format: LogFormat | None = None  # None is JSON with fixed fields
     nginx_metrics: bool = False
     runs_plugins: bool = False
+    plugins_only_for: tuple[str, ...] | None = None  # routes; only the rules that name one of them apply
 
     def backends(self) -> Iterator[Backend]:
         if self.tracing:

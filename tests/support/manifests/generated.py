@@ -103,6 +103,17 @@ def build(objects, profile=None):
     return engine, output
 
 
+def cost(engine, output, changes):
+    """The keys recomputed and the resources sent. The change is undone afterwards."""
+    before = {ref: engine.inputs.objects.values.get(ref) for ref in changes}
+    output.take()
+    engine.apply(changes)
+    counted = sum(1 for _ in engine.steps()), sum(map(len, output.take()))
+    engine.apply(before)
+    engine.settle()
+    return counted
+
+
 def accepts(kind, text):
     try:
         kind.parse(text.strip())

@@ -4,7 +4,7 @@ import pytest
 
 from pygress.diagnostics import Ref
 from tests.support.manifests.builders import ingress, manifest, service
-from tests.support.manifests.generated import build, by_ref, certificate, read
+from tests.support.manifests.generated import build, by_ref, certificate, cost, read
 
 
 def secret(name, seed):
@@ -44,17 +44,6 @@ REMOVALS = [
 @pytest.fixture(scope="module")
 def clusters():
     return [build(read(obj) for number in range(size) for obj in site(number)) for size in (5, 200)]
-
-
-def cost(engine, output, changes):
-    """The keys recomputed and the resources sent. The change is undone afterwards."""
-    before = {ref: engine.inputs.objects.values.get(ref) for ref in changes}
-    output.take()
-    engine.apply(changes)
-    counted = sum(1 for _ in engine.steps()), sum(map(len, output.take()))
-    engine.apply(before)
-    engine.settle()
-    return counted
 
 
 @pytest.mark.parametrize("title", CHANGES)

@@ -31,6 +31,8 @@ class TlsPolicy(Struct, frozen=True):
 
 def parse_policy(source: BackendTLSPolicy, context: ApiContext) -> TlsPolicy:
     spec, validation = source.spec, source.spec.validation
+    if source.is_unreadable:
+        return TlsPolicy(source, None, Objection("Invalid", "its manifest cannot be loaded"), None, ())
     for index, target in enumerate(spec.target_refs):
         if not target.is_core("Service"):
             message = f"{kind_of(target)} is not a Service"

@@ -16,7 +16,7 @@ from pygress.model.guards import ClientCheck
 from pygress.model.headers import HeaderEdit, HeaderEdits, Operation
 from pygress.model.hostnames import names_covering
 from pygress.model.matching import EVERYTHING, WITH_TLS, WITHOUT_TLS
-from pygress.model.routes import Origin, Route, Shut
+from pygress.model.routes import Origin, Respond, Route, Shut
 from pygress.model.text import Source, Variable
 
 OffersAt = Callable[[PlaceKey], Mapping[Ref, Offer] | None]
@@ -90,6 +90,15 @@ def on_shared_table(plain: list[Route], secure: list[Route]) -> list[Route]:
     if plain == secure:
         return plain
     return [route.narrowed(way) for own, way in ((plain, WITHOUT_TLS), (secure, WITH_TLS)) for route in own]
+
+
+def within_built_in(routes: tuple[Route, ...], built_in: tuple[Route, ...]) -> tuple[Route, ...]:
+    """A balancer's health check stays first, unless a rule names its path, and the default backend last."""
+    named = {match.path.value for route in routes for match in route.matches}
+    first = [
+        each for each in built_in if each.action == Respond(200) and each.matches[0].path.value not in named
+    ]
+    return (*first, *routes, *(each for each in built_in if each.action != Respond(200)))
 
 
 def relay_for(name: str, slot: SlotKey, offers_at: OffersAt) -> Relay:

@@ -1,9 +1,7 @@
 """The stages from classes, Gateways and ListenerSets to the slots that routes are served in."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
-
-from msgspec import structs
+from typing import NamedTuple
 
 from pygress.diagnostics import Code, Diagnostic, Effect, Ref
 from pygress.engine.faults import fault
@@ -19,7 +17,6 @@ from pygress.frontends.gateway_api.parents import settle_parent
 from pygress.frontends.resolve.options import OtherGateways
 from pygress.frontends.resolve.stages import Resolver
 from pygress.model.gateway import INGRESS_GATEWAY
-from pygress.model.settings import Forwarding, GatewaySettings
 from pygress.objects.gateway_api import GROUP
 from pygress.objects.gateway_api.gateways import GatewayResource, ListenerSet
 
@@ -33,7 +30,7 @@ class _Orphan(NamedTuple):
 class ListenerStages(StageGroup):
     def __init__(self, resolver: Resolver, model: Model) -> None:
         super().__init__()
-        self._resolver, self._model = resolver, model
+        self._resolver = resolver
         of_kind = resolver.inputs.of_kind
         self._grants = Index(of_kind("ReferenceGrant"), grant_entries)
         self._classes = self.add(
@@ -67,7 +64,6 @@ class ListenerStages(StageGroup):
         self.report(self.add(Stage(of_kind("ListenerSet"), self._orphan)))
         model.statuses.include(self._classes, lambda ref, own: [(ref, own.status)])
         model.infrastructure.include(self.gateways, lambda _, own: [(own.proxies, own.infrastructure)])
-        model.settings.include(self.add(Stage(model.infrastructure, self._settings)), as_is)
 
     def context(self, ref: Ref, reader: Reader) -> ApiContext:
         return ApiContext(ref, self._resolver.lookup(reader), reader, self._grants)
@@ -136,14 +132,6 @@ class ListenerStages(StageGroup):
     ) -> slots.HeldSlot | None:
         port = reader.get(self._port_listeners, key.port)
         return slots.award_slot(bids, port) if port else None
-
-    def _settings(self, _: str, __: Any, reader: Reader) -> GatewaySettings:
-        """Those of the proxies for Ingresses, without their secrets and their trust in a balancer."""
-        common = reader.get(self._model.settings, INGRESS_GATEWAY) or GatewaySettings()
-        tracing = None if common.tracing and common.tracing.token else common.tracing
-        return structs.replace(
-            common, default_certificate=None, forwarding=Forwarding(), tracing=tracing, runs_plugins=False
-        )
 
 
 def _attached_ports(_: Ref, gateway: ParsedGateway) -> Iterator[tuple[int, bool]]:

@@ -16,12 +16,13 @@ from pygress.frontends.gateway_api.matches import RankedMatch, prefix_of, ranked
 from pygress.frontends.gateway_api.sessions import pinned_to_shares, stickiness
 from pygress.frontends.policies.guarding import GuardContext, GuardedPath, Unguardable, guards_of
 from pygress.frontends.policies.route_facts import with_facts
+from pygress.frontends.resolve.variables import ROUTE_FACTS
 from pygress.model.backends import Backend, Protocol
 from pygress.model.matching import PathKind
 from pygress.model.paths import rule_path
 from pygress.model.policies import Affinity, Cors, Hashing, Mirror, Retry, Timeouts
 from pygress.model.policy import Policy
-from pygress.model.routes import Action, Destination, Forward, Origin, Respond, Route, Shut
+from pygress.model.routes import Action, Destination, Forward, Origin, Respond, Route, RouteFacts, Shut
 from pygress.model.rule_filters import CrossOrigin, HeaderAffinity, Mirrors
 from pygress.objects.gateway_api.routes import (
     BrokenRule,
@@ -73,7 +74,7 @@ class RuleBuilder:
 
     def _of_rule(self, rule: RequestRule | BrokenRule, index: int) -> list[RankedRoute]:
         at, context = ("spec", "rules", index), self.finder.context
-        matches = matches_of(rule, self.source)
+        matches, known = matches_of(rule, self.source), len(self.finder.unresolved)
         try:
             if isinstance(rule, BrokenRule):
                 raise NotUsable(UNSUPPORTED_VALUE, Code.BAD_OBJECT, rule.problem, at=rule.field)
@@ -88,7 +89,9 @@ class RuleBuilder:
             action, policies = Shut(str(error)), ()
         except Unguardable as error:
             action, policies = Shut(str(error)), ()
-        template = Route(Origin(context.ref, at), (), Shut(self.shut) if self.shut else action, policies)
+        lost = self.finder.unresolved[known:] if isinstance(action, Respond) else []
+        origin = Origin(context.ref, at, lost[0].message if lost else "")
+        template = Route(origin, (), Shut(self.shut) if self.shut else action, policies)
         return [
             RankedRoute(each.rank, route) for each in matches for route in self._for(each, template, rule)
         ]
@@ -106,7 +109,12 @@ class RuleBuilder:
             route = Route(template.origin, (ranked.match,), template.action, (*template.policies, *guards))
         except Unguardable as error:
             return [Route(template.origin, (ranked.match,), Shut(str(error)))]
-        route = with_facts(route, self._facts(rule, path.value))
+        facts = self._facts(rule, path.value)
+        route = with_facts(route, facts)
+        if self.defaults.wants_route_facts:
+            namespace, name, service, port, location = (facts[each] for each in ROUTE_FACTS)
+            origin = structs.replace(route.origin, facts=RouteFacts(namespace, name, service, port, location))
+            route = structs.replace(route, origin=origin)
         return pinned_to_shares(route) if rule.session_persistence else [route]
 
     def _behaviour_of(self, rule: RequestRule, at: Field) -> tuple[Action, tuple[Policy, ...]]:

@@ -35,7 +35,7 @@ from pygress.model.gateway import (
     ServerKey,
 )
 from pygress.model.hostnames import includes, names_covering
-from pygress.model.routes import ANY_HOST, Host, Respond, Route
+from pygress.model.routes import ANY_HOST, Host, Route
 from pygress.model.tls import ServerTls
 
 _BEFORE_INGRESSES, _AFTER_INGRESSES = -1, 1
@@ -113,9 +113,7 @@ class ServingStages(StageGroup):
             return Host(key.name, ()) if self._would_fall_to_routes(key, reader) else None
         routes = self._behind_blocks(hosts.on_shared_table(plain, secure), reader)
         if key.name == ANY_HOST and (built_in := reader.get(self._model.ingress_hosts, ANY_HOST)):
-            # A balancer's health check stays first, and the default backend last.
-            health = [each for each in built_in.routes if each.action == Respond(200)]
-            routes = (*health, *routes, *(each for each in built_in.routes if each not in health))
+            routes = hosts.within_built_in(routes, built_in.routes)
         return Host(key.name, routes)
 
     def _would_fall_to_routes(self, key: HostKey, reader: Reader) -> bool:

@@ -1,6 +1,7 @@
 """The Gateway API's front end: the stages for routes and status, between those for listeners and serving."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 
 from msgspec import structs
 
@@ -10,6 +11,7 @@ from pygress.engine.memo import Reader, Stage
 from pygress.engine.model import Model
 from pygress.engine.stages import StageGroup
 from pygress.engine.views import Index, Merge, Subset, as_is
+from pygress.frontends.gateway_api import size
 from pygress.frontends.gateway_api.automatic_tls import AutomaticTlsStages
 from pygress.frontends.gateway_api.backend_tls import parse_policy, policy_conditions, targets_of
 from pygress.frontends.gateway_api.context import ApiContext
@@ -18,13 +20,14 @@ from pygress.frontends.gateway_api.listeners import Declaration
 from pygress.frontends.gateway_api.owner_status import gateway_status, listener_set_status
 from pygress.frontends.gateway_api.routes import BoundRoute, NamedParent, RouteBinder
 from pygress.frontends.gateway_api.serving_stages import ServingStages, holder_of
+from pygress.frontends.gateway_api.settings_stages import SettingsStages
 from pygress.frontends.policies.defaults import DefaultsStage
 from pygress.frontends.resolve.stages import Resolver
 from pygress.model.gateway import Attachment
 from pygress.model.status import GatewayStatus, ParentStatus, RouteStatus
 from pygress.objects.gateway_api import GROUP, ROUTE_KINDS
 from pygress.objects.gateway_api.references import ParentReference
-from pygress.objects.gateway_api.routes import BrokenRule, RouteResource
+from pygress.objects.gateway_api.routes import RouteResource
 
 _MOST_ANCESTORS = 16  # in a policy's status
 
@@ -36,7 +39,14 @@ def gateway_api_stages(resolver: Resolver, defaults: DefaultsStage, model: Model
     routes = _RouteStages(resolver, defaults, model, listeners)
     serving = ServingStages(resolver, defaults, model, listeners, routes.bound)
     automatic = AutomaticTlsStages(resolver.options, model, listeners)
-    return [listeners, routes, serving, automatic, _StatusStages(model, listeners, routes)]
+    return [
+        listeners,
+        routes,
+        SettingsStages(model, routes.bound),
+        serving,
+        automatic,
+        _StatusStages(model, listeners, routes),
+    ]
 
 
 class _RouteStages(StageGroup):
@@ -60,25 +70,26 @@ class _RouteStages(StageGroup):
         self.report(self.bound)
 
     def _bind(self, ref: Ref, source: RouteResource, reader: Reader) -> BoundRoute | None:
-        context = self._listeners.context(ref, reader)
+        if not (problem := size.excess_of_source(source)):
+            bound = self._bind_as_it_is(source, reader)
+            if bound is None or not (problem := size.excess_of_result(bound)):
+                return bound
+        return self._bind_as_it_is(size.outline(source, problem, keeps_paths=source.is_unreadable), reader)
+
+    def _bind_failed(self, ref: Ref, source: RouteResource, error: Exception, reader: Reader) -> BoundRoute:
+        """Its paths stay claimed, and shut."""
+        failure = fault(ref, "reading it", error, Effect.ROUTE_DENIED)
+        bound = self._bind_as_it_is(size.outline(source, failure.message, keeps_paths=True), reader)
+        return structs.replace(bound or BoundRoute(None, (), (), (), ()), diagnostics=(failure,))
+
+    def _bind_as_it_is(self, source: RouteResource, reader: Reader) -> BoundRoute | None:
+        context = self._listeners.context(source.ref, reader)
         parents = list(self._parents(source, context))
         if not (parents or context.diagnostics):
             return None
-        common, policies = self._defaults.current(reader), self.tls_policies_by_service
-        binder = RouteBinder(
-            source, common, policies, lambda name: holder_of(name, self._model, reader), context
-        )
-        return binder.bound(parents)
-
-    def _bind_failed(self, ref: Ref, source: RouteResource, error: Exception, reader: Reader) -> BoundRoute:
-        """Its matches stay claimed, and shut."""
-        failure = fault(ref, "reading it", error, Effect.ROUTE_DENIED)
-        rules = tuple(BrokenRule((), failure.message, getattr(rule, "matches", ())) for rule in source.rules)
-        try:
-            bound = self._bind(ref, structs.replace(source, rules=rules, annotations={}), reader)
-        except Exception:
-            bound = None
-        return structs.replace(bound or BoundRoute(None, (), (), (), ()), diagnostics=(failure,))
+        holder = partial(holder_of, model=self._model, reader=reader)
+        common = self._defaults.current(reader)
+        return RouteBinder(source, common, self.tls_policies_by_service, holder, context).bound(parents)
 
     def _parents(self, source: RouteResource, context: ApiContext) -> Iterator[NamedParent]:
         """Ours alone."""
@@ -88,7 +99,7 @@ class _RouteStages(StageGroup):
                 named.add(ref := reference.target(source.ref.namespace))
                 if parent := reader.get(listeners.parents, ref):
                     yield NamedParent(("spec", "parentRefs", index), reference, parent)
-                else:
+                elif not source.is_unreadable:  # its parents are guesses
                     listeners.absence(ref, context, "parentRefs", index)
         defaults = reader.get(listeners.default_gateways, None) if source.uses_default_gateways else None
         for ref in sorted((defaults or {}).keys() - named):

@@ -2,23 +2,25 @@
 
 from itertools import takewhile
 
-from msgspec import msgpack, structs
+from msgspec import structs
 
 from pygress.frontends.annotations.behaviour import Behaviour
 from pygress.frontends.annotations.catalog import DECLARED
+from pygress.frontends.policies.bounds import (
+    FEW_ROUTES,
+    MAX_REGEX_CHARACTERS,
+    MAX_ROUTES,
+    MAX_SETTINGS_BYTES,
+    copies,
+    size_of,
+)
+from pygress.frontends.policies.bounds import MAX_ANNOTATIONS as MAX_ANNOTATIONS
 from pygress.frontends.resolve.patterns import has_regex_syntax
-from pygress.model.text import Sensitive
 from pygress.objects.ingress import Ingress, IngressPath, IngressRule
 
-MAX_ROUTES = 20_000
 MAX_PATHS_OF_HOST = 2_000
-MAX_ANNOTATIONS = 500
-MAX_REGEX_CHARACTERS = 64 << 10
-MAX_SETTINGS_BYTES = 16 << 20
 MAX_CERTIFICATE_CHOICES = 250_000
-SHARED_HOST_COPIES = 64  # a wildcard or default host stands in every route table
 
-_FEW_ROUTES = 4  # whose settings are bounded well enough by the size of an object
 _LITERAL = frozenset("/-_0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")
 
 
@@ -28,8 +30,8 @@ def excess(ingress: Ingress, behaviour: Behaviour, plain: Behaviour) -> str:
     for rule in ingress.rules:
         counts[rule.host] = counts.get(rule.host, 0) + max(len(rule.paths), 1)
     longest = max(counts.values(), default=0)
-    routes = sum(count * _copies(host) for host, count in counts.items())
-    routes += longest * sum(map(_copies, behaviour.names.aliases))
+    routes = sum(count * copies(host) for host, count in counts.items())
+    routes += longest * sum(map(copies, behaviour.names.aliases))
     paths = (path.path for rule in ingress.rules for path in rule.paths)
     if longest > MAX_PATHS_OF_HOST:
         return f"it has more than {MAX_PATHS_OF_HOST:,} paths for one host"
@@ -39,7 +41,7 @@ def excess(ingress: Ingress, behaviour: Behaviour, plain: Behaviour) -> str:
         return f"its regex paths have more than {MAX_REGEX_CHARACTERS:,} characters"
     if len(counts) * len(ingress.tls) > MAX_CERTIFICATE_CHOICES:
         return f"its hosts times its TLS entries are more than {MAX_CERTIFICATE_CHOICES:,}"
-    has_settings = routes > _FEW_ROUTES and behaviour is not plain
+    has_settings = routes > FEW_ROUTES and behaviour is not plain
     if has_settings and routes * (_size(behaviour) - _size(plain)) > MAX_SETTINGS_BYTES:
         return f"its settings, repeated on every route, take more than {MAX_SETTINGS_BYTES >> 20} MiB"
     return ""
@@ -52,7 +54,7 @@ def outline(ingress: Ingress) -> Ingress:
         paths.setdefault(rule.host, []).extend(rule.paths)
     rules, room = [], MAX_ROUTES
     for host, own in paths.items():
-        if (room := room - _copies(host)) >= 0:
+        if (room := room - copies(host)) >= 0:
             rules.append(IngressRule(host, (_covering(own),) if own else ()))
     tls = ingress.tls[: MAX_CERTIFICATE_CHOICES // max(len(rules), 1)]
     return structs.replace(ingress, rules=tuple(rules), tls=tls)
@@ -72,12 +74,5 @@ def _covering(paths: list[IngressPath]) -> IngressPath:
     return IngressPath(lead.rpartition("/")[0] or "/", "Prefix", paths[0].backend)
 
 
-def _copies(host: str) -> int:
-    return SHARED_HOST_COPIES if host[:1] in ("", "*") else 1
-
-
 def _size(behaviour: Behaviour) -> int:
-    settings = structs.replace(behaviour, diagnostics=())
-    return len(
-        msgpack.encode(settings, enc_hook=lambda v: v.reveal() if isinstance(v, Sensitive) else str(v))
-    )
+    return size_of(structs.replace(behaviour, diagnostics=()))

@@ -9,6 +9,7 @@ from pygress.diagnostics import Code, Diagnostic, Effect, Ref, Severity
 from pygress.migrate.report.causes import CAUSES, Cause
 from pygress.migrate.report.findings import Finding
 from pygress.model.routes import Host, Shut
+from pygress.objects.gateway_api import ROUTE_KINDS
 
 _SHUT_BY_ANOTHER = Cause(
     "An error in another object shuts its routes.", "Mend the error about its host or the gateway's settings."
@@ -103,7 +104,7 @@ def _bystanders(
     """An Ingress with nothing wrong is not the same if a broken guard of its host or the gateway shuts it."""
     errors = [diagnostic for diagnostic in diagnostics if diagnostic.severity is Severity.ERROR]
     denials = (error for error in errors if error.effect in (Effect.HOST_DENIED, Effect.ROUTE_DENIED))
-    wide = any(not error.ref or error.ref.kind != "Ingress" for error in denials)
+    wide = any(not error.ref or error.ref.kind not in ("Ingress", *ROUTE_KINDS) for error in denials)
     culprits = {error.ref for error in errors}
     explained = culprits | {absence.ref for absence in absences if absence.severity is Severity.ERROR}
     for host in hosts if errors else ():

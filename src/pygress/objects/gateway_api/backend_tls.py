@@ -56,3 +56,4 @@ class BackendTlsSpec(Schema, frozen=True, kw_only=True):
 
 class BackendTLSPolicy(ApiManifest, frozen=True):
     spec: BackendTlsSpec
+    is_unreadable: bool = False  # it is a guess at a manifest that cannot be loaded

@@ -195,3 +195,4 @@ class RouteResource(ApiManifest, frozen=True):
     annotations: dict[str, str]
     uses_default_gateways: bool = False
     unknown_fields: tuple[Stranger, ...] = ()  # outside the spec
+    is_unreadable: bool = False  # it is a guess at a manifest that cannot be loaded

@@ -1,13 +1,13 @@
 """Virtual hosts, and the route tables that are a join of their bytes."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from pygress.diagnostics import Diagnostic
 from pygress.model.gateway import INGRESS_TABLE
 from pygress.model.matching import EVERYTHING, SERVER
-from pygress.model.routes import Host
+from pygress.model.routes import Host, Route
 from pygress.model.settings import Forwarding, GatewaySettings
 from pygress.outputs.envoy import bodies, filters, misdirection, scopes
 from pygress.outputs.envoy.clusters import cluster_name
@@ -23,6 +23,7 @@ from pygress.proto.wire import framed
 from pygress.xds import CLUSTER, ROUTE_CONFIGURATION, Key, Resource
 
 _VIRTUAL_HOSTS_FIELD = 2
+_MANY_ROUTES = 200
 _CLIENT = "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"
 _HSTS = "strict-transport-security"
 _MAX_BODY_BYTES = 1 << 20
@@ -37,15 +38,20 @@ class RenderedHost(NamedTuple):
     diagnostics: tuple[Diagnostic, ...] = ()
 
 
+class _RenderedRoutes(NamedTuple):
+    body: bytes
+    rate_limits: list[tuple[str, int, Fields]]
+    clusters: list[Key]
+
+
 def render_host(host: Host, scoped: bool, gateway: Callable[[], GatewaySettings]) -> RenderedHost:
     usual = bodies.usual_rule(host.routes)
-    drafts = [draft_route(route, gateway) for route in host.routes]
-    for draft in drafts:
-        keep_counts(host.name, draft)
-        _add_body_rule(draft, usual)
-        if host.hsts and (own := _own_hsts(draft)):
-            draft.filter_configs[filters.HSTS] = own
-    configs = limits.host_rate_limits(limit for draft in drafts for limit in draft.rate_limits)
+    if len(host.routes) > _MANY_ROUTES:
+        frame = (host.name, bool(host.hsts), usual, gateway())
+        rendered = [_remembered(route, frame) for route in host.routes]
+    else:
+        rendered = [_render_routes(host.routes, host.name, bool(host.hsts), usual, gateway)]
+    configs = limits.host_rate_limits(limit for each in rendered for limit in each.rate_limits)
     if usual != bodies.DEFAULT_RULE:
         configs |= _body_configs(usual)
     if host.hsts:
@@ -56,11 +62,13 @@ def render_host(host: Host, scoped: bool, gateway: Callable[[], GatewaySettings]
     routes += [_NO_TRACE] if host.refuses_trace else []
     if host.only_through:
         routes.append(misdirection.refusal(host.only_through))
-    routes += (labelled(route, draft.route) for draft in drafts for route in envoy_routes(draft))
+    parts = [_encoded(routes=routes), *(each.body for each in rendered)]
     if host.hsts and not (host.routes and EVERYTHING in host.routes[-1].matches):
-        routes.append(_NOT_FOUND)  # without a route, the host's filters would not add the header
-    clusters = {(CLUSTER, cluster_name(backend)) for route in host.routes for backend in route.backends()}
-    return RenderedHost(_virtual_host(host.name, routes, configs, usual), tuple(sorted(clusters)))
+        parts.append(
+            _encoded(routes=[_NOT_FOUND])
+        )  # without a route, the host's filters would not add the header
+    clusters = {key for each in rendered for key in each.clusters}
+    return RenderedHost(_virtual_host(host.name, parts, configs, usual), tuple(sorted(clusters)))
 
 
 def route_table(table: str, name: str, hosts: Iterable[RenderedHost], forwarding: Forwarding) -> Resource:
@@ -72,7 +80,7 @@ def route_table(table: str, name: str, hosts: Iterable[RenderedHost], forwarding
 
 
 def cleaner_table() -> Resource:
-    host = RenderedHost(_virtual_host("*", [cleaner_route()], {}, bodies.NO_RULE), ())
+    host = RenderedHost(_virtual_host("*", [_encoded(routes=[cleaner_route()])], {}, bodies.NO_RULE), ())
     return route_table(INGRESS_TABLE, scopes.CLEANER_TABLE, [host], Forwarding())
 
 
@@ -86,10 +94,40 @@ def cleaner_route() -> Fields:
     }
 
 
-def _virtual_host(name: str, routes: list[Fields], configs: Fields, body: bodies.BodyRule) -> bytes:
-    fields = {"name": name, "domains": [name], "routes": routes, "typed_per_filter_config": configs}
-    fields["request_body_buffer_limit"] = wrapped(body.buffer_bytes)
-    return framed(_VIRTUAL_HOSTS_FIELD, encode("envoy.config.route.v3.route_components.VirtualHost", fields))
+def _render_routes(
+    routes: Sequence[Route],
+    host: str,
+    hsts: bool,
+    usual: bodies.BodyRule,
+    gateway: Callable[[], GatewaySettings],
+) -> _RenderedRoutes:
+    drafts = [draft_route(route, gateway) for route in routes]
+    for draft in drafts:
+        keep_counts(host, draft)
+        _add_body_rule(draft, usual)
+        if hsts and (own := _own_hsts(draft)):
+            draft.filter_configs[filters.HSTS] = own
+    return _RenderedRoutes(
+        _encoded(routes=[labelled(route, draft.route) for draft in drafts for route in envoy_routes(draft)]),
+        [limit for draft in drafts for limit in draft.rate_limits],
+        [(CLUSTER, cluster_name(backend)) for route in routes for backend in route.backends()],
+    )
+
+
+@lru_cache(maxsize=8192)
+def _remembered(route: Route, frame: tuple[str, bool, bodies.BodyRule, GatewaySettings]) -> _RenderedRoutes:
+    """So that one more route among thousands of one host renders only itself."""
+    return _render_routes([route], *frame[:3], lambda: frame[3])
+
+
+def _virtual_host(name: str, routes: list[bytes], configs: Fields, body: bodies.BodyRule) -> bytes:
+    rest = _encoded(typed_per_filter_config=configs, request_body_buffer_limit=wrapped(body.buffer_bytes))
+    return framed(_VIRTUAL_HOSTS_FIELD, b"".join([_encoded(name=name, domains=[name]), *routes, rest]))
+
+
+def _encoded(**fields: object) -> bytes:
+    """Some fields of a virtual host. Joined, they are the whole message."""
+    return encode("envoy.config.route.v3.route_components.VirtualHost", fields)
 
 
 def _body_configs(rule: bodies.BodyRule) -> Fields:

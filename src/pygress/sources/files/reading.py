@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from pygress.diagnostics import Code, Diagnostic, Effect, Field, Position, Ref, quoted
 from pygress.objects import Object
 from pygress.objects.fields import Malformed
+from pygress.objects.gateway_api import GROUP, VERSIONS
 from pygress.objects.reading import identify, read_object
 from pygress.sources.files import salvage
 from pygress.sources.files.outline import Outline
@@ -161,6 +162,11 @@ def _check_foreign(manifest: dict[str, Any]) -> None:
     if not kind and "metadata" in manifest and ("apiVersion" in manifest or "spec" in manifest):
         raise Malformed(("kind",), "is required")
     group, spec = str(manifest.get("apiVersion")).rpartition("/")[0], manifest.get("spec")
+    meant = next((each for each in VERSIONS if each.lower() == str(kind).lower()), None)
+    if meant and group == GROUP:
+        raise Malformed(("kind",), f"must be spelt {meant}")
+    if meant and (group == "networking.k8s.io" or "." not in group):
+        raise Malformed(("apiVersion",), f"must be {GROUP}/v1")
     if kind == "Ingress":
         if "." not in group or group.endswith("k8s.io"):
             raise Malformed(("apiVersion",), "must be networking.k8s.io/v1")

@@ -9,15 +9,25 @@ from pygress.diagnostics import Ref
 from pygress.objects import Object
 from pygress.objects.core import UnreadableConfigMap
 from pygress.objects.fields import Malformed
+from pygress.objects.gateway_api.backend_tls import (
+    BackendTLSPolicy,
+    BackendTlsSpec,
+    BackendValidation,
+    PolicyTarget,
+)
+from pygress.objects.gateway_api.references import ParentReference
+from pygress.objects.gateway_api.routes import BrokenRule, HttpMatch, PathPattern, RouteResource
 from pygress.objects.higress import WasmPlugin
 from pygress.objects.ingress import BrokenBackend, Ingress, IngressPath, IngressRule
 from pygress.objects.reading import identify, read_object
 
-KINDS = ("Ingress", "WasmPlugin", "ConfigMap")  # a missing object of another kind opens nothing
+# A missing object of another kind opens nothing.
+KINDS = ("Ingress", "WasmPlugin", "ConfigMap", "HTTPRoute", "GRPCRoute", "BackendTLSPolicy")
 
 _MOST_VALUES = 100  # of one key
 _COMMENT = re.compile(r"(?:^|(?<=\s))#.*")
 _ANNOTATION = re.compile(r"""(?<![\w.-])([\w.-]{1,253}/[\w.-]{1,63})["']?: *["']?([^"'\n]*)""")
+_HOSTNAMES = re.compile(r"""(?i)\bhostnames?["']? *: *(\[[^\]]*|(?:\s*\n[ \t]*- *[^\s:]+(?!\S))+|\S+)""")
 _NO_BACKEND = BrokenBackend("its manifest cannot be read")
 
 
@@ -29,6 +39,10 @@ def stand_in(ref: Ref, manifest: object, text: str, is_spec_whole: bool) -> Obje
     text = _COMMENT.sub("", text)
     if ref.kind == "Ingress":
         return _ingress(ref, obj if isinstance(obj, Ingress) else None, text, is_spec_whole)
+    if ref.kind == "BackendTLSPolicy":
+        return _tls_policy(ref, text)
+    if ref.kind in ("HTTPRoute", "GRPCRoute"):
+        return _route(ref, obj if isinstance(obj, RouteResource) and is_spec_whole else None, text)
     if isinstance(obj, WasmPlugin):
         return structs.replace(obj, is_unreadable=True)
     if ref.kind == "WasmPlugin":
@@ -61,6 +75,37 @@ def _ingress(ref: Ref, read: Ingress | None, text: str, is_spec_whole: bool) -> 
     return structs.replace(
         read, annotations=annotations | read.annotations, rules=read.rules + rules, is_unreadable=True
     )
+
+
+def _route(ref: Ref, read: RouteResource | None, text: str) -> RouteResource:
+    """Any name in the text may be a parent's. Those that are none cost nothing."""
+    if read:
+        return structs.replace(read, is_unreadable=True)
+    namespaces, sections = (
+        [ref.namespace, *_values("namespace", text)[:4]],
+        _values("sectionName", text) or [""],
+    )
+    parents = tuple(
+        ParentReference(kind=kind, namespace=namespace, name=name, section_name=section)
+        for kind in ("Gateway", "ListenerSet")
+        for namespace in dict.fromkeys(namespaces)
+        for name in _values("name", text)
+        for section in sections[:4]
+    )
+    listed = " ".join(_HOSTNAMES.findall(text)).lower()
+    hostnames = tuple(dict.fromkeys(re.findall(r"(?:\*\.)?[a-z0-9][a-z0-9.-]*", listed)))[:_MOST_VALUES]
+    matches = []
+    for path in _values("value", text):
+        with suppress(ValueError):
+            matches.append(HttpMatch(path=PathPattern(value=path)))
+    rules = (BrokenRule((), "", tuple(matches)),)
+    return RouteResource(ref, None, 0, parents, hostnames, rules, {}, is_unreadable=True)
+
+
+def _tls_policy(ref: Ref, text: str) -> BackendTLSPolicy:
+    targets = tuple(PolicyTarget(group="", kind="Service", name=name) for name in _values("name", text))
+    spec = BackendTlsSpec(target_refs=targets, validation=BackendValidation(hostname="", well_known="System"))
+    return BackendTLSPolicy(ref, None, 0, spec, is_unreadable=True)
 
 
 def _values(key: str, text: str) -> list[str]:

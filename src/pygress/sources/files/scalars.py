@@ -21,7 +21,7 @@ _BOOLEANS = {
 }
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
 _DECIMAL = re.compile(r"[-+]?(?:[0-9]{1,19}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?")
-_FREE_FORM_KINDS = ("McpBridge", "Http2Rpc", "WasmPlugin")
+_TYPED_KINDS = ("McpBridge", "Http2Rpc", "WasmPlugin", "HTTPRoute")  # whose specs have booleans or fractions
 
 
 class Ambiguous(str):
@@ -51,7 +51,7 @@ def settled(value: Any, typed: bool = False, depth: int = 0) -> Any:
     if depth > MAX_DEPTH:
         raise Unreadable(TOO_DEEP)
     if isinstance(value, dict):
-        typed_key = "spec" if value.get("kind") in _FREE_FORM_KINDS else "conditions"
+        typed_key = "spec" if value.get("kind") in _TYPED_KINDS else "conditions"
         return {key: settled(item, typed or key == typed_key, depth + 1) for key, item in value.items()}
     if isinstance(value, list):
         return [settled(item, typed, depth + 1) for item in value]

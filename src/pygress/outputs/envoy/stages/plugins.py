@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from pygress.diagnostics import Code, Diagnostic, Effect, Ref
-from pygress.engine.memo import Reader, Stage, Table
+from pygress.engine.memo import Reader, Stage, Table, Untracked
 from pygress.engine.model import Model
 from pygress.engine.views import Index
 from pygress.model.plugins import Plugin
@@ -41,7 +41,7 @@ class PluginChains:
         return sorted(self._instances.values.keys() - self._refused.values.keys())
 
     def trial_of(self, instances: Collection[str]) -> Resource:
-        plugins = sorted(self._plugins.values.values(), key=lambda plugin: plugin.rank)
+        plugins = self._in_order(self._plugins.values.values(), Untracked())
         others = self._instances.values.keys() - set(instances)
         return trials.of_http_filters(chain_config(name, plugins, others) for name in filters.PLUGIN_CHAINS)
 
@@ -51,13 +51,18 @@ class PluginChains:
             self._refused.put(name, True)
         return bool(news)
 
+    def _in_order(self, plugins: Iterable[Plugin], reader: Reader) -> list[Plugin]:
+        if (routes := self._own.settings(reader).plugins_only_for) is not None:
+            plugins = (own for plugin in plugins if (own := plugin.only_for(routes)).rules)
+        return sorted(plugins, key=lambda plugin: plugin.rank)
+
     def _explain(self, name: str, _: bool, reader: Reader) -> _RefusedInstance:
         return _RefusedInstance(tuple((reader.get(self._instances, name) or {}).values()))
 
     def _render(self, name: str, members: Mapping[Ref, Plugin], reader: Reader) -> Resource | None:
         if not self._own.settings(reader).runs_plugins:
             return None
-        plugins = sorted(members.values(), key=lambda plugin: plugin.rank)
+        plugins = self._in_order(members.values(), reader)
         instances = (instance for plugin in plugins for instance, _ in _instances_of(None, plugin))
         return chain_resource(name, plugins, {each for each in instances if reader.get(self._refused, each)})
 
