@@ -18,6 +18,7 @@ from pygress.model.backends import Backend, Endpoint, ServiceAddress
 from pygress.model.headers import ForwardedChain, HeaderEdit, HeaderEdits, Operation
 from pygress.model.matching import EVERYTHING
 from pygress.model.policy import Phase, Policy
+from pygress.model.quotas import Allowance, Caller, Quota, Quotas
 from pygress.model.routes import Destination, Forward, Origin, Respond, Route
 from pygress.model.settings import GatewaySettings
 from pygress.model.text import Sensitive
@@ -39,6 +40,7 @@ EXAMPLES = [
     guards.ClientRateLimit("each", (RATE,)),
     guards.BodyLimit(10),
     guards.ClientCheck(Authority(Ref("Secret", "shop", "ca"), b"")),
+    Quotas((Quota("each", Caller.ADDRESS, (Allowance(5, 1, Sensitive(b"hunter2")),)),)),
     HeaderEdits((HeaderEdit(Operation.SET, "x-a", ("b",)),)),
     ForwardedChain(),
     policies.Captures("/(.*)"),

@@ -11,21 +11,27 @@ from contextlib import suppress
 from functools import cache
 from http import HTTPStatus
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from pygress.companion.counting.handler import RequestCounter
 from pygress.companion.passwords import PasswordVerifier
 from pygress.companion.traffic import TrafficPage
 from pygress.http_server import Handler, ServerRequest, ServerResponse, converse
+
+if TYPE_CHECKING:
+    from pygress.companion.counting.shared import SharedWindows
 
 _BACKLOG = 1024
 # Most hashes are computed in Python, and the loop waits this long for such a thread after each system call.
 _SWITCH_SECONDS = 0.0002
 
 
-def routes() -> dict[bytes, Handler]:
+def routes(store: "SharedWindows | None" = None) -> dict[bytes, Handler]:
     """Handlers by the first segment of the path."""
     return {
         b"healthz": _healthy,
         b"verify": PasswordVerifier().handle,
+        b"count": RequestCounter(store).handle,
         b"dubbo": _dubbo,
         b"traffic": TrafficPage().handle,
     }

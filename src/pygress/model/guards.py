@@ -5,6 +5,7 @@ from typing import TypeVar
 from msgspec import Struct
 
 from pygress.model.backends import Backend
+from pygress.model.credentials import ApiKeys, CallerCheck, Tokens
 from pygress.model.policy import Phase, Policy
 from pygress.model.text import Sensitive, Text, describe
 from pygress.model.tls import Authority
@@ -81,37 +82,48 @@ class AuthService(Struct, frozen=True):
         return f"the consent of {describe(self.authority)}"
 
 
-AuthCheck = IpAccess | Passwords | AuthService
+AuthCheck = IpAccess | CallerCheck | Passwords | AuthService
 C = TypeVar("C", bound=AuthCheck)
 
 
 class Authentication(Policy, frozen=True):
     """Every check must pass, or with `any_suffices` just one.
 
-    There is at most one check of each type, in the order of `AuthCheck`, which is the order they are made in.
+    They are in the order of `AuthCheck`, which is the order they are made in. Only keys and tokens may repeat.
     An address list is a check only with `any_suffices`; otherwise it is a policy of its own.
     """
 
     checks: tuple[AuthCheck, ...]
     any_suffices: bool = False
+    always: tuple[CallerCheck, ...] = ()  # these must pass, whatever else suffices
 
     phase = Phase.AUTHENTICATION
     is_guard = True
 
     def __post_init__(self) -> None:
-        if not self.checks or len(set(map(type, self.checks))) < len(self.checks):
+        single = [type(check) for check in self.all_checks() if not isinstance(check, ApiKeys | Tokens)]
+        if not self.all_checks() or len(set(single)) < len(single):
             raise ValueError("authentication needs a check, and takes at most one of each type")
+        if self.checks and all(isinstance(check, IpAccess) for check in self.checks):
+            raise ValueError("an address list with no alternative is a policy of its own")
         if self.check(IpAccess) and not self.any_suffices:
             raise ValueError("an address list that must be met is a policy of its own")
 
     def check(self, kind: type[C]) -> C | None:
-        return next((check for check in self.checks if isinstance(check, kind)), None)
+        return next((check for check in self.all_checks() if isinstance(check, kind)), None)
+
+    def all_checks(self) -> tuple[AuthCheck, ...]:
+        return self.checks + self.always
+
+    def caller_checks(self) -> list[CallerCheck]:
+        return [check for check in self.all_checks() if isinstance(check, CallerCheck)]
 
     def backends(self) -> tuple[Backend, ...]:
-        return tuple(backend for check in self.checks for backend in check.backends())
+        return tuple(backend for check in self.all_checks() for backend in check.backends())
 
     def describe(self) -> str:
-        return (" or " if self.any_suffices else " and ").join(check.describe() for check in self.checks)
+        own = (" or " if self.any_suffices else " and ").join(check.describe() for check in self.checks)
+        return "; and ".join(filter(None, (own, *(check.describe() for check in self.always))))
 
 
 class Rate(Struct, frozen=True):

@@ -15,10 +15,13 @@ _STRUCT = "google.protobuf.Struct"
 _FREE_FORM = (_STRUCT, "google.protobuf.Value", "google.protobuf.ListValue")
 # Where there is no schema to mark a field as sensitive, its name has to do.
 _SECRET_NAME = re.compile(r"secret.*|.*(secret|password|token|private_?key|api_?key)", re.IGNORECASE)
-# Envoy's API does not mark these, but they are where a plugin is given its keys.
-_PLUGIN_SETTINGS = frozenset(
-    f"envoy.extensions.wasm.v3.{name}"
-    for name in ("PluginConfig.configuration", "VmConfig.configuration", "EnvironmentVariables.key_values")
+# Envoy's API does not mark these, but they are where a plugin or the JWT filter is given its keys.
+_UNMARKED = frozenset(
+    f"envoy.extensions.{name}"
+    for name in (
+        *("wasm.v3.PluginConfig.configuration", "wasm.v3.VmConfig.configuration"),
+        *("wasm.v3.EnvironmentVariables.key_values", "filters.http.jwt_authn.v3.JwtProvider.local_jwks"),
+    )
 )
 
 
@@ -107,7 +110,7 @@ def _redact(message: Any, secret: bool = False) -> None:
 
 
 def _is_sensitive(field: Any) -> bool:
-    return field.full_name in _PLUGIN_SETTINGS or discovery.is_sensitive(field)
+    return field.full_name in _UNMARKED or discovery.is_sensitive(field)
 
 
 def _redact_packed(packed: Any, secret: bool) -> None:

@@ -7,6 +7,7 @@ from pygress.model.routes import Route
 from pygress.model.settings import GatewaySettings
 from pygress.model.text import Source, Text, Variable
 from pygress.outputs.envoy import filters
+from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.wire import plain_format
 from pygress.proto.envoy import Fields
 
@@ -26,8 +27,9 @@ _FORMATS = {
 
 
 class Draft:
-    def __init__(self, route: Route, gateway: Callable[[], GatewaySettings]) -> None:
+    def __init__(self, route: Route, gateway: Callable[[], GatewaySettings], profile: Profile) -> None:
         self.route = route
+        self.profile = profile
         self.gateway = gateway  # a function, so that only the routes that ask depend on it
         self.fields: Fields = {}  # of the Route
         self.forwarding: Fields = {}  # of its RouteAction, if it forwards

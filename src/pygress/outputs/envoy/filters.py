@@ -34,6 +34,8 @@ SHARED_LIMIT = "pygress.shared_limit"
 KEPT_CLIENT_LIMITS = {status: f"pygress.kept_client_limit_{status}" for status in (429, 503)}
 KEPT_SHARED_LIMIT = "pygress.kept_shared_limit"
 ADDRESSES = "pygress.addresses"
+LOGIN = "pygress.login"
+TOKENS = "pygress.tokens"
 AUTH = "pygress.auth"
 CORS = "pygress.cors"
 AUTHORIZATION = "pygress.authorization"
@@ -52,9 +54,10 @@ GRPC_JSON = HTTP + "grpc_json_transcoder.v3.transcoder.GrpcJsonTranscoder"
 LUA = HTTP + "lua.v3.Lua"
 CHAIN = HTTP + "filter_chain.v3.FilterChainConfig"
 
+_CALLER_PARTS = ("sha256", "request_fields", "callers", "api_keys", "tokens", "quotas")
 _SCRIPTS = {
     PREPARE: ("text", "clean", "variables", "cors", "cookies", "responses", "error_pages", "mcp", "prepare"),
-    AUTH: ("text", "cache", "passwords", "auth_service", "auth"),
+    AUTH: ("text", "cache", "passwords", "auth_service", *_CALLER_PARTS, "auth"),
     FINISH: ("text", "finish"),
 }
 
@@ -95,12 +98,12 @@ _RATE_LIMIT_TYPE = HTTP + "local_ratelimit.v3.LocalRateLimit"
 _KEPT_LIMITS = dict.fromkeys(KEPT_CLIENT_LIMITS.values(), Phase.CLIENT_LIMIT) | {
     KEPT_SHARED_LIMIT: Phase.SHARED_LIMIT
 }
-OPTIONAL = (*(each.name for each in ROUTE_FILTERS), *_KEPT_LIMITS, CORS, AUTHORIZATION)
+OPTIONAL = (*(each.name for each in ROUTE_FILTERS), *_KEPT_LIMITS, CORS, LOGIN, TOKENS, AUTHORIZATION)
 
 
 def http_filters(gateway: GatewaySettings, profile: Profile, tls: bool) -> list[Fields]:
     """Responses pass through these in reverse. Those that are always on come last in their phase."""
-    phased = [(each.phase, each.listed(profile)) for each in ROUTE_FILTERS]
+    phased = [(each.phase, fields) for each in ROUTE_FILTERS for fields in _with_verifiers(each, profile)]
     for name, phase in _KEPT_LIMITS.items():
         phased.append((phase, _discovered(name, _RATE_LIMIT_TYPE, profile) | {"disabled": True}))
     for name, phase, config in (
@@ -124,6 +127,13 @@ def http_filters(gateway: GatewaySettings, profile: Profile, tls: bool) -> list[
     ]
 
 
+def _with_verifiers(each: RouteFilter, profile: Profile) -> list[Fields]:
+    """The auth script acts on what these two have found. Both may pause, so they cannot share a slot."""
+    names = (LOGIN, TOKENS) if each.name == AUTH else ()
+    slots = (named(name, listed_slot({"on_no_match": running()})) | {"disabled": True} for name in names)
+    return [*slots, each.listed(profile)]
+
+
 @cache
 def switched_on() -> Fields:
     return typed("envoy.config.route.v3.route_components.FilterConfig", {"config": {}})
@@ -135,8 +145,10 @@ def switched_off() -> Fields:
 
 
 @cache
-def script(name: str) -> str:
-    return joined_lua(*_SCRIPTS[name])
+def script(name: str, with_callers: bool = True) -> str:
+    """Istio's proxy has no use for the parts about callers, and would hold many copies of them."""
+    stand_ins = {} if with_callers else dict.fromkeys(_CALLER_PARTS, "without_callers")
+    return joined_lua(*dict.fromkeys(stand_ins.get(part, part) for part in _SCRIPTS[name]))
 
 
 def discovered_names(gateway: GatewaySettings) -> tuple[str, ...]:

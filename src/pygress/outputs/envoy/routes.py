@@ -5,6 +5,7 @@ from typing import Any
 
 from pygress.model import guards, policies
 from pygress.model.headers import ForwardedChain, HeaderEdits
+from pygress.model.quotas import Quotas
 from pygress.model.routes import Forward, Redirect, Respond, Route
 from pygress.model.rpc import DubboCall, GrpcTranscoding
 from pygress.model.rule_filters import CrossOrigin, ExternalAuthorization, HeaderAffinity, Mirrors
@@ -21,6 +22,7 @@ from pygress.outputs.envoy.policies import (
     headers,
     limits,
     mcp,
+    quotas,
     resilience,
     responses,
     rewrites,
@@ -29,6 +31,7 @@ from pygress.outputs.envoy.policies import (
     stickiness,
     telemetry,
 )
+from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.wire import duration, header_value, wrapped
 from pygress.proto.envoy import Fields, struct
 
@@ -48,6 +51,7 @@ RENDERERS: dict[type, Callable[[Any, Draft], None]] = {
     guards.BodyLimit: _spelt_elsewhere,
     guards.ClientRateLimit: limits.client_rate_limit,
     guards.SharedRateLimit: limits.shared_rate_limit,
+    Quotas: quotas.quotas,
     HeaderEdits: headers.header_edits,
     ForwardedChain: headers.forwarded_chain,
     policies.Captures: _spelt_elsewhere,
@@ -75,8 +79,10 @@ RENDERERS: dict[type, Callable[[Any, Draft], None]] = {
 }
 
 
-def draft_route(route: Route, gateway: Callable[[], GatewaySettings]) -> Draft:
-    draft = Draft(route, gateway)
+def draft_route(
+    route: Route, gateway: Callable[[], GatewaySettings], profile: Profile | None = None
+) -> Draft:
+    draft = Draft(route, gateway, profile or Profile())
     for policy in route.policies:
         RENDERERS[type(policy)](policy, draft)
     _add_action(draft)

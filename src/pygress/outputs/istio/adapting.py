@@ -96,6 +96,9 @@ def _findings(route: Route, target: Target) -> Iterator[Finding]:
         message = "Istio cannot answer a share of a route's requests itself"
         yield Code.ISTIO_UNSUPPORTED, message, Effect.ROUTE_DENIED
     auth, limit, check = route.policy(Authentication), route.policy(BodyLimit), route.policy(ClientCheck)
+    if auth and auth.caller_checks():
+        message = "API keys, tokens and logins are not supported under Istio"
+        yield Code.ISTIO_UNSUPPORTED, message, Effect.ROUTE_DENIED
     if ((auth and auth.check(Passwords)) or route.policy(DubboCall)) and not target.companion_socket:
         message = "passwords and Dubbo need `pygress companion` beside Istio, and --istio-companion-socket"
         yield Code.ISTIO_UNSUPPORTED, message, Effect.ROUTE_DENIED

@@ -50,7 +50,7 @@ def placements(gateway: IstioGateway, target: Target) -> Iterator[Json]:
 @cache
 def _source(name: str, held: Scripts) -> str:
     if name != envoy_filters.PREPARE:
-        return envoy_filters.script(name)
+        return envoy_filters.script(name, with_callers=False)
     constants = {
         "namespace": filters.NAMESPACE,
         "scope_header": scopes.HEADER,

@@ -8,6 +8,7 @@ from pygress.model.backends import Backend, RegistryAddress
 from pygress.model.headers import ForwardedChain, HeaderEdits
 from pygress.model.matching import Condition
 from pygress.model.policy import Policy
+from pygress.model.quotas import Quotas
 from pygress.model.routes import Forward, Host, Redirect, Respond, Route, Shut
 from pygress.model.tls import ServerTls
 
@@ -52,6 +53,9 @@ ANSWERS: dict[type, Answer] = {
     ),
     guards.ClientRateLimit: Answer(Support.WRAPPED, "HTTP and HTTPS count separately."),
     guards.SharedRateLimit: Answer(Support.WRAPPED, "HTTP and HTTPS count separately."),
+    Quotas: Answer(
+        Support.UNSUPPORTED, "Use the annotation `limit-rps` or `route-limit-rps`.", essential=True
+    ),
     HeaderEdits: Answer(Support.NATIVE, "Values with variables go by EnvoyFilter.", essential=True),
     ForwardedChain: _NATIVE,
     policies.Captures: _NATIVE,

@@ -11,8 +11,14 @@ local function blaming(guard, refusal)
   return refusal
 end
 
+local function password_refusal(handle, auth, outcome)
+  local refusal = blaming("password", check_password(handle, auth.passwords))
+  outcome.user = not refusal and basic_user(handle:headers():get("authorization")) or nil
+  return refusal
+end
+
 local function all_of(handle, auth, outcome)
-  local refusal = auth.passwords and blaming("password", check_password(handle, auth.passwords))
+  local refusal = auth.passwords and password_refusal(handle, auth, outcome)
   return refusal or auth.service and blaming("auth-service", check_service(handle, auth.service, outcome))
 end
 
@@ -20,7 +26,7 @@ local function any_of(handle, auth, outcome)
   if is_exempt(handle, auth.addresses) then
     return nil
   end
-  local by_password = auth.passwords and blaming("password", check_password(handle, auth.passwords))
+  local by_password = auth.passwords and password_refusal(handle, auth, outcome)
   if auth.passwords and not (by_password and auth.service) then
     return by_password
   end
@@ -31,16 +37,33 @@ local function any_of(handle, auth, outcome)
   return by_service
 end
 
-local function decide(handle, auth)
+-- Keys, tokens and logins come first, as they need no call.
+local function with_callers(handle, auth, outcome)
+  local callers = auth.callers
+  local refusal = CALLERS.all_of(handle, callers.required, outcome)
+  local has_choice = #callers.alternatives > 0
+  local by_caller = not refusal and has_choice and CALLERS.any_of(handle, callers.alternatives, outcome)
+  for _, name in ipairs(callers.identity_headers) do
+    handle:headers():remove(name)
+  end
+  if refusal or (has_choice and not by_caller) or is_exempt(handle, auth.addresses) then
+    return refusal
+  elseif not (auth.passwords or auth.service) then
+    return by_caller or nil
+  end
+  refusal = (auth.any and any_of or all_of)(handle, auth, outcome)
+  return refusal and by_caller and by_caller[":status"] == "403" and by_caller or refusal
+end
+
+local function authenticate(handle, auth, outcome)
   local service = auth.service or {}
-  local outcome = {}
-  local refusal = (auth.any and any_of or all_of)(handle, auth, outcome)
+  local refusal = (auth.callers and with_callers or auth.any and any_of or all_of)(handle, auth, outcome)
   if refusal and refusal[":status"] == "401" and service.sign_in then
     local location = expand(service.sign_in, notes_of(handle))
     return { [":status"] = "302", location = location, ["set-cookie"] = refusal["set-cookie"], guard = "sign-in" }
   end
   if not refusal then
-    if auth.passwords then
+    if auth.passwords and (not outcome.consumer or basic_user(handle:headers():get("authorization"))) then
       handle:headers():remove("authorization")
     end
     adopt(handle, service, outcome.answer or {})
@@ -48,27 +71,41 @@ local function decide(handle, auth)
   return refusal
 end
 
+local function decide(handle, auth, limits)
+  local outcome = { headers = {}, spent = {} }
+  local refusal = auth and authenticate(handle, auth, outcome)
+  refusal = refusal or limits and CALLERS.count(handle, limits, outcome.consumer or outcome.user)
+  if not refusal and auth and auth.callers then
+    CALLERS.introduce(handle, outcome)
+  end
+  return refusal
+end
+
 function envoy_on_request(handle)
-  local auth = handle:metadata():get("auth")
-  if not auth then
+  local auth, limits = handle:metadata():get("auth"), handle:metadata():get("limits")
+  if not (auth or limits) then
     return
   end
   -- Envoy lets a request through when a script raises, as a call to a missing cluster does.
-  local finished, refusal = pcall(decide, handle, auth)
+  local finished, refusal = pcall(decide, handle, auth, limits)
   if not finished then
     handle:logErr("pygress auth: " .. tostring(refusal))
     refusal = { [":status"] = "500", guard = "auth-failed" }
   end
   if refusal then
     note(handle, "refusal", refusal.guard)
-    refusal.guard = nil
-    handle:respond(refusal, nil)
+    local body = refusal.body ~= "" and refusal.body or nil
+    refusal.guard, refusal.body = nil, nil
+    handle:respond(refusal, body)
   end
 end
 
 function envoy_on_response(handle)
-  local cookies = notes_of(handle).auth_cookies
-  local headers = handle:headers()
+  local notes, headers = notes_of(handle), handle:headers()
+  for name, value in pairs(notes.quota_headers or {}) do
+    headers:replace(name, value)
+  end
+  local cookies = notes.auth_cookies
   local succeeded = tonumber(headers:get(":status")) < 400
   if cookies and (succeeded or handle:metadata():get("auth").service.always_set_cookie) then
     for _, cookie in ipairs(cookies) do

@@ -1,5 +1,6 @@
 from typing import assert_never
 
+from pygress.model.credentials import ApiKeys, Login, Tokens
 from pygress.model.guards import Authentication, AuthService, IpAccess, Passwords
 from pygress.model.headers import HeaderEdits
 from pygress.model.text import Source, Text
@@ -7,25 +8,29 @@ from pygress.outputs.envoy import filters
 from pygress.outputs.envoy.clusters import cluster_name
 from pygress.outputs.envoy.draft import Draft
 from pygress.outputs.envoy.policies import addresses
+from pygress.outputs.envoy.policies.callers import caller_checks
+from pygress.outputs.envoy.policies.login import ADDRESS_CHECK
 from pygress.outputs.envoy.profile import COMPANION_CLUSTER
 from pygress.outputs.envoy.wire import text_digest
 from pygress.proto.envoy import Fields
-
-_EXEMPTION = "auth_"
 
 
 def authentication(auth: Authentication, draft: Draft) -> None:
     settings: Fields = {"any": auth.any_suffices}
     draft.script(filters.AUTH)["auth"] = settings
+    if auth.caller_checks():
+        settings["callers"] = caller_checks(auth, draft)
     for check in auth.checks:
         match check:
             case IpAccess():
-                draft.filter_configs[filters.AUTH_EXEMPTION] = addresses.shadow_check(check, _EXEMPTION)
-                settings["addresses"] = [addresses.RESULT_NAMESPACE, addresses.result_key(_EXEMPTION)]
+                draft.filter_configs[filters.AUTH_EXEMPTION] = addresses.shadow_check(check, ADDRESS_CHECK)
+                settings["addresses"] = [addresses.RESULT_NAMESPACE, addresses.result_key(ADDRESS_CHECK)]
             case Passwords():
                 settings["passwords"] = _passwords(check, draft)
             case AuthService():
                 settings["service"] = _service(check, draft)
+            case ApiKeys() | Tokens() | Login():
+                pass
             case _:
                 assert_never(check)
 

@@ -1,6 +1,6 @@
 """The stages from hosts to route tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from pygress.diagnostics import Effect
@@ -11,7 +11,9 @@ from pygress.model.gateway import HostKey, Listener, ListenerKey
 from pygress.model.matching import EVERYTHING
 from pygress.model.routes import Host, Origin, Route, Shut
 from pygress.model.settings import GatewaySettings
+from pygress.model.text import Sensitive
 from pygress.outputs.envoy import scopes, tables
+from pygress.outputs.envoy.policies import login
 from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.stages.selection import Selection
 from pygress.outputs.xds_output import XdsOutput
@@ -33,6 +35,8 @@ class RouteStages:
         self._members = Index(self.hosts, lambda key, host: [(self.shard_of(key), host)])
         self.shards = Index(own.listeners, self._shards_of)
         output.publish(output.add(Stage(self.shards, self._render_shard)))
+        secrets = Index(own.hosts, lambda _, host: login.secrets_of(host.routes).items())
+        output.publish(output.add(Stage(secrets, _render_secret)))
         if profile.scoped:
             in_use = Index(own.listeners, lambda _, each: [] if each.relay else [(each.table, True)])
             output.publish_each(output.add(Stage(in_use, _render_scopes)))
@@ -70,6 +74,10 @@ class RouteStages:
         hosts = (members[key] for key in sorted(members))
         forwarding = self._own.settings(reader).forwarding
         return tables.route_table(shard.table, self.name_of(shard), hosts, forwarding)
+
+
+def _render_secret(name: str, users: Mapping[HostKey, Sensitive], _: Reader) -> Resource:
+    return login.secret_resource(name, next(iter(users.values())))
 
 
 def _render_scopes(table: str, _: object, __: Reader) -> tuple[Resource, ...]:

@@ -1,0 +1,1 @@
+"""Counts requests for the rate limits, alone or through Redis."""
