@@ -89,7 +89,7 @@ C = TypeVar("C", bound=AuthCheck)
 class Authentication(Policy, frozen=True):
     """Every check must pass, or with `any_suffices` just one.
 
-    They are in the order of `AuthCheck`, which is the order they are made in. Only keys and tokens may repeat.
+    They are made, and listed, in the order of `AuthCheck`. Only keys and tokens may repeat.
     An address list is a check only with `any_suffices`; otherwise it is a policy of its own.
     """
 

@@ -272,6 +272,34 @@ filter_chains:
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
         disabled: true
+      - name: pygress.login
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
+          extension_config:
+            name: composite
+            typed_config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.Composite
+          xds_matcher:
+            on_no_match:
+              action:
+                name: skip
+                typed_config:
+                  '@type': type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter
+        disabled: true
+      - name: pygress.tokens
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
+          extension_config:
+            name: composite
+            typed_config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.Composite
+          xds_matcher:
+            on_no_match:
+              action:
+                name: skip
+                typed_config:
+                  '@type': type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter
+        disabled: true
       - name: pygress.auth
         config_discovery:
           config_source:
@@ -806,6 +834,34 @@ filter_chains:
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
         disabled: true
+      - name: pygress.login
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
+          extension_config:
+            name: composite
+            typed_config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.Composite
+          xds_matcher:
+            on_no_match:
+              action:
+                name: skip
+                typed_config:
+                  '@type': type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter
+        disabled: true
+      - name: pygress.tokens
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
+          extension_config:
+            name: composite
+            typed_config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.composite.v3.Composite
+          xds_matcher:
+            on_no_match:
+              action:
+                name: skip
+                typed_config:
+                  '@type': type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter
+        disabled: true
       - name: pygress.auth
         config_discovery:
           config_source:
@@ -1201,6 +1257,10 @@ virtual_hosts:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.login:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
       pygress.prepare:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
@@ -1210,6 +1270,10 @@ virtual_hosts:
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
       pygress.shared_limit:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.tokens:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
@@ -1550,6 +1614,18 @@ typed_config:
         <passwords.lua>
 
         <auth_service.lua>
+
+        <sha256.lua>
+
+        <request_fields.lua>
+
+        <callers.lua>
+
+        <api_keys.lua>
+
+        <tokens.lua>
+
+        <quotas.lua>
 
         <auth.lua>'
     shared_vm_id: pygress.auth

@@ -485,6 +485,8 @@ spec:
 
               <auth_service.lua>
 
+              <without_callers.lua>
+
               <auth.lua>'
   - applyTo: HTTP_FILTER
     match:
@@ -653,6 +655,8 @@ spec:
 
                 <auth_service.lua>
 
+                <without_callers.lua>
+
                 <auth.lua>'
           pygress.finish:
             '@type': type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute
@@ -705,6 +709,8 @@ spec:
                 <passwords.lua>
 
                 <auth_service.lua>
+
+                <without_callers.lua>
 
                 <auth.lua>'
           pygress.finish:
