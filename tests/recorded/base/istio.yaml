@@ -113,22 +113,6 @@ spec:
     patch:
       operation: INSERT_BEFORE
       value:
-        name: pygress.body_length
-        disabled: true
-        typed_config:
-          '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
-  - applyTo: HTTP_FILTER
-    match:
-      context: GATEWAY
-      listener:
-        filterChain:
-          filter:
-            name: envoy.filters.network.http_connection_manager
-            subFilter:
-              name: envoy.filters.http.fault
-    patch:
-      operation: INSERT_BEFORE
-      value:
         name: pygress.limit_exemption
         disabled: true
         typed_config:

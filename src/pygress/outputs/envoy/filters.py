@@ -80,7 +80,6 @@ class RouteFilter(NamedTuple):
 ROUTE_FILTERS = (
     RouteFilter(PREPARE, Phase.PREPARATION),
     RouteFilter(CAPTURES, Phase.CAPTURES, HTTP + "header_to_metadata.v3.header_to_metadata.Config"),
-    RouteFilter(BODY_LENGTH, Phase.CLIENT_LIMIT, HTTP + "header_mutation.v3.header_mutation.HeaderMutation"),
     RouteFilter(LIMIT_EXEMPTION, Phase.CLIENT_LIMIT, RBAC),
     RouteFilter(CLIENT_LIMIT, Phase.CLIENT_LIMIT, RATE_LIMIT, {"stat_prefix": "client_limit"}),
     RouteFilter(SHARED_LIMIT, Phase.SHARED_LIMIT, RATE_LIMIT, {"stat_prefix": "shared_limit"}),
@@ -94,11 +93,20 @@ ROUTE_FILTERS = (
     RouteFilter(FINISH, Phase.FORWARDING),
     RouteFilter(TRANSCODER, Phase.FORWARDING, GRPC_JSON, {"proto_descriptor_bin": b""}),
 )
+_HEADER_MUTATION = HTTP + "header_mutation.v3.header_mutation.HeaderMutation"
 _RATE_LIMIT_TYPE = HTTP + "local_ratelimit.v3.LocalRateLimit"
 _KEPT_LIMITS = dict.fromkeys(KEPT_CLIENT_LIMITS.values(), Phase.CLIENT_LIMIT) | {
     KEPT_SHARED_LIMIT: Phase.SHARED_LIMIT
 }
-OPTIONAL = (*(each.name for each in ROUTE_FILTERS), *_KEPT_LIMITS, CORS, LOGIN, TOKENS, AUTHORIZATION)
+OPTIONAL = (
+    *(each.name for each in ROUTE_FILTERS),
+    *_KEPT_LIMITS,
+    BODY_LENGTH,
+    CORS,
+    LOGIN,
+    TOKENS,
+    AUTHORIZATION,
+)
 
 
 def http_filters(gateway: GatewaySettings, profile: Profile, tls: bool) -> list[Fields]:
@@ -112,9 +120,10 @@ def http_filters(gateway: GatewaySettings, profile: Profile, tls: bool) -> list[
     ):
         phased.append((phase, named(name, config) | {"disabled": True}))
     phased.append((Phase.BODY, named(BODY, bodies.listed_filter())))
+    phased.append((Phase.BODY, named(BODY_LENGTH, typed(_HEADER_MUTATION)) | {"disabled": True}))
     if tls:
         routes_win = {"most_specific_header_mutations_wins": True}
-        mutation = typed(HTTP + "header_mutation.v3.header_mutation.HeaderMutation", routes_win)
+        mutation = typed(_HEADER_MUTATION, routes_win)
         phased.append((Phase.PREPARATION, named(HSTS, mutation)))
     if gateway.runs_plugins:
         phased.append((Phase.ADDRESSES, _discovered(EARLY_PLUGINS, CHAIN, profile)))
