@@ -13,7 +13,11 @@ from pygress.diagnostics import Code
 from pygress.outputs.envoy.profile import Profile, Transport
 from tests.support.manifests.generated import Generator, build
 
-PROFILES = (Profile(Transport.DELTA_ADS, scoped=True), Profile(), Profile(on_demand_certificates=True))
+PROFILES = (
+    Profile(Transport.DELTA_ADS, scoped=True),
+    Profile(),
+    Profile(Transport.DELTA, resumable_certificates=1),
+)
 SEEDS = range(int(os.environ.get("PYGRESS_TEST_SEEDS", 18)))
 
 

@@ -19,7 +19,8 @@ from pygress.app.journal import Journal, in_order
 from pygress.app.lifetime import in_abandonable_thread
 from pygress.app.settings import Settings
 from pygress.app.snapshot import locate, translation_of, with_controller_namespace
-from pygress.delivery.feeds import Feeds, ProxyGroup
+from pygress.delivery.feed import ProxyGroup
+from pygress.delivery.feeds import Feeds
 from pygress.delivery.rejections import summary, type_name
 from pygress.delivery.rounds import Rounds
 from pygress.diagnostics import Diagnostic, Field, Position, Ref, Severity

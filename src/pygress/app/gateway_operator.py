@@ -7,7 +7,8 @@ from pathlib import Path
 from pygress import xds
 from pygress.app.cluster_settings import ClusterSettings
 from pygress.app.settings import Settings, StartupError
-from pygress.delivery.feeds import Feeds, ProxyGroup, gateway_served
+from pygress.delivery.feed import ProxyGroup
+from pygress.delivery.feeds import Feeds, gateway_served
 from pygress.delivery.rounds import Rounds
 from pygress.engine.engine import Engine
 from pygress.kube.client import KubeClient

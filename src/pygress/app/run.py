@@ -13,7 +13,7 @@ from pygress.app.default_certificate import with_certificate
 from pygress.app.drain import drain
 from pygress.app.lifetime import background, check_ports
 from pygress.app.settings import EnvoySettings, Settings, StartupError
-from pygress.delivery.feeds import ProxyGroup
+from pygress.delivery.feed import ProxyGroup
 from pygress.hostport import host_port
 from pygress.outputs.envoy.profile import Transport
 from pygress.supervisor.envoy import AdminError

@@ -13,7 +13,7 @@ from pygress.app.control_plane import ControlPlane
 from pygress.app.default_certificate import shared_seed, with_certificate
 from pygress.app.lifetime import background, check_ports
 from pygress.app.settings import IstioSettings, Settings, StartupError, XdsSettings
-from pygress.delivery.feeds import ProxyGroup, feasible
+from pygress.delivery.feed import ProxyGroup
 from pygress.hostport import host_port
 from pygress.outputs.envoy.profile import Transport
 
@@ -96,9 +96,7 @@ async def _mirror(
     if exposure.xds_dir is None:
         return None
     folder = exposure.xds_dir.absolute()
-    profile = feasible(
-        structs.replace(plane.settings.profile, transport=Transport.FILE, directory=str(folder))
-    )
+    profile = structs.replace(plane.settings.profile, transport=Transport.FILE, directory=str(folder))
     plane.feeds.hold(ProxyGroup(profile))
     files = await stack.enter_async_context(
         xds.FileSubscriptions(plane.feeds.cache, folder, ProxyGroup(profile))

@@ -9,7 +9,7 @@ from pygress.app.cluster_settings import ClusterSettings
 from pygress.frontends.resolve.options import Options
 from pygress.model.gateway import DEFAULT_LISTENERS, WebListeners
 from pygress.objects.pem import PemFiles
-from pygress.outputs.envoy.profile import Profile
+from pygress.outputs.envoy.profile import RESUMABLE_CERTIFICATES, Profile
 from pygress.outputs.istio.target import ISTIO_LISTENERS, Target
 
 
@@ -44,6 +44,7 @@ class Settings(Struct, frozen=True):
     log_level: str = "info"
     access_log: str = "/dev/stdout"  # empty for none
     on_demand_certificates: bool = False
+    resumable_certificates: int = RESUMABLE_CERTIFICATES
 
     def for_istio(self) -> "Settings":
         """istiod serves the Gateway API itself."""
@@ -64,7 +65,7 @@ class Settings(Struct, frozen=True):
         return Profile(
             bind=self.bind,
             access_log=self.access_log,
-            on_demand_certificates=self.on_demand_certificates,
+            resumable_certificates=0 if self.on_demand_certificates else self.resumable_certificates,
         )
 
 

@@ -36,6 +36,7 @@ from pygress.frontends.resolve.options import (
 from pygress.model.backends import Endpoint
 from pygress.model.gateway import WebListeners
 from pygress.objects.pem import PemFiles
+from pygress.outputs.envoy.profile import RESUMABLE_CERTIFICATES
 
 ENVOY_ADMIN_PORT = 15000
 SECONDS = click.FloatRange(0, 86400)
@@ -203,11 +204,13 @@ PROXY: list[Decorator] = [
     option("--access-log", default="/dev/stdout", metavar="PATH|off", help="Where Envoy logs requests."),
     option("--nginx-metrics", is_flag=True, help="Also give traffic metrics under ingress-nginx's names."),
     option(
-        "--on-demand-certificates",
-        is_flag=True,
-        help="Let Envoy fetch a certificate at its first handshake. Adding TLS hosts is then quick, "
-        "but first handshakes need the control plane.",
+        "--resumable-certificates",
+        type=click.IntRange(0),
+        default=RESUMABLE_CERTIFICATES,
+        metavar="N",
+        help="The N oldest certificates allow TLS session resumption. Each makes adding a TLS host slower.",
     ),
+    option("--on-demand-certificates", is_flag=True, help="The same as --resumable-certificates 0."),
 ]
 
 SERVER: list[Decorator] = [

@@ -5,15 +5,11 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
-from typing import NamedTuple
-
-from msgspec import structs
 
 from pygress import xds
 from pygress.admin.metrics import Metrics
+from pygress.delivery.feed import Feed, ProxyGroup
 from pygress.delivery.identity import Identities
-from pygress.delivery.on_demand import OnDemandCertificates
-from pygress.delivery.quarantine import Quarantine
 from pygress.delivery.rejections import Rejections, type_name
 from pygress.delivery.rounds import Rounds
 from pygress.delivery.versions import OutdatedProxies
@@ -21,10 +17,9 @@ from pygress.diagnostics import Ref
 from pygress.engine.engine import Engine
 from pygress.model.gateway import INGRESS_GATEWAY
 from pygress.outputs.envoy.bootstrap import requested_profile
-from pygress.outputs.envoy.profile import COMPANION_CLUSTER, XDS_CLUSTER, Profile, Transport
+from pygress.outputs.envoy.profile import COMPANION_CLUSTER, XDS_CLUSTER, Profile
 from pygress.outputs.envoy.stages.output import EnvoyOutput
-from pygress.outputs.envoy.trials import TRIAL
-from pygress.outputs.xds_output import XdsOutput
+from pygress.outputs.envoy.trials import is_only_trials
 from pygress.sources.store import Store
 
 log = logging.getLogger(__name__)
@@ -35,22 +30,8 @@ LINGER_SECONDS = 30.0
 PUSH_PATIENCE_SECONDS = 30.0
 MAX_GATEWAY_PROXIES = 500  # a tenant holds those credentials
 
-# Only delta can tell Envoy that a name has no certificate; otherwise the handshake would hang.
-_ANSWER_ON_DEMAND = (Transport.DELTA_ADS, Transport.DELTA)
 _KNOWN_TYPES = {xds.LISTENER, xds.ROUTE_CONFIGURATION, xds.SCOPED_ROUTE_CONFIGURATION}
 _KNOWN_TYPES |= {xds.CLUSTER, xds.ENDPOINTS, xds.SECRET, xds.EXTENSION_CONFIG}
-
-
-def feasible(profile: Profile) -> Profile:
-    on_demand = profile.on_demand_certificates and profile.transport in _ANSWER_ON_DEMAND
-    return structs.replace(profile, on_demand_certificates=on_demand)
-
-
-class ProxyGroup(NamedTuple):
-    """Envoys that are sent the same resources."""
-
-    profile: Profile
-    gateway: str = INGRESS_GATEWAY
 
 
 def gateway_served(client: xds.Client) -> str:
@@ -59,62 +40,6 @@ def gateway_served(client: xds.Client) -> str:
 
 def _has_answered(client: xds.Client) -> bool:
     return all(each.state in (xds.SyncState.SYNCED, xds.SyncState.ERROR) for each in client.status().values())
-
-
-class Feed:
-    """One group of the cache, and the output behind it, which exists from the next round on."""
-
-    def __init__(self, group: Hashable, cache: xds.Cache) -> None:
-        self.group = group
-        self.output: XdsOutput | None = None
-        self.publication: xds.Publication | None = None
-        self.measuring: asyncio.Task[None] | None = None
-        self.certificates: OnDemandCertificates | None = None
-        self.quarantine: Quarantine | None = None
-        if isinstance(group, ProxyGroup) and group.profile.on_demand_certificates:
-            self.certificates = OnDemandCertificates(self._secret_for)
-        self._cache = cache
-        self._upsert: dict[xds.Key, xds.Resource] = {}
-        self._remove: set[xds.Key] = set()
-
-    def open(self, engine: Engine) -> None:
-        if isinstance(self.group, ProxyGroup):
-            self.output = output = EnvoyOutput(engine.model, self.group.profile, self.group.gateway)
-            if certificates := self.certificates:
-                output.own.servers.watch(lambda key, _old, _new: certificates.note_change(key.hostname))
-        else:
-            from pygress.outputs.grpc.stages import GrpcOutput
-
-            self.output = GrpcOutput(engine.model)
-        engine.attach(self.output)
-
-    def publish(self) -> bool:
-        """Whether there was anything to publish. What the cache refuses is offered again next time."""
-        assert self.output is not None
-        self._stage(*self.output.take())
-        if self.certificates:
-            self._stage(*self.certificates.refresh())
-            self._stage(*self.certificates.answer())
-        if self.publication and not (self._upsert or self._remove):
-            return False
-        self.publication = self._cache.update(self._upsert.values(), self._remove, self.group)
-        self._upsert, self._remove = {}, set()
-        return True
-
-    def supply_certificates(self, names: Sequence[str]) -> None:
-        if self.certificates:
-            self.certificates.ask(names)
-            if self.publication and any(changes := self.certificates.answer()):
-                self._cache.update(*changes, self.group)
-
-    def _stage(self, upsert: list[xds.Resource], remove: list[xds.Key]) -> None:
-        for key in remove:
-            self._upsert.pop(key, None)
-        self._remove.update(remove)
-        self._upsert.update((resource.key, resource) for resource in upsert)
-
-    def _secret_for(self, name: str) -> xds.Resource | None:
-        return self.output.on_demand(name) if isinstance(self.output, EnvoyOutput) else None
 
 
 class Feeds(xds.Callbacks):
@@ -151,13 +76,14 @@ class Feeds(xds.Callbacks):
         if timer := self._abandoned.pop(group, None):
             timer.cancel()
         if group not in self._feeds:
-            self._feeds[group] = Feed(group, self.cache)
+            self._feeds[group] = Feed(group, self.cache, self._rounds.request)
             self._rounds.request()
 
     async def pending(self) -> list[xds.Client]:
         """The clients that have yet to answer the latest publication."""
         publications = [feed.publication for feed in self._feeds.values() if feed.publication]
         slow = [client for found in publications for client in (await found.applied(0)).pending]
+        slow += (client for feed in self._feeds.values() if feed.probing for client in feed.clients)
         return slow + [client for client in self.server.clients() if self._is_being_helped(client)]
 
     async def unsettled(self) -> list[str]:
@@ -173,6 +99,7 @@ class Feeds(xds.Callbacks):
         if gateway_served(client) != INGRESS_GATEWAY and self._users[client.group] >= MAX_GATEWAY_PROXIES:
             raise xds.Refused(f"a Gateway has at most {MAX_GATEWAY_PROXIES} proxies", "RESOURCE_EXHAUSTED")
         self.hold(client.group)
+        self._feeds[client.group].clients.add(client)
         self._outdated.note(client)
         log.debug("node %r connected", client.node.id)
 
@@ -180,6 +107,8 @@ class Feeds(xds.Callbacks):
         log.debug("node %r left", client.node.id)
         self.on_loss()
         self._settled.discard(client)
+        self._feeds[client.group].clients.discard(client)
+        self._feeds[client.group].note_progress()
         self._rejecters.discard(client)
         if quarantine := self._feeds[client.group].quarantine:
             quarantine.forget(client)
@@ -196,14 +125,16 @@ class Feeds(xds.Callbacks):
             self._feeds[client.group].supply_certificates(names)
 
     def on_ack(self, client: xds.Client, type_url: str, latency_seconds: float) -> None:
+        self._feeds[client.group].note_progress()
         if quarantine := self._feeds[client.group].quarantine:
             quarantine.note_ack(client)
         if self._rejections.concern(client):
             self._review_rejections()
 
     def on_nack(self, client: xds.Client, rejection: xds.Rejection) -> None:
+        self._feeds[client.group].note_progress()
         label = type_name(rejection.type_url) if rejection.type_url in _KNOWN_TYPES else "other"
-        if rejection.names == (TRIAL,):
+        if is_only_trials(rejection.names):
             return
         self._metrics.rejections.labels(label).inc()
         self._rejecters.add(client)
@@ -221,7 +152,7 @@ class Feeds(xds.Callbacks):
     async def _group_of(self, node: xds.Node, credentials: xds.Credentials) -> Hashable:
         gateway = await self.identities.gateway_of(credentials)
         if not node.user_agent_name.lower().startswith("grpc"):
-            return ProxyGroup(feasible(requested_profile(self._base, node.metadata)), gateway)
+            return ProxyGroup(requested_profile(self._base, node.metadata), gateway)
         if not self.serves_grpc_clients:
             raise xds.Refused("gRPC clients are served only with --grpc-clients")
         if gateway != INGRESS_GATEWAY:
@@ -236,19 +167,14 @@ class Feeds(xds.Callbacks):
     def _open_and_close(self) -> None:
         while self._expired:
             feed = self._feeds.pop(self._expired.pop())
-            if feed.quarantine:
-                feed.quarantine.close()
+            feed.close()
             self.cache.drop(feed.group)
             self.on_loss()
             if feed.output:
                 self._engine.detach(feed.output)
         for feed in self._feeds.values():
             if feed.output is None:
-                feed.open(self._engine)
-                if isinstance(feed.output, EnvoyOutput):
-                    feed.quarantine = Quarantine(
-                        self.cache, feed.group, feed.output, self._publish_again, self._review_rejections
-                    )
+                feed.open(self._engine, self._publish_again, self._review_rejections)
 
     def _publish(self) -> None:
         for feed in self._feeds.values():

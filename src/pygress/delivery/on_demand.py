@@ -1,4 +1,4 @@
-"""Certificates that Envoy asks for by the name in a handshake."""
+"""On-demand certificates under the names of handshakes that are not in lower case."""
 
 from collections.abc import Callable, Iterable
 
@@ -37,7 +37,7 @@ class OnDemandCertificates:
             spellings = self._spellings.setdefault(name.lower(), {})
             spellings[name] = None
             if len(spellings) > MAX_SPELLINGS:
-                oldest = next(spelling for spelling in spellings if spelling != name.lower())
+                oldest = next(iter(spellings))
                 del spellings[oldest]
                 upsert.pop(oldest, None)
                 remove.append((xds.SECRET, oldest))

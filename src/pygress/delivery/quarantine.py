@@ -10,12 +10,14 @@ from pygress.delivery.rejections import explanation
 from pygress.outputs.envoy.stages.inquiry import Inquiry
 from pygress.outputs.envoy.stages.output import EnvoyOutput
 from pygress.outputs.envoy.stand_ins import Refusal
-from pygress.outputs.envoy.trials import TRIAL
+from pygress.outputs.envoy.trials import NAMES, TRIAL
 
 log = logging.getLogger(__name__)
 
 PATIENCE_SECONDS = 30.0
 _GLANCE_SECONDS = 0.02  # how long a slower proxy can delay the answer of the one that was asked
+# Envoy acknowledges these when it is sent them again, though it has not applied them.
+_REJECTED_ONCE = (xds.EXTENSION_CONFIG, xds.SECRET)
 
 
 class _Silent(Exception):
@@ -55,10 +57,19 @@ class Quarantine:
         self._start()
 
     def note_rejection(self, client: xds.Client, rejection: xds.Rejection) -> None:
+        self.note_suspects(
+            client, {(rejection.type_url, name) for name in rejection.names if name not in NAMES}
+        )
+
+    def note_suspects(self, client: xds.Client, keys: set[xds.Key]) -> None:
         self._clients.add(client)
-        if keys := {(rejection.type_url, name) for name in rejection.names if name != TRIAL}:
+        if keys:
             self._complaints.setdefault(client, set()).update(keys)
             self._start()
+
+    async def idle(self) -> None:
+        if self._task:
+            await asyncio.wait([self._task])
 
     def forget(self, client: xds.Client) -> None:
         self._clients.discard(client)
@@ -95,8 +106,7 @@ class Quarantine:
         await self._answer(client, self._cache.update((), (), self._group))
         rejected |= self._complaints.pop(client, set())
         standing = {(each.type_url, name) for each in client.rejections() for name in each.names}
-        # Envoy acknowledges an extension's config that it is sent twice, though it has not applied it.
-        rejected = {key for key in rejected if key in standing or key[0] == xds.EXTENSION_CONFIG}
+        rejected = {key for key in rejected if key in standing or key[0] in _REJECTED_ONCE}
         inquiry = Inquiry(self._output)
         steps, has_changed = inquiry.run(rejected), False
         try:

@@ -6,8 +6,8 @@ from functools import lru_cache
 from pygress import xds
 from pygress.diagnostics import Code, Diagnostic, Effect, Ref
 from pygress.model.regex import MAX_PROGRAM_SIZE
+from pygress.outputs.envoy import trials
 from pygress.outputs.envoy.bootstrap import REGEX_SIZE_SETTING
-from pygress.outputs.envoy.trials import TRIAL
 from pygress.sources.store import Store
 
 MAX_SUSPECTS = 10
@@ -43,7 +43,7 @@ class Rejections:
             (client.group, rejection.type_url, rejection.names, explanation(rejection.message))
             for client in self._clients
             for rejection in client.rejections()
-            if rejection.names != (TRIAL,)
+            if not trials.is_only_trials(rejection.names)
         }
         if complaints != self._explained.keys():
             self._explained = {

@@ -21,6 +21,7 @@ class Certificate(Struct, frozen=True):
     key: Sensitive
     names: tuple[str, ...]
     expires: float  # seconds since the epoch
+    created: float | None = None  # of its Secret
 
 
 class Authority(Struct, frozen=True):

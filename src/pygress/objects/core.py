@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from pygress.diagnostics import Ref
 from pygress.objects.fields import Fields, Malformed, is_number
+from pygress.objects.metadata import creation_time
 
 
 class ServicePort(Struct, frozen=True):
@@ -49,6 +50,7 @@ class EndpointSet(Struct, frozen=True):
 class Secret(Struct, frozen=True):
     ref: Ref
     data: dict[str, bytes]
+    created: float | None = None
 
     def __repr__(self) -> str:
         return f"Secret({self.ref.qualified_name}, redacted)"
@@ -109,7 +111,7 @@ def read_endpoints(ref: Ref, document: Fields) -> EndpointSet:
 
 def read_secret(ref: Ref, document: Fields) -> Secret:
     plain = {key: value.encode() for key, value in document.text_map("stringData").items()}
-    return Secret(ref, _decoded(document, "data") | plain)
+    return Secret(ref, _decoded(document, "data") | plain, creation_time(document.child("metadata")))
 
 
 def read_config_map(ref: Ref, document: Fields) -> ConfigMap:

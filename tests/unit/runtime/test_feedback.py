@@ -71,7 +71,7 @@ def test_spellings_are_capped_and_unknown_names_cost_nothing():
         held = (held - set(remove)) | {secret.key for secret in upsert}
     certificates.note_change(host)
     assert {secret.key for secret in certificates.refresh()[0]} == held
-    assert len(held) == MAX_SPELLINGS and (xds.SECRET, host) in held
+    assert len(held) == MAX_SPELLINGS
 
 
 @pytest.mark.parametrize(

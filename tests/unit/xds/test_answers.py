@@ -133,7 +133,9 @@ def test_for_envoy_a_rejected_batch_is_halved_until_the_culprit_stands_alone():
         accepted += batch if "37" not in batch else []
         peer.ack(SECRET, "no" if "37" in batch else None)
     assert sorted([*accepted, "37"]) == names
-    assert [rejection.names for rejection in calls.nacks] == [("37",)]
+    # A real Envoy would accept the secret when it comes again, so the batches are reported too.
+    assert [len(rejection.names) for rejection in calls.nacks] == [64, 32, 16, 8, 4, 2, 1]
+    assert calls.nacks[-1].names == ("37",)
     assert responses == 13
 
 

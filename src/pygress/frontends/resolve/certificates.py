@@ -12,6 +12,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.hazmat.primitives.asymmetric.types import PrivateKeyTypes
 from cryptography.x509.oid import NameOID
+from msgspec import structs
 
 from pygress.diagnostics import Ref
 from pygress.model.text import Sensitive
@@ -34,7 +35,8 @@ def read_certificate(secret: Secret) -> Certificate:
     for key in ("tls.crt", "tls.key"):
         if not secret.data.get(key):
             raise ValueError(f"has no {key}")
-    return _certificate(secret.ref, secret.data["tls.crt"], Sensitive(secret.data["tls.key"]))
+    certificate = _certificate(secret.ref, secret.data["tls.crt"], Sensitive(secret.data["tls.key"]))
+    return structs.replace(certificate, created=secret.created)
 
 
 def read_authority(secret: Secret, max_depth: int | None) -> Authority:

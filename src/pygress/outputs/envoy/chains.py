@@ -19,7 +19,7 @@ from pygress.outputs.envoy.profile import Profile, Transport
 from pygress.outputs.envoy.relays import NETWORK, relay_clusters, relay_filters, relay_name
 from pygress.outputs.envoy.sources import config_source
 from pygress.outputs.envoy.wire import digest, named, wrapped
-from pygress.proto.envoy import Fields, encode, typed, typed_struct
+from pygress.proto.envoy import Fields, encode, typed
 from pygress.proto.wire import framed
 from pygress.xds import EXTENSION_CONFIG, SECRET, Key, Resource
 
@@ -40,6 +40,7 @@ class Terminating(Struct, frozen=True):
 
 Chain = Terminating | Relay
 _DEFAULT_CHAIN = Terminating(tls.DEFAULT_SECRET)
+ON_DEMAND_CHAIN = Terminating(_ON_DEMAND)
 
 
 class RenderedChain(NamedTuple):
@@ -48,11 +49,9 @@ class RenderedChain(NamedTuple):
     manager: Resource | None = None  # its connection manager, where that is sent apart
 
 
-def chain_of(server: Server, profile: Profile) -> Chain:
+def chain_of(server: Server) -> Chain:
     if server.relay and not server.tls:
         return server.relay
-    if on_demand_certificate(server, profile):
-        return Terminating(_ON_DEMAND)
     own = server.tls or ServerTls()
     secret = tls.secret_name(own.certificate) if own.certificate else tls.DEFAULT_SECRET
     others = tuple(map(tls.secret_name, own.other_certificates))
@@ -62,14 +61,8 @@ def chain_of(server: Server, profile: Profile) -> Chain:
     )
 
 
-def on_demand_certificate(server: Server, profile: Profile) -> Certificate | None:
-    if not (profile.on_demand_certificates and server.tls) or server.relay or server.hostname.startswith("*"):
-        return None
-    return server.tls.certificate if server.tls == ServerTls(server.tls.certificate) else None
-
-
-def secrets_of(server: Server, profile: Profile) -> Iterator[tuple[str, Certificate | Authority]]:
-    if server.tls and not on_demand_certificate(server, profile):
+def secrets_of(server: Server) -> Iterator[tuple[str, Certificate | Authority]]:
+    if server.tls:
         yield from tls.named_secrets(server.tls.certificate, *server.tls.other_certificates)
         if authority := server.tls.client_authority:
             yield tls.client_secret_name(authority), authority
@@ -175,14 +168,6 @@ def tls_context(chain: Terminating, gateway: GatewaySettings, profile: Profile) 
 
 
 def _on_demand_context(common: Fields, profile: Profile) -> Fields:
-    extensions = "envoy.extensions.transport_sockets.tls."
-    mapper = {
-        "@type": f"type.googleapis.com/{extensions}cert_mappers.sni.v3.SNI",
-        "default_value": tls.DEFAULT_SECRET,
-    }
-    config = {"config_source": config_source(profile, SECRET), "certificate_mapper": named("sni", mapper)}
-    selector = named(
-        "on_demand", typed_struct(extensions + "cert_selectors.on_demand_secret.v3.Config", config)
-    )
-    fields = {"common_tls_context": common | {"custom_tls_certificate_selector": selector}, **_NO_RESUMPTION}
+    selector = tls.on_demand_selector("sni.v3.SNI", {"default_value": tls.DEFAULT_SECRET}, profile)
+    fields = {"common_tls_context": common | selector, **_NO_RESUMPTION}
     return typed(tls.TLS + "tls.DownstreamTlsContext", fields)

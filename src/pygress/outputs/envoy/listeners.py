@@ -1,6 +1,7 @@
 """Listeners."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from pygress.model.gateway import Listener, ListenerProtocol, Relay
 from pygress.model.routes import ANY_HOST
@@ -29,7 +30,7 @@ def http_listener(listener: Listener, settings: GatewaySettings, profile: Profil
 def tls_listener(
     listener: Listener,
     chains: Mapping[str, RenderedChain],
-    chain_of_name: Mapping[str, str],
+    hostnames: Mapping[str, Iterable[str]],
     settings: GatewaySettings,
     profile: Profile,
 ) -> Resource:
@@ -38,7 +39,7 @@ def tls_listener(
     fields = _http_base(listener, settings, profile)
     inspector = typed(_LISTENER_FILTERS + "tls_inspector.v3.tls_inspector.TlsInspector")
     fields["listener_filters"].append(named("envoy.filters.listener.tls_inspector", inspector))
-    fields["filter_chain_matcher"] = chain_matcher(chain_of_name)
+    fields["filter_chain_matcher"] = chain_matcher(hostnames)
     body = b"".join([encode(_LISTENER, fields), *(chains[name].body for name in names)])
     references = (
         *_manager_references(listener, settings, profile),
@@ -83,11 +84,16 @@ def _manager_references(listener: Listener, settings: GatewaySettings, profile: 
     return tuple(references)
 
 
-def chain_matcher(chain_of_name: Mapping[str, str]) -> Fields:
-    names: dict[str, list[str]] = {}
-    for name in sorted(chain_of_name.keys() - {ANY_HOST}):
-        names.setdefault(chain_of_name[name], []).append(name)
-    otherwise = {"on_no_match": _choose(chain_of_name[ANY_HOST])} if ANY_HOST in chain_of_name else {}
+def chain_matcher(hostnames: Mapping[str, Iterable[str]]) -> Fields:
+    """Takes the server names of each chain."""
+    names, otherwise = {}, {}
+    for chain, unsorted in hostnames.items():
+        own = sorted(unsorted)
+        if ANY_HOST in own:
+            own.remove(ANY_HOST)
+            otherwise = {"on_no_match": _choose(chain)}
+        if own:
+            names[chain] = own
     if not names:
         return otherwise
     matchers = [{"domains": names[chain], "on_match": _choose(chain)} for chain in sorted(names)]
@@ -97,5 +103,6 @@ def chain_matcher(chain_of_name: Mapping[str, str]) -> Fields:
     return {"matcher_tree": tree, **otherwise}
 
 
+@lru_cache(maxsize=1024)
 def _choose(chain: str) -> Fields:
     return {"action": named(chain, typed("google.protobuf.wrappers.StringValue", {"value": chain}))}

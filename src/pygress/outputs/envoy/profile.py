@@ -7,6 +7,7 @@ from msgspec import Struct
 # Static clusters that the bootstrap defines.
 XDS_CLUSTER = "pygress-xds"
 COMPANION_CLUSTER = "pygress-companion"
+RESUMABLE_CERTIFICATES = 50
 
 
 class Transport(StrEnum):
@@ -26,4 +27,4 @@ class Profile(Struct, frozen=True):
     directory: str = ""  # of the subscription files, as Envoy sees it
     bind: str = "127.0.0.1"
     access_log: str = "/dev/stdout"  # empty for none
-    on_demand_certificates: bool = False
+    resumable_certificates: int = RESUMABLE_CERTIFICATES  # with a filter chain; the others are on demand

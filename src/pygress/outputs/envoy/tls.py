@@ -1,12 +1,14 @@
 """TLS contexts, and the SDS secrets that they name. A new certificate changes only its secret."""
 
 import hashlib
+from collections.abc import Sequence
 
 from pygress.model.tls import Authority, BackendTls, Certificate, TlsParameters, TlsVersion
 from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.sources import config_source
 from pygress.outputs.envoy.wire import named, wrapped
-from pygress.proto.envoy import Fields, encode, typed
+from pygress.proto.envoy import Fields, encode, typed, typed_struct
+from pygress.proto.wire import framed
 from pygress.xds import SECRET, Resource
 
 TLS = "envoy.extensions.transport_sockets.tls.v3."
@@ -17,6 +19,8 @@ DEFAULT_SECRET = "default/"  # no host name has a slash, so on-demand names cann
 
 _SYSTEM_ROOTS = "/etc/ssl/certs/ca-certificates.crt"
 _MAX_DEPTH = 100
+_SECRET_NAME_FIELD = 1
+_EXTENSIONS = "envoy.extensions.transport_sockets.tls."
 _VERSIONS = {version: version.value.replace(".", "_") for version in TlsVersion}
 # TLS 1.0 and 1.1 can use none of Envoy's default suites.
 _WITH_CBC = tuple(
@@ -62,6 +66,11 @@ def secret_resource(name: str, material: Certificate | Authority) -> Resource:
     return Resource(SECRET, name, encode(TLS + "secret.Secret", {"name": name, **secret_fields(material)}))
 
 
+def renamed(secret: Resource, name: str) -> Resource:
+    content = secret.body.removeprefix(framed(_SECRET_NAME_FIELD, secret.name.encode()))
+    return Resource(SECRET, name, framed(_SECRET_NAME_FIELD, name.encode()) + content)
+
+
 def secret_fields(material: Certificate | Authority) -> Fields:
     if isinstance(material, Certificate):
         pair = {
@@ -77,6 +86,18 @@ def secret_fields(material: Certificate | Authority) -> Fields:
 
 def sds(name: str, profile: Profile) -> Fields:
     return {"name": name, "sds_config": config_source(profile, SECRET, name)}
+
+
+def on_demand_selector(mapper: str, settings: Fields, profile: Profile, held: Sequence[str] = ()) -> Fields:
+    """For a common TLS context. `mapper` names the secret for a handshake, and `held` are fetched at once."""
+    typed_mapper = {"@type": f"type.googleapis.com/{_EXTENSIONS}cert_mappers.{mapper}", **settings}
+    config = {
+        "config_source": config_source(profile, SECRET),
+        "certificate_mapper": named(mapper.partition(".")[0], typed_mapper),
+        **({"prefetch_secret_names": list(held)} if held else {}),
+    }
+    selector = typed_struct(_EXTENSIONS + "cert_selectors.on_demand_secret.v3.Config", config)
+    return {"custom_tls_certificate_selector": named("on_demand", selector)}
 
 
 def validation(authority: Authority, name: str, profile: Profile, demands: Fields) -> Fields:

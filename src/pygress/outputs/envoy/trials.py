@@ -3,12 +3,13 @@
 Envoy takes listeners and clusters unasked, so a trial is one of those, with all that it tests inline.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from msgspec import structs
 
 from pygress.model.backends import Backend, FixedAddress
 from pygress.model.gateway import Relay, Server
+from pygress.model.routes import ANY_HOST
 from pygress.model.settings import GatewaySettings
 from pygress.model.tls import Authority, Certificate
 from pygress.outputs.envoy import chains, clusters, filters, listeners, tables, tls
@@ -20,13 +21,20 @@ from pygress.proto.wire import framed
 from pygress.xds import CLUSTER, LISTENER, Resource
 
 TRIAL = "pygress.trial"
+PROBE = "pygress.probe"  # a trial of certificates that no proxy has yet been sent
+NAMES = frozenset({TRIAL, PROBE})
+MOST_CERTIFICATES = 256  # in one trial
 
 _MANAGER = (
     "envoy.extensions.filters.network.http_connection_manager.v3.http_connection_manager."
     "HttpConnectionManager"
 )
 _ROUTE_CONFIG_FIELD = 4
-_UNUSED_ADDRESS = socket_address("127.255.255.254", 1)  # never bound, but it must be no other listener's
+_UNUSED_ADDRESS = "127.255.255.254"  # never bound, but it must be no other listener's
+
+
+def is_only_trials(names: Collection[str]) -> bool:
+    return bool(names) and NAMES.issuperset(names)
 
 
 def of_hosts(table: str, hosts: Iterable[tables.RenderedHost], settings: GatewaySettings) -> Resource:
@@ -38,8 +46,11 @@ def of_http_filters(configs: Iterable[Fields]) -> Resource:
 
 
 def of_servers(servers: Sequence[Server], settings: GatewaySettings, profile: Profile) -> Resource:
-    by_host = {server.hostname: chains.chain_of(server, profile) for server in servers}
+    by_host = {server.hostname: chains.chain_of(server) for server in servers}
     names = {hostname: chains.chain_name(chain) for hostname, chain in by_host.items()}
+    hostnames: dict[str, list[str]] = {}
+    for hostname, name in ({ANY_HOST: TRIAL} | names).items():
+        hostnames.setdefault(name, []).append(hostname)
     fields = {TRIAL: Fields()}
     for hostname, chain in by_host.items():
         if isinstance(chain, Relay):
@@ -47,7 +58,7 @@ def of_servers(servers: Sequence[Server], settings: GatewaySettings, profile: Pr
         else:
             socket = tls.transport_socket(chains.tls_context(chain, settings, profile))
             fields[names[hostname]] = {"transport_socket": socket}
-    matcher = listeners.chain_matcher({"*": TRIAL} | names)
+    matcher = listeners.chain_matcher(hostnames)
     return _listener(*({"name": name, **own} for name, own in fields.items()), filter_chain_matcher=matcher)
 
 
@@ -55,12 +66,14 @@ def of_relay(relay: Relay) -> Resource:
     return _listener({"filters": relay_filters(relay)})
 
 
-def of_material(material: Certificate | Authority) -> Resource:
-    fields = tls.secret_fields(material)
-    if isinstance(material, Certificate):
-        context = {"common_tls_context": {"tls_certificates": [fields["tls_certificate"]]}}
-        socket = tls.transport_socket(typed(tls.TLS + "tls.DownstreamTlsContext", context))
-        return _listener({"transport_socket": socket})
+def of_certificates(certificates: Iterable[Certificate], name: str = TRIAL) -> Resource:
+    pairs = [tls.secret_fields(each)["tls_certificate"] for each in certificates]
+    context = typed(tls.TLS + "tls.DownstreamTlsContext", {"common_tls_context": {"tls_certificates": pairs}})
+    return _listener({"transport_socket": tls.transport_socket(context)}, name=name)
+
+
+def of_authority(authority: Authority) -> Resource:
+    fields = tls.secret_fields(authority)
     socket = tls.transport_socket(typed(tls.TLS + "tls.UpstreamTlsContext", {"common_tls_context": fields}))
     cluster = {"name": TRIAL, "connect_timeout": duration(1), "transport_socket": socket}
     return Resource(CLUSTER, TRIAL, encode("envoy.config.cluster.v3.cluster.Cluster", cluster))
@@ -87,13 +100,13 @@ def _with_manager(route_table: bytes, *http_filters: Fields) -> Resource:
     return _listener({"filters": [named("manager", config)]})
 
 
-def _listener(*filter_chains: Fields, **more: Fields) -> Resource:
+def _listener(*filter_chains: Fields, name: str = TRIAL, **more: Fields) -> Resource:
     fields = {
-        "name": TRIAL,
+        "name": name,
         "stat_prefix": "trial",
-        "address": _UNUSED_ADDRESS,
+        "address": socket_address(_UNUSED_ADDRESS, 1 if name == TRIAL else 2),
         "bind_to_port": wrapped(False),
         "filter_chains": filter_chains,
         **more,
     }
-    return Resource(LISTENER, TRIAL, encode("envoy.config.listener.v3.listener.Listener", fields))
+    return Resource(LISTENER, name, encode("envoy.config.listener.v3.listener.Listener", fields))

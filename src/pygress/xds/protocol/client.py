@@ -143,7 +143,7 @@ class Client:
         if first:
             self._note_resumption(watch)
         self._review(watch)
-        if receipt.rejection:
+        if receipt.rejection and watch.ledger.rejected.keys() >= set(receipt.rejection.names):
             self._holdback.note_rejection(receipt.rejection, receipt.rejected)
         self._advance()
         return receipt

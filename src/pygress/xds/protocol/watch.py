@@ -271,10 +271,11 @@ class Watch(ABC):
         ]
         # Envoy accepts an extension's config that it is sent again, even one that it failed to apply.
         tells_twice = self._context.node.is_envoy and self.type_url != type_urls.EXTENSION_CONFIG
+        rejection = Rejection(self._context.node, self.type_url, error, tuple(wanted))
         if len(wanted) > 1 and tells_twice and not self.sends_everything:
             # Removals go first: a new listener may need the address of an old one.
             self.ledger.split(flight, sorted(wanted, key=lambda name: self.view.get(name) is not None))
-            return None
-        rejection = Rejection(self._context.node, self.type_url, error, tuple(wanted))
+            # The halves get the other secrets in, but Envoy will not reject the same secret again.
+            return rejection if self.type_url == type_urls.SECRET else None
         self.ledger.reject(flight, rejection)
         return rejection

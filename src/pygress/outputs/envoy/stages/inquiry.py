@@ -36,8 +36,7 @@ class Inquiry:
         def names(type_url: str) -> list[str]:
             return sorted(name for kind, name in rejected if kind == type_url)
 
-        for name in names(SECRET):
-            yield from self._materials(self._output.materials(name))
+        yield from self._materials(each for name in names(SECRET) for each in self._output.materials(name))
         for name in names(CLUSTER):
             yield from self._cluster(name)
         for listener in list(self._own.listeners.values.values()):
@@ -57,9 +56,17 @@ class Inquiry:
         self._own.refusals.add(refusal)
 
     def _materials(self, materials: Iterable[Certificate | Authority]) -> Steps[None]:
-        for material in materials:
-            if self._own.refusals.cause(material) is None:
-                yield from self._blame(material, trials.of_material(material))
+        def examine(certificate: Certificate, cause: str, trial: Resource) -> Steps[None]:
+            self._record(certificate, cause, trial)
+            yield from ()
+
+        suspects = [each for each in dict.fromkeys(materials) if self._own.refusals.cause(each) is None]
+        certificates = [each for each in suspects if isinstance(each, Certificate)]
+        for start in range(0, len(certificates), trials.MOST_CERTIFICATES):
+            batch = certificates[start : start + trials.MOST_CERTIFICATES]
+            yield from _halving(batch, trials.of_certificates, examine)
+        for authority in (each for each in suspects if isinstance(each, Authority)):
+            yield from self._blame(authority, trials.of_authority(authority))
 
     def _cluster(self, name: str) -> Steps[None]:
         backend = next(iter(self._own.backends.values.get(name, {}).values()), None)
@@ -77,7 +84,7 @@ class Inquiry:
             return trials.of_servers(servers, self._settings, self._profile)
 
         def examine(server: Server, cause: str, trial: Resource) -> Steps[None]:
-            materials = [material for _, material in chains.secrets_of(server, self._profile)]
+            materials = [material for _, material in chains.secrets_of(server)]
             yield from self._materials(materials)
             if self._own.refusals.cause(*materials) is None:
                 self._record(server, cause, trial)

@@ -7,9 +7,9 @@ from pygress.engine.memo import Reader, Stage, singleton
 from pygress.engine.model import Model
 from pygress.engine.views import Changes
 from pygress.model.backends import Backend, FixedAddress
-from pygress.model.gateway import INGRESS_GATEWAY, HostKey, Listener, ListenerKey, ListenerProtocol, ServerKey
+from pygress.model.gateway import INGRESS_GATEWAY, HostKey, Listener, ListenerKey, ListenerProtocol
 from pygress.model.tls import Authority, Certificate
-from pygress.outputs.envoy import chains, clusters, filters, kept_counts, listeners, tls
+from pygress.outputs.envoy import clusters, filters, kept_counts, listeners
 from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.stages.plugins import PluginChains
 from pygress.outputs.envoy.stages.routes import RouteStages, Shard
@@ -38,6 +38,7 @@ class EnvoyOutput(XdsOutput):
             )
         )
         self._tls = TlsStages(self, own, profile)
+        self.on_demand = self._tls.on_demand
         self.plugins = PluginChains(self, model, own)
 
     def take(self) -> tuple[list[Resource], list[Key]]:
@@ -49,25 +50,13 @@ class EnvoyOutput(XdsOutput):
                 self._suspects[self.routes.name_of(shard)] = hosts[:_MOST_SUSPECTS]
         return super().take()
 
-    def on_demand(self, name: str) -> Resource | None:
-        """The secret for a server name, which keeps the client's letter case."""
-        certificate = self._on_demand_certificate(name)
-        return certificate and tls.secret_resource(name, certificate)
-
     def materials(self, secret: str) -> list[Certificate | Authority]:
         """What a secret of this name is made from: one thing, or nothing."""
         own = next(iter(self._tls.materials.values.get(secret, {}).values()), None)
-        return list(filter(None, [own or self._on_demand_certificate(secret)]))
+        return list(filter(None, [own or self.on_demand.certificates.values.get(secret.lower())]))
 
     def last_changed(self, route_table: str) -> list[HostKey]:
         return self._suspects.get(route_table, [])
-
-    def _on_demand_certificate(self, name: str) -> Certificate | None:
-        for listener in self.own.listeners.values:
-            server = self.own.servers.values.get(ServerKey(listener.gateway, listener.port, name.lower()))
-            if server and (certificate := chains.on_demand_certificate(server, self.profile)):
-                return certificate
-        return None
 
     def origins(self, type_url: str, name: str) -> set[Ref]:
         """The objects most likely behind a resource's latest change."""

@@ -11,6 +11,7 @@ from pygress.model.settings import GatewaySettings
 from pygress.model.tls import Authority, Certificate
 from pygress.outputs.envoy import chains, clusters, listeners, tls
 from pygress.outputs.envoy.profile import Profile
+from pygress.outputs.envoy.stages.on_demand import OnDemandStages
 from pygress.outputs.envoy.stages.selection import Selection
 from pygress.outputs.xds_output import XdsOutput
 from pygress.xds import SECRET, Resource
@@ -23,32 +24,41 @@ class ChainKey(NamedTuple):
     name: str
 
 
+class _Placement(NamedTuple):
+    chains: tuple[tuple[str, chains.Chain], ...]  # by name; the first serves
+    secrets: tuple[tuple[str, Material], ...] = ()
+
+
+_ON_DEMAND = _Placement(((chains.chain_name(chains.ON_DEMAND_CHAIN), chains.ON_DEMAND_CHAIN),))
+
+
 class TlsStages:
     def __init__(self, output: XdsOutput, own: Selection, profile: Profile) -> None:
         self._own, self._profile = own, profile
+        self.on_demand = OnDemandStages(output, own, profile)
+        placed = output.add(Stage(own.servers, self._place))
         # By the name of their secret, and then by the key of what uses them.
-        self.materials: Index[str, Any, Material] = Index(
-            own.servers, lambda _, server: chains.secrets_of(server, profile)
-        )
+        self.materials: Index[str, Any, Material] = Index(placed, lambda _, placement: placement.secrets)
         self.materials.include(own.whole_settings, _default_secret)
         one_backend_each = output.add(Stage(own.backends, _backend_with_secrets))
         self.materials.include(one_backend_each, lambda _, backend: clusters.secrets_of(backend))
         output.publish(output.add(Stage(self.materials, _render_secret)))
 
-        servers_by_chain = Index(own.servers, self._chain_entry)
+        servers_by_chain = Index(placed, lambda key, p: ((ChainKey(key.port, n), c) for n, c in p.chains))
         rendered = output.add(Stage(servers_by_chain, self._render_chain))
         self._chains = Index(rendered, lambda key, chain: [(key.port, chain)])
-        self._chain_names = Index(own.servers, self._name_entry)
+        self._hostnames = Index(placed, lambda key, p: [(ChainKey(key.port, p.chains[0][0]), key.hostname)])
         managers = Index(rendered, lambda _, c: [(c.manager.name, c.manager)] if c.manager else [])
         output.publish(output.add(Stage(managers, lambda _, users, __: next(iter(users.values())))))
         output.publish(output.add(Stage(own.listeners, self._render_listener)))
 
-    def _chain_entry(self, key: ServerKey, server: Server) -> Iterator[tuple[ChainKey, chains.Chain]]:
-        chain = chains.chain_of(server, self._profile)
-        yield ChainKey(key.port, chains.chain_name(chain)), chain
-
-    def _name_entry(self, key: ServerKey, server: Server) -> Iterator[tuple[int, str]]:
-        return ((port, name) for (port, name), _ in self._chain_entry(key, server))
+    def _place(self, _: ServerKey, server: Server, reader: Reader) -> _Placement:
+        own = self.on_demand.chains_of(server, reader)
+        if own == (chains.ON_DEMAND_CHAIN,):
+            return _ON_DEMAND
+        return _Placement(
+            tuple((chains.chain_name(each), each) for each in own), tuple(chains.secrets_of(server))
+        )
 
     def _render_chain(
         self, key: ChainKey, servers: Mapping[ServerKey, chains.Chain], reader: Reader
@@ -64,11 +74,10 @@ class TlsStages:
             rendered := reader.get(self._chains, key.port)
         ):
             return None
-        names = reader.get(self._chain_names, key.port) or {}
         resource = listeners.tls_listener(
             listener,
             {chain.name: body for chain, body in rendered.items()},
-            {server.hostname: chain for server, chain in names.items()},
+            {chain.name: (reader.get(self._hostnames, chain) or {}).values() for chain in rendered},
             self._own.settings(reader),
             self._profile,
         )
