@@ -1,5 +1,6 @@
 """`pygress check`."""
 
+import dataclasses
 import gc
 import sys
 from typing import Any
@@ -19,6 +20,7 @@ from pygress.migrate.report.findings import located, set_aside_absent
 from pygress.migrate.report.formats import as_github, as_json, as_text
 from pygress.migrate.report.page import as_html
 from pygress.migrate.report.summary import Report, summarise
+from pygress.objects.gateway_api import ROUTE_KINDS
 
 _FORMATS = {"text": as_text, "json": as_json, "github": as_github, "html": as_html}
 
@@ -45,9 +47,15 @@ def command(settings: Settings, form: str, complete: bool, target: str, **values
     absences: list[Diagnostic] = []
     if not (complete or settings.kubernetes):
         diagnostics, absences = set_aside_absent(diagnostics, bool(loaded.store.of_kind("McpBridge")))
-    report = _report(loaded, diagnostics, absences)
+    report = dataclasses.replace(_report(loaded, diagnostics, absences), routes=_routes_accepted(loaded))
     click.echo(_FORMATS[form](report))
     sys.exit(1 if report.count(Severity.ERROR) else 0)
+
+
+def _routes_accepted(loaded: snapshot.Snapshot) -> tuple[bool, ...]:
+    inputs, attachments = loaded.engine.inputs, loaded.engine.model.attachments.values
+    routes = (ref for kind in ROUTE_KINDS for ref in inputs.of_kind(kind).values)
+    return tuple(any(each.accepted for each in attachments.get(ref, ())) for ref in routes)
 
 
 def _report(loaded: snapshot.Snapshot, diagnostics: list[Diagnostic], absences: list[Diagnostic]) -> Report:

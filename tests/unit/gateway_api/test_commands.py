@@ -94,6 +94,8 @@ def test_an_unreadable_tls_policy_keeps_plain_text_from_its_service(run):
 
 
 def test_a_route_is_checked_without_its_gateway(run):
+    assert "2 routes: 0 accepted" in run("check", text=GUARDED, objects=BASE[1:]).stdout
+    assert "2 routes: 2 accepted" in run("check", text=GUARDED).stdout
     assert run("check", text=GUARDED, objects=[]).exit_code == 0
     assert "Gateway default/web does not exist" in run("check", "--complete", text=GUARDED, objects=[]).stdout
     assert run("check", text=GUARDED.replace("10.0.0.0/8", "ten"), objects=[]).exit_code == 1
@@ -124,3 +126,24 @@ def test_render_has_routes_for_envoy_and_none_for_istio(run):
     assert "app.test" in run("render").stdout
     for_istio = run("render", "--to", "istio")
     assert (for_istio.exit_code, "app.test" in for_istio.stdout) == (0, False)
+
+
+@pytest.mark.parametrize(
+    ("settings", "status"),
+    [
+        ({"whitelist-source-range": "10.0.0.0/8"}, 403),
+        ({"block-cidrs": "127.0.0.0/8"}, 403),
+        ({"block-user-agents": "robot"}, 403),
+        ({"whitelist-source-range": "ten"}, 503),
+        ({"server-snippet": "location /admin { deny all; }"}, 503),
+        ({"location-snippet": "more_set_headers 'X-A: b';"}, None),
+    ],
+)
+def test_the_controllers_guards_cover_routes(run, settings, status):
+    flags = ("--configmap", "default/settings", "-H", "User-Agent: robot")
+    objects = [*BASE, manifest("ConfigMap", "settings", data=settings)]
+    assert explained(run, "http://app.test/admin", *flags, objects=objects)["status"] == status
+
+
+def test_a_named_gateway_that_is_absent_is_reported(run):
+    assert "--gateway names it, but it does not exist" in run("check", "--gateway", "default/wob").stdout

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pygress.diagnostics import Code, Diagnostic, Effect, Ref
 from pygress.engine.faults import fault
-from pygress.engine.memo import Reader, Stage
+from pygress.engine.memo import Reader, Stage, singleton
 from pygress.engine.model import Model
 from pygress.engine.stages import StageGroup
 from pygress.engine.views import Index, Merge, as_is
@@ -23,7 +23,7 @@ from pygress.objects.gateway_api.gateways import GatewayResource, ListenerSet
 Owner = GatewayResource | ListenerSet
 
 
-class _Orphan(NamedTuple):
+class _Absences(NamedTuple):
     diagnostics: tuple[Diagnostic, ...]
 
 
@@ -62,6 +62,7 @@ class ListenerStages(StageGroup):
         self.report(self.declarations)
         self.report(self.parents)
         self.report(self.add(Stage(of_kind("ListenerSet"), self._orphan)))
+        self.report(self.add(Stage(singleton(), self._missing_attached)))
         model.statuses.include(self._classes, lambda ref, own: [(ref, own.status)])
         model.infrastructure.include(self.gateways, lambda _, own: [(own.proxies, own.infrastructure)])
 
@@ -122,10 +123,17 @@ class ListenerStages(StageGroup):
             (failure,),
         )
 
-    def _orphan(self, ref: Ref, owner: ListenerSet, reader: Reader) -> _Orphan | None:
+    def _orphan(self, ref: Ref, owner: ListenerSet, reader: Reader) -> _Absences | None:
         context = self.context(ref, reader)
         is_orphan = self.absence(owner.spec.parent_ref.target(ref.namespace), context, "parentRef")
-        return _Orphan(context.reported()) if is_orphan else None
+        return _Absences(context.reported()) if is_orphan else None
+
+    def _missing_attached(self, _: None, __: bool, reader: Reader) -> _Absences:
+        message, objects = "--gateway names it, but it does not exist", self._resolver.inputs.objects
+        absent = (ref for ref in sorted(self._resolver.options.gateways) if reader.get(objects, ref) is None)
+        return _Absences(
+            tuple(Diagnostic(Code.MISSING_RESOURCE, ref, (), message, Effect.IGNORED) for ref in absent)
+        )
 
     def _award_slot(
         self, key: SlotKey, bids: Mapping[Ref, slots.SlotBid], reader: Reader

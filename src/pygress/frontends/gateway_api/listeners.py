@@ -113,7 +113,7 @@ def _declared(
         return DeclaredListener(spec, kinds, refusal=refusal, unresolved=unresolved)
     if is_shared(port) and port.public_port != spec.port:
         message = f"the listener {spec.name} is served on port {port.public_port}, like Ingresses"
-        context.report(Code.DIFFERS, (*at, "port"), message, Effect.DIFFERS)
+        context.report(Code.DIFFERS, (*at, "port"), message, Effect.NONE)
     slot = SlotKey(port.key(gateway.proxies), spec.hostname or ANY_HOST)
     listener = DeclaredListener(spec, kinds, port, slot, unresolved=unresolved)
     if spec.protocol == "HTTPS":

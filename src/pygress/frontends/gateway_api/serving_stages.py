@@ -99,7 +99,7 @@ class ServingStages(StageGroup):
             return None
         routes = hosts.routes_for(key.name, listener, partial(reader.get, self._offers))
         server = "" if listener.entrance.protocol == "HTTP" else listener.key.hostname
-        return Host(key.name, self._behind_blocks(routes, reader), only_through=server)
+        return Host(key.name, self._behind_blocks(routes, reader), self._hsts(reader), only_through=server)
 
     def _shared_host(self, key: HostKey, reader: Reader) -> Host | None:
         if holder_of(key.name, self._model, reader):
@@ -114,7 +114,7 @@ class ServingStages(StageGroup):
         routes = self._behind_blocks(hosts.on_shared_table(plain, secure), reader)
         if key.name == ANY_HOST and (built_in := reader.get(self._model.ingress_hosts, ANY_HOST)):
             routes = hosts.within_built_in(routes, built_in.routes)
-        return Host(key.name, routes)
+        return Host(key.name, routes, self._hsts(reader))
 
     def _would_fall_to_routes(self, key: HostKey, reader: Reader) -> bool:
         """A listener without routes keeps its names from wider listeners, but takes none from Ingresses."""
@@ -128,6 +128,10 @@ class ServingStages(StageGroup):
     def _behind_blocks(self, routes: list[Route], reader: Reader) -> tuple[Route, ...]:
         defaults = self._defaults.current(reader).defaults
         return (*blocked_clients(defaults, self._resolver.options.config_map), *routes) if routes else ()
+
+    def _hsts(self, reader: Reader) -> str:
+        defaults = self._defaults.current(reader).defaults
+        return defaults.hsts if defaults.hsts_enabled else ""
 
     def _selected(self, port: ListenerKey, name: str, reader: Reader) -> hosts.Selected | None:
         return hosts.selected(port, name, partial(reader.get, self._entrances))

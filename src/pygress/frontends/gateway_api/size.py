@@ -13,6 +13,7 @@ from pygress.objects.gateway_api.routes import (
     HttpMatch,
     PathPattern,
     RouteResource,
+    ValuePattern,
 )
 
 
@@ -63,7 +64,7 @@ def _plain_path(match: HttpMatch | GrpcMatch) -> str:
 
 def _regexes(match: HttpMatch | GrpcMatch) -> Iterator[str]:
     if isinstance(match, HttpMatch):
-        patterns = (match.path, *match.headers, *match.query_params)
+        patterns: tuple[PathPattern | ValuePattern, ...] = (match.path, *match.headers, *match.query_params)
         yield from (each.value for each in patterns if each.type == "RegularExpression")
         return
     yield from (each.value for each in match.headers if each.type == "RegularExpression")

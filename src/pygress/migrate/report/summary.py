@@ -48,6 +48,7 @@ class Report:
     groups: list[FindingGroup]
     other_classes: int
     general_differences: tuple[str, ...] = ()
+    routes: tuple[bool, ...] = ()  # for each of the Gateway API's, whether a Gateway accepts it
 
     def count(self, severity: Severity) -> int:
         return sum(finding.diagnostic.severity is severity for finding in self.findings)

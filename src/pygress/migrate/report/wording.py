@@ -32,11 +32,13 @@ def totals(report: Report) -> str:
 
 
 def tally(report: Report) -> str:
+    routes = f"{counted(len(report.routes), 'route')}: {sum(report.routes):,} accepted by a Gateway of ours."
     if not report.verdicts:
-        return "No Ingress to serve was found."
+        return routes if report.routes else "No Ingress to serve was found."
     same, differing, refused = report.tally.values()
     ingresses = counted(len(report.verdicts), "Ingress")
-    return f"{ingresses}: {same:,} the same, {differing:,} with differences, {refused:,} refused."
+    verdicts = f"{ingresses}: {same:,} the same, {differing:,} with differences, {refused:,} refused."
+    return f"{verdicts} {routes}" if report.routes else verdicts
 
 
 def caveats(report: Report) -> list[str]:
