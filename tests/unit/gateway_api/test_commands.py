@@ -81,7 +81,7 @@ def test_a_slip_is_shown_at_its_line_and_opens_nothing(run, old, new, line, word
     assert explained(run, "http://app.test/admin", text=text)["status"] == 503
 
 
-@pytest.mark.parametrize(("old", "new"), [("HTTPRoute", "HttpRoute"), ("gateway.networking", "networking")])
+@pytest.mark.parametrize(("old", "new"), [("HTTPRoute", "HttpRoutes"), ("gateway.networking", "networking")])
 def test_a_misspelt_kind_is_no_foreign_object(run, old, new):
     assert run("check", text=GUARDED.replace(old, new)).exit_code == 1
 

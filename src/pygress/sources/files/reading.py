@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from pygress.sources.files.outline import Outline
 from pygress.sources.files.parsing import Flaw, parse
 from pygress.sources.files.text import DocumentText, Unreadable, decode, split
 
+_API_KINDS = {kind.lower(): kind for kind in VERSIONS}
 _SECRET_KIND = re.compile(r"\bSecret(?:List)?\b")
 
 
@@ -162,10 +164,10 @@ def _check_foreign(manifest: dict[str, Any]) -> None:
     if not kind and "metadata" in manifest and ("apiVersion" in manifest or "spec" in manifest):
         raise Malformed(("kind",), "is required")
     group, spec = str(manifest.get("apiVersion")).rpartition("/")[0], manifest.get("spec")
-    meant = next((each for each in VERSIONS if each.lower() == str(kind).lower()), None)
-    if meant and group == GROUP:
-        raise Malformed(("kind",), f"must be spelt {meant}")
-    if meant and (group == "networking.k8s.io" or "." not in group):
+    if group == GROUP:
+        for meant in get_close_matches(str(kind)[:100].lower(), _API_KINDS, n=1, cutoff=0.92):
+            raise Malformed(("kind",), f"must be spelt {_API_KINDS[meant]}")
+    if str(kind) in VERSIONS and (group == "networking.k8s.io" or "." not in group):
         raise Malformed(("apiVersion",), f"must be {GROUP}/v1")
     if kind == "Ingress":
         if "." not in group or group.endswith("k8s.io"):
