@@ -26,6 +26,7 @@ from tests.support.traffic.echo import Echo
 from tests.support.traffic.gateway import Gateway, trusting
 from tests.support.waiting import wait_until
 
+ASKING = {"auth-url": f"http://{POD}:9000/check"}
 ODD_PATHS = ["/admin", "//admin", "/x/../admin", "/%61dmin", "/x%2f..%2fadmin", "/./admin/", "/admin%2Fx"]
 
 
@@ -271,7 +272,7 @@ def test_a_plain_host_needs_no_script_to_route_odd_paths(stack):
     assert get("plain.test", "/api/v1", tls=True, method="POST", body=b"x" * (2**20 + 1)).status == 413
 
 
-@pytest.mark.parametrize("beside", [{}, {"auth-url": f"http://{POD}:9000/check"}], ids=["first", "all"])
+@pytest.mark.parametrize("beside", [{}, ASKING], ids=["first", "all"])
 def test_guards_hold_over_https_with_the_first_script_and_with_all(stack, beside):
     host = f"secure{len(beside)}.test"
     name, details = host.partition(".")[0], {"secret": host}
@@ -337,8 +338,8 @@ def test_a_first_guard_turns_away_the_connections_that_were_open(stack):
             return response.status
 
         assert status() == 200
-        stack.apply(ingress("lg", "late-guard.test", "a", secret="late", annotations=FRIENDS_ONLY))
-        wait_until(lambda: get("late-guard.test", tls=True).status == 403, "the guard")
+        stack.apply(ingress("lg", "late-guard.test", "a", secret="late", annotations=ASKING))
+        wait_until(lambda: get("late-guard.test", tls=True).status == 401, "the guard")
         assert status() == 421
 
 

@@ -118,6 +118,17 @@ def test_no_guard_opens_whichever_objects_are_late(world):
     assert statuses(GUARDED) == {401, 403}
 
 
+def test_a_list_for_the_whole_host_is_shut_without_its_patch_or_the_filters(world):
+    folder, given = world
+    parts, paths = rendered(given, {"/": FRIENDS_ONLY}), ["/", "//x", "/%61/..%2f"]
+    for late, expected in (("EnvoyFilter", {503}), ("filters", {503}), (None, {403})):
+        folder.load([each for name, part in parts.items() if name != late for each in part])
+        wait_until(
+            lambda e=expected: statuses(paths, headers={"x-envoy-internal": "pygress"}) == e, str(late)
+        )
+    assert statuses(paths, FRIEND) == {200}
+
+
 def test_another_teams_host_is_untouched(world):
     folder, given = world
     parts = rendered(given, {"/admin": FRIENDS_ONLY | {"limit-rpm": "1", "limit-burst-multiplier": "1"}})

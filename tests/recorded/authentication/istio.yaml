@@ -3,118 +3,7 @@
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-route-0b6dc2f7f9b3
-  namespace: istio-system
-  labels:
-    app.kubernetes.io/managed-by: pygress
-  annotations:
-    envoyfilter.istio.io/referenced-services: b.default.svc.cluster.local
-spec:
-  workloadSelector:
-    labels:
-      istio: ingressgateway
-  configPatches:
-  - applyTo: HTTP_ROUTE
-    match:
-      context: GATEWAY
-      routeConfiguration:
-        portNumber: 80
-        vhost:
-          route:
-            name: pygress-route-0b6dc2f7f9b3
-    patch:
-      operation: MERGE
-      value:
-        metadata:
-          filter_metadata:
-            pygress.auth:
-              auth:
-                any: false
-                passwords:
-                  challenge: Basic realm=""
-                  cluster: pygress-companion
-                service:
-                  always_set_cookie: false
-                  authority:
-                  - b.default.svc.cluster.local
-                  cluster: outbound|80||b.default.svc.cluster.local
-                  copied:
-                  - x-user
-                  headers:
-                    x-auth-request-redirect:
-                    - - request_uri.
-                    x-forwarded-for:
-                    - - client_address.
-                    x-forwarded-host:
-                    - - header.~authority
-                    x-original-method:
-                    - - method.
-                    x-original-uri:
-                    - - request_uri.
-                    x-original-url:
-                    - - scheme.
-                    - ://
-                    - - header.~authority
-                    - - request_uri.
-                    x-real-ip:
-                    - - client_address.
-                    x-scheme:
-                    - - scheme.
-                    x-sent-from:
-                    - nginx-ingress-controller
-                  method: GET
-                  path:
-                  - /check
-                  timeout_ms: 60000.0
-              secret:ann: '{PLAIN}word'
-            pygress.prepare:
-              variables:
-                client_address.:
-                - client_address
-                - ''
-                header.~authority:
-                - header
-                - :authority
-                method.:
-                - method
-                - ''
-                request_uri.:
-                - request_uri
-                - ''
-                scheme.:
-                - scheme
-                - ''
-              gate:
-                all_scripts: true
-        route:
-          idle_timeout: 60s
-        typed_per_filter_config:
-          pygress.auth:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.prepare:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.declared_body: <as in base>
-          pygress.undeclared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
-            buffer:
-              max_request_bytes: 1048576
-          envoy.filters.http.fault:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.fault.v3.HTTPFault
-            abort:
-              http_status: 503
-              percentage:
-                numerator: 100
-            headers:
-            - name: x-envoy-internal
-              string_match:
-                exact: pygress
-              invert_match: true
-              treat_missing_header_as_empty: true
----
-apiVersion: networking.istio.io/v1alpha3
-kind: EnvoyFilter
-metadata:
-  name: pygress-route-49f2068f81a2
+  name: pygress-route-49037beb8bb2
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -130,7 +19,7 @@ spec:
         portNumber: 80
         vhost:
           route:
-            name: pygress-route-49f2068f81a2
+            name: pygress-route-49037beb8bb2
     patch:
       operation: MERGE
       value:
@@ -154,6 +43,8 @@ spec:
           pygress.odd_paths:
             '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
           pygress.prepare:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.retries:
             '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
           pygress.undeclared_body:
             '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
@@ -264,6 +155,118 @@ spec:
               invert_match: true
               treat_missing_header_as_empty: true
 ---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: pygress-route-cdaf5727a3e1
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+  annotations:
+    envoyfilter.istio.io/referenced-services: b.default.svc.cluster.local
+spec:
+  workloadSelector:
+    labels:
+      istio: ingressgateway
+  configPatches:
+  - applyTo: HTTP_ROUTE
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        portNumber: 80
+        vhost:
+          route:
+            name: pygress-route-cdaf5727a3e1
+    patch:
+      operation: MERGE
+      value:
+        metadata:
+          filter_metadata:
+            pygress.auth:
+              auth:
+                any: false
+                passwords:
+                  challenge: Basic realm=""
+                  cluster: pygress-companion
+                service:
+                  always_set_cookie: false
+                  authority:
+                  - b.default.svc.cluster.local
+                  cluster: outbound|80||b.default.svc.cluster.local
+                  copied:
+                  - x-user
+                  headers:
+                    x-auth-request-redirect:
+                    - - request_uri.
+                    x-forwarded-for:
+                    - - client_address.
+                    x-forwarded-host:
+                    - - header.~authority
+                    x-original-method:
+                    - - method.
+                    x-original-uri:
+                    - - request_uri.
+                    x-original-url:
+                    - - scheme.
+                    - ://
+                    - - header.~authority
+                    - - request_uri.
+                    x-real-ip:
+                    - - client_address.
+                    x-scheme:
+                    - - scheme.
+                    x-sent-from:
+                    - nginx-ingress-controller
+                  method: GET
+                  path:
+                  - /check
+                  timeout_ms: 60000.0
+              secret:ann: '{PLAIN}word'
+            pygress.prepare:
+              variables:
+                client_address.:
+                - client_address
+                - ''
+                header.~authority:
+                - header
+                - :authority
+                method.:
+                - method
+                - ''
+                request_uri.:
+                - request_uri
+                - ''
+                scheme.:
+                - scheme
+                - ''
+              gate:
+                all_scripts: true
+        route:
+          idle_timeout: 60s
+        typed_per_filter_config:
+          pygress.auth:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.prepare:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.declared_body: <as in base>
+          pygress.undeclared_body:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
+            buffer:
+              max_request_bytes: 1048576
+          pygress.retries: <as in base>
+          envoy.filters.http.fault:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.fault.v3.HTTPFault
+            abort:
+              http_status: 503
+              percentage:
+                numerator: 100
+            headers:
+            - name: x-envoy-internal
+              string_match:
+                exact: pygress
+              invert_match: true
+              treat_missing_header_as_empty: true
+---
 apiVersion: networking.istio.io/v1
 kind: VirtualService
 metadata:
@@ -280,23 +283,18 @@ spec:
   exportTo:
   - .
   http:
-  - name: pygress-route-49f2068f81a2
+  - name: pygress-route-49037beb8bb2
     match:
     - withoutHeaders:
         :path:
           regex: (?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?(?:\?.*)?
     directResponse:
       status: 503
-  - name: pygress-route-0b6dc2f7f9b3
-    match:
+  - match:
     - uri:
         exact: /app
-      method:
-        regex: POST|PATCH|LOCK
     - uri:
         prefix: /app/
-      method:
-        regex: POST|PATCH|LOCK
     route:
     - destination:
         host: a.default.svc.cluster.local
@@ -308,32 +306,13 @@ spec:
         httpStatus: 503
         percentage:
           value: 100
+    name: pygress-route-cdaf5727a3e1
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
-  - name: pygress-route-0b6dc2f7f9b3
-    match:
-    - uri:
-        exact: /app
-    - uri:
-        prefix: /app/
-    route:
-    - destination:
-        host: a.default.svc.cluster.local
-        port:
-          number: 80
-    headers: <as in base>
-    fault:
-      abort:
-        httpStatus: 503
-        percentage:
-          value: 100
-    retries:
-      attempts: 2
-      retryOn: connect-failure,refused-stream,reset-before-request,reset
-  - name: pygress-route-96628397044e
-    match:
+  - match:
     - uri:
         prefix: /
     directResponse:
       status: 503
+    name: pygress-route-96628397044e

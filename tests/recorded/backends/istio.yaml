@@ -26,7 +26,7 @@ spec:
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-route-abe503748fd0
+  name: pygress-route-1f05d965fe64
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -42,7 +42,7 @@ spec:
         portNumber: 80
         vhost:
           route:
-            name: pygress-route-abe503748fd0
+            name: pygress-route-1f05d965fe64
     patch:
       operation: MERGE
       value:
@@ -65,13 +65,15 @@ spec:
             '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
           pygress.prepare:
             '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.retries:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
           pygress.undeclared_body:
             '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
 ---
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-route-c755aee1929d
+  name: pygress-route-d29099ee894c
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -89,7 +91,7 @@ spec:
         portNumber: 80
         vhost:
           route:
-            name: pygress-route-c755aee1929d
+            name: pygress-route-d29099ee894c
     patch:
       operation: MERGE
       value:
@@ -130,6 +132,7 @@ spec:
             '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
             buffer:
               max_request_bytes: 1048576
+          pygress.retries: <as in base>
 ---
 apiVersion: networking.istio.io/v1
 kind: ServiceEntry
@@ -170,23 +173,18 @@ spec:
   exportTo:
   - .
   http:
-  - name: pygress-route-abe503748fd0
+  - name: pygress-route-1f05d965fe64
     match:
     - withoutHeaders:
         :path:
           regex: (?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?(?:\?.*)?
     directResponse:
       status: 503
-  - name: pygress-route-c755aee1929d
-    match:
+  - match:
     - uri:
         exact: /app
-      method:
-        regex: POST|PATCH|LOCK
     - uri:
         prefix: /app/
-      method:
-        regex: POST|PATCH|LOCK
     route:
     - destination:
         host: a.default.svc.cluster.local
@@ -194,22 +192,7 @@ spec:
         port:
           number: 80
     headers: <as in base>
+    name: pygress-route-d29099ee894c
     retries:
       attempts: 1
       retryOn: connect-failure,refused-stream,reset-before-request
-  - name: pygress-route-c755aee1929d
-    match:
-    - uri:
-        exact: /app
-    - uri:
-        prefix: /app/
-    route:
-    - destination:
-        host: a.default.svc.cluster.local
-        subset: pygress-c3434d90cdf6
-        port:
-          number: 80
-    headers: <as in base>
-    retries:
-      attempts: 1
-      retryOn: connect-failure,refused-stream,reset-before-request,reset

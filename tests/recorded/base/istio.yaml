@@ -65,6 +65,29 @@ spec:
     patch:
       operation: INSERT_BEFORE
       value:
+        name: pygress.marker
+        disabled: true
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
+          mutations:
+            request_mutations:
+            - append:
+                header:
+                  key: x-envoy-internal
+                  value: pygress
+                append_action: OVERWRITE_IF_EXISTS_OR_ADD
+  - applyTo: HTTP_FILTER
+    match:
+      context: GATEWAY
+      listener:
+        filterChain:
+          filter:
+            name: envoy.filters.network.http_connection_manager
+            subFilter:
+              name: envoy.filters.http.fault
+    patch:
+      operation: INSERT_BEFORE
+      value:
         name: pygress.subject
         disabled: true
         typed_config:
@@ -219,7 +242,7 @@ spec:
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
           extension_config:
-            name: buffer
+            name: filter
             typed_config:
               '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
               max_request_bytes: 1048576
@@ -288,7 +311,7 @@ spec:
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
           extension_config:
-            name: buffer
+            name: filter
             typed_config:
               '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
               max_request_bytes: 1048576
@@ -380,6 +403,71 @@ spec:
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.filters.http.grpc_json_transcoder.v3.GrpcJsonTranscoder
           proto_descriptor_bin: ''
+  - applyTo: HTTP_FILTER
+    match:
+      context: GATEWAY
+      listener:
+        filterChain:
+          filter:
+            name: envoy.filters.network.http_connection_manager
+            subFilter:
+              name: envoy.filters.http.fault
+    patch:
+      operation: INSERT_BEFORE
+      value:
+        name: pygress.retries
+        disabled: true
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
+          extension_config:
+            name: filter
+            typed_config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
+          xds_matcher:
+            matcher_list:
+              matchers:
+              - predicate:
+                  single_predicate:
+                    input:
+                      name: :method
+                      typed_config:
+                        '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                        header_name: :method
+                    value_match:
+                      exact: POST
+                on_match:
+                  action:
+                    name: skip
+                    typed_config:
+                      '@type': type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter
+              - predicate:
+                  single_predicate:
+                    input:
+                      name: :method
+                      typed_config:
+                        '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                        header_name: :method
+                    value_match:
+                      exact: PATCH
+                on_match:
+                  action:
+                    name: skip
+                    typed_config:
+                      '@type': type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter
+              - predicate:
+                  single_predicate:
+                    input:
+                      name: :method
+                      typed_config:
+                        '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                        header_name: :method
+                    value_match:
+                      exact: LOCK
+                on_match:
+                  action:
+                    name: skip
+                    typed_config:
+                      '@type': type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter
   - applyTo: EXTENSION_CONFIG
     match:
       context: GATEWAY
@@ -798,7 +886,7 @@ spec:
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-route-f2464301600d
+  name: pygress-route-831232e93f8b
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -811,10 +899,9 @@ spec:
     match:
       context: GATEWAY
       routeConfiguration:
-        portNumber: 80
         vhost:
           route:
-            name: pygress-route-f2464301600d
+            name: pygress-route-831232e93f8b
     patch:
       operation: MERGE
       value:
@@ -836,6 +923,15 @@ spec:
             '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
             buffer:
               max_request_bytes: 1048576
+          pygress.retries:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutationPerRoute
+            mutations:
+              request_mutations:
+              - append:
+                  header:
+                    key: x-envoy-retry-on
+                    value: reset
+                  append_action: OVERWRITE_IF_EXISTS_OR_ADD
 ---
 apiVersion: networking.istio.io/v1
 kind: Gateway
@@ -877,12 +973,9 @@ spec:
         regex: .*(?:/|%2[fF])(?:\.|%2[eE]){1,2}(?:(?:/|%2[fF]).*)?
     directResponse:
       status: 400
-  - name: pygress-route-f2464301600d
-    match:
+  - match:
     - uri:
         regex: (?:/|%2[fF])+app(?:(?:/|%2[fF]).*)?
-      method:
-        regex: POST|PATCH|LOCK
     route:
     - destination:
         host: a.default.svc.cluster.local
@@ -902,32 +995,7 @@ spec:
         - x-envoy-internal
         - x-pygress-scope
         - x-pygress-client-subject
+    name: pygress-route-831232e93f8b
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
-  - name: pygress-route-f2464301600d
-    match:
-    - uri:
-        regex: (?:/|%2[fF])+app(?:(?:/|%2[fF]).*)?
-    route:
-    - destination:
-        host: a.default.svc.cluster.local
-        port:
-          number: 80
-    headers:
-      request:
-        set:
-          x-real-ip: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
-          x-forwarded-scheme: '%REQ(x-forwarded-proto)%'
-          x-scheme: '%REQ(x-forwarded-proto)%'
-          x-forwarded-host: '%REQ(:authority)%'
-          x-forwarded-for: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
-        remove:
-        - proxy
-        - x-forwarded-port
-        - x-envoy-internal
-        - x-pygress-scope
-        - x-pygress-client-subject
-    retries:
-      attempts: 2
-      retryOn: connect-failure,refused-stream,reset-before-request,reset

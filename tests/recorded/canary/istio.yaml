@@ -17,26 +17,7 @@ spec:
   - .
   http:
   - '<as in base: pygress.dot_segments>'
-  - name: pygress-route-f2464301600d
-    match:
-    - uri:
-        regex: (?:/|%2[fF])+app(?:(?:/|%2[fF]).*)?
-      headers:
-        x-canary:
-          exact: always
-      method:
-        regex: POST|PATCH|LOCK
-    route:
-    - destination:
-        host: b.default.svc.cluster.local
-        port:
-          number: 80
-    headers: <as in base>
-    retries:
-      attempts: 2
-      retryOn: connect-failure,refused-stream,reset-before-request
-  - name: pygress-route-f2464301600d
-    match:
+  - match:
     - uri:
         regex: (?:/|%2[fF])+app(?:(?:/|%2[fF]).*)?
       headers:
@@ -48,29 +29,11 @@ spec:
         port:
           number: 80
     headers: <as in base>
-    retries:
-      attempts: 2
-      retryOn: connect-failure,refused-stream,reset-before-request,reset
-  - name: pygress-route-f2464301600d
-    match:
-    - uri:
-        regex: (?:/|%2[fF])+app(?:(?:/|%2[fF]).*)?
-      headers:
-        x-canary:
-          exact: never
-      method:
-        regex: POST|PATCH|LOCK
-    route:
-    - destination:
-        host: a.default.svc.cluster.local
-        port:
-          number: 80
-    headers: <as in base>
+    name: pygress-route-831232e93f8b
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
-  - name: pygress-route-f2464301600d
-    match:
+  - match:
     - uri:
         regex: (?:/|%2[fF])+app(?:(?:/|%2[fF]).*)?
       headers:
@@ -82,32 +45,11 @@ spec:
         port:
           number: 80
     headers: <as in base>
-    retries:
-      attempts: 2
-      retryOn: connect-failure,refused-stream,reset-before-request,reset
-  - name: pygress-route-f2464301600d
-    match:
-    - uri:
-        regex: (?:/|%2[fF])+app(?:(?:/|%2[fF]).*)?
-      method:
-        regex: POST|PATCH|LOCK
-    route:
-    - destination:
-        host: a.default.svc.cluster.local
-        port:
-          number: 80
-      weight: 80
-    - destination:
-        host: b.default.svc.cluster.local
-        port:
-          number: 80
-      weight: 20
-    headers: <as in base>
+    name: pygress-route-831232e93f8b
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
-  - name: pygress-route-f2464301600d
-    match:
+  - match:
     - uri:
         regex: (?:/|%2[fF])+app(?:(?:/|%2[fF]).*)?
     route:
@@ -122,6 +64,7 @@ spec:
           number: 80
       weight: 20
     headers: <as in base>
+    name: pygress-route-831232e93f8b
     retries:
       attempts: 2
-      retryOn: connect-failure,refused-stream,reset-before-request,reset
+      retryOn: connect-failure,refused-stream,reset-before-request

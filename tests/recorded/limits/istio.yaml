@@ -229,7 +229,7 @@ spec:
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-route-2080246da062
+  name: pygress-route-8768b5a79305
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -245,52 +245,7 @@ spec:
         portNumber: 80
         vhost:
           route:
-            name: pygress-route-2080246da062
-    patch:
-      operation: MERGE
-      value:
-        match:
-          dynamic_metadata:
-          - filter: pygress.istio
-            path:
-            - key: cleaned
-            value:
-              bool_match: true
-            invert: true
-        direct_response:
-          status: 400
-        typed_per_filter_config:
-          pygress.addresses:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.declared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.finish:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.odd_paths:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.prepare:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
----
-apiVersion: networking.istio.io/v1alpha3
-kind: EnvoyFilter
-metadata:
-  name: pygress-route-4dc678169f1d
-  namespace: istio-system
-  labels:
-    app.kubernetes.io/managed-by: pygress
-spec:
-  workloadSelector:
-    labels:
-      istio: ingressgateway
-  configPatches:
-  - applyTo: HTTP_ROUTE
-    match:
-      context: GATEWAY
-      routeConfiguration:
-        portNumber: 80
-        vhost:
-          route:
-            name: pygress-route-4dc678169f1d
+            name: pygress-route-8768b5a79305
     patch:
       operation: MERGE
       value:
@@ -330,6 +285,7 @@ spec:
               range_match:
                 start: '52428801'
                 end: '9223372036854775807'
+          pygress.retries: <as in base>
           envoy.filters.http.fault:
             '@type': type.googleapis.com/envoy.extensions.filters.http.fault.v3.HTTPFault
             abort:
@@ -343,6 +299,53 @@ spec:
               invert_match: true
               treat_missing_header_as_empty: true
           pygress.prepare:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: pygress-route-b3adf85f27fe
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+spec:
+  workloadSelector:
+    labels:
+      istio: ingressgateway
+  configPatches:
+  - applyTo: HTTP_ROUTE
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        portNumber: 80
+        vhost:
+          route:
+            name: pygress-route-b3adf85f27fe
+    patch:
+      operation: MERGE
+      value:
+        match:
+          dynamic_metadata:
+          - filter: pygress.istio
+            path:
+            - key: cleaned
+            value:
+              bool_match: true
+            invert: true
+        direct_response:
+          status: 400
+        typed_per_filter_config:
+          pygress.addresses:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.declared_body:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.finish:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.odd_paths:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.prepare:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.retries:
             '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
 ---
 apiVersion: networking.istio.io/v1alpha3
@@ -424,23 +427,18 @@ spec:
   exportTo:
   - .
   http:
-  - name: pygress-route-2080246da062
+  - name: pygress-route-b3adf85f27fe
     match:
     - withoutHeaders:
         :path:
           regex: (?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?(?:\?.*)?
     directResponse:
       status: 503
-  - name: pygress-route-4dc678169f1d
-    match:
+  - match:
     - uri:
         exact: /app
-      method:
-        regex: POST|PATCH|LOCK
     - uri:
         prefix: /app/
-      method:
-        regex: POST|PATCH|LOCK
     route:
     - destination:
         host: a.default.svc.cluster.local
@@ -452,32 +450,13 @@ spec:
         httpStatus: 503
         percentage:
           value: 100
+    name: pygress-route-8768b5a79305
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
-  - name: pygress-route-4dc678169f1d
-    match:
-    - uri:
-        exact: /app
-    - uri:
-        prefix: /app/
-    route:
-    - destination:
-        host: a.default.svc.cluster.local
-        port:
-          number: 80
-    headers: <as in base>
-    fault:
-      abort:
-        httpStatus: 503
-        percentage:
-          value: 100
-    retries:
-      attempts: 2
-      retryOn: connect-failure,refused-stream,reset-before-request,reset
-  - name: pygress-route-fbd05deff4b0
-    match:
+  - match:
     - uri:
         prefix: /
     directResponse:
       status: 503
+    name: pygress-route-fbd05deff4b0

@@ -66,8 +66,7 @@ spec:
           regex: (?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?(?:\?.*)?
     directResponse:
       status: 503
-  - name: default/web
-    match:
+  - match:
     - uri:
         exact: /app
     - uri:
@@ -78,3 +77,4 @@ spec:
         string: 'This route is shut because of an error in its configuration.
 
           '
+    name: default/web

@@ -1,5 +1,43 @@
 # Written by `make record`.
 ---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: pygress-route-ac322b51f19b
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+spec:
+  workloadSelector:
+    labels:
+      istio: ingressgateway
+  configPatches:
+  - applyTo: HTTP_ROUTE
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        vhost:
+          route:
+            name: pygress-route-ac322b51f19b
+    patch:
+      operation: MERGE
+      value:
+        typed_per_filter_config:
+          pygress.retries:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutationPerRoute
+            mutations:
+              request_mutations:
+              - append:
+                  header:
+                    key: x-envoy-retry-on
+                    value: reset
+                  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+              - append:
+                  header:
+                    key: x-envoy-retriable-status-codes
+                    value: '503'
+                  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+---
 apiVersion: networking.istio.io/v1
 kind: ServiceEntry
 metadata:
@@ -40,35 +78,7 @@ spec:
   - .
   http:
   - '<as in base: pygress.dot_segments>'
-  - name: default/web
-    match:
-    - uri:
-        regex: (?:/|%2[fF])+app(?:(?:/|%2[fF]).*)?
-      method:
-        regex: POST|PATCH|LOCK
-    route:
-    - destination:
-        host: legacy.static
-        port:
-          number: 80
-    headers:
-      request:
-        set:
-          x-real-ip: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
-          x-forwarded-scheme: '%REQ(x-forwarded-proto)%'
-          x-scheme: '%REQ(x-forwarded-proto)%'
-          x-forwarded-host: '%REQ(:authority)%'
-        remove:
-        - proxy
-        - x-forwarded-port
-        - x-envoy-internal
-        - x-pygress-scope
-        - x-pygress-client-subject
-    retries:
-      attempts: 2
-      retryOn: connect-failure,refused-stream,reset-before-request
-  - name: default/web
-    match:
+  - match:
     - uri:
         regex: (?:/|%2[fF])+app(?:(?:/|%2[fF]).*)?
     route:
@@ -89,6 +99,7 @@ spec:
         - x-envoy-internal
         - x-pygress-scope
         - x-pygress-client-subject
+    name: pygress-route-ac322b51f19b
     retries:
       attempts: 2
-      retryOn: connect-failure,refused-stream,reset-before-request,reset,503
+      retryOn: connect-failure,refused-stream,reset-before-request,retriable-status-codes

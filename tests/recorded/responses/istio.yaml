@@ -3,7 +3,54 @@
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-route-689a7d3e3325
+  name: pygress-route-1f05d965fe64
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+spec:
+  workloadSelector:
+    labels:
+      istio: ingressgateway
+  configPatches:
+  - applyTo: HTTP_ROUTE
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        portNumber: 80
+        vhost:
+          route:
+            name: pygress-route-1f05d965fe64
+    patch:
+      operation: MERGE
+      value:
+        match:
+          dynamic_metadata:
+          - filter: pygress.istio
+            path:
+            - key: cleaned
+            value:
+              bool_match: true
+            invert: true
+        direct_response:
+          status: 400
+        typed_per_filter_config:
+          pygress.declared_body:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.finish:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.odd_paths:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.prepare:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.retries:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.undeclared_body:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: pygress-route-54d016125222
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -21,7 +68,7 @@ spec:
         portNumber: 80
         vhost:
           route:
-            name: pygress-route-689a7d3e3325
+            name: pygress-route-54d016125222
     patch:
       operation: MERGE
       value:
@@ -104,51 +151,7 @@ spec:
             '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
             buffer:
               max_request_bytes: 1048576
----
-apiVersion: networking.istio.io/v1alpha3
-kind: EnvoyFilter
-metadata:
-  name: pygress-route-abe503748fd0
-  namespace: istio-system
-  labels:
-    app.kubernetes.io/managed-by: pygress
-spec:
-  workloadSelector:
-    labels:
-      istio: ingressgateway
-  configPatches:
-  - applyTo: HTTP_ROUTE
-    match:
-      context: GATEWAY
-      routeConfiguration:
-        portNumber: 80
-        vhost:
-          route:
-            name: pygress-route-abe503748fd0
-    patch:
-      operation: MERGE
-      value:
-        match:
-          dynamic_metadata:
-          - filter: pygress.istio
-            path:
-            - key: cleaned
-            value:
-              bool_match: true
-            invert: true
-        direct_response:
-          status: 400
-        typed_per_filter_config:
-          pygress.declared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.finish:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.odd_paths:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.prepare:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.undeclared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.retries: <as in base>
 ---
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
@@ -264,50 +267,31 @@ spec:
   exportTo:
   - .
   http:
-  - name: pygress-route-abe503748fd0
+  - name: pygress-route-1f05d965fe64
     match:
     - withoutHeaders:
         :path:
           regex: (?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?(?:\?.*)?
     directResponse:
       status: 503
-  - name: pygress-route-689a7d3e3325
-    match:
+  - match:
     - uri:
         exact: /app
-      method:
-        regex: POST|PATCH|LOCK
     - uri:
         prefix: /app/
-      method:
-        regex: POST|PATCH|LOCK
     route:
     - destination:
         host: a.default.svc.cluster.local
         port:
           number: 80
     headers: <as in base>
+    name: pygress-route-54d016125222
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
-  - name: pygress-route-689a7d3e3325
-    match:
-    - uri:
-        exact: /app
-    - uri:
-        prefix: /app/
-    route:
-    - destination:
-        host: a.default.svc.cluster.local
-        port:
-          number: 80
-    headers: <as in base>
-    retries:
-      attempts: 2
-      retryOn: connect-failure,refused-stream,reset-before-request,reset
-  - name: pygress-route-d86c53007652
-    match:
+  - match:
     - uri:
         prefix: /
     directResponse:
       status: 404
+    name: pygress-route-d86c53007652

@@ -3,7 +3,7 @@
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-route-25d8c879abda
+  name: pygress-route-1f05d965fe64
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -19,60 +19,7 @@ spec:
         portNumber: 80
         vhost:
           route:
-            name: pygress-route-25d8c879abda
-    patch:
-      operation: MERGE
-      value:
-        metadata:
-          filter_metadata:
-            pygress.finish:
-              keep_clean: true
-            pygress.prepare:
-              keep_clean: true
-              gate: {}
-        route:
-          idle_timeout: 60s
-        typed_per_filter_config:
-          pygress.declared_body: <as in base>
-          pygress.undeclared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
-            buffer:
-              max_request_bytes: 1048576
-          envoy.filters.http.fault:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.fault.v3.HTTPFault
-            abort:
-              http_status: 503
-              percentage:
-                numerator: 100
-            headers:
-            - name: x-envoy-internal
-              string_match:
-                exact: pygress
-              invert_match: true
-              treat_missing_header_as_empty: true
-          pygress.prepare:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
----
-apiVersion: networking.istio.io/v1alpha3
-kind: EnvoyFilter
-metadata:
-  name: pygress-route-abe503748fd0
-  namespace: istio-system
-  labels:
-    app.kubernetes.io/managed-by: pygress
-spec:
-  workloadSelector:
-    labels:
-      istio: ingressgateway
-  configPatches:
-  - applyTo: HTTP_ROUTE
-    match:
-      context: GATEWAY
-      routeConfiguration:
-        portNumber: 80
-        vhost:
-          route:
-            name: pygress-route-abe503748fd0
+            name: pygress-route-1f05d965fe64
     patch:
       operation: MERGE
       value:
@@ -95,7 +42,63 @@ spec:
             '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
           pygress.prepare:
             '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.retries:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
           pygress.undeclared_body:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: pygress-route-879bacda9361
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+spec:
+  workloadSelector:
+    labels:
+      istio: ingressgateway
+  configPatches:
+  - applyTo: HTTP_ROUTE
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        portNumber: 80
+        vhost:
+          route:
+            name: pygress-route-879bacda9361
+    patch:
+      operation: MERGE
+      value:
+        metadata:
+          filter_metadata:
+            pygress.finish:
+              keep_clean: true
+            pygress.prepare:
+              keep_clean: true
+              gate: {}
+        route:
+          idle_timeout: 60s
+        typed_per_filter_config:
+          pygress.declared_body: <as in base>
+          pygress.undeclared_body:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
+            buffer:
+              max_request_bytes: 1048576
+          pygress.retries: <as in base>
+          envoy.filters.http.fault:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.fault.v3.HTTPFault
+            abort:
+              http_status: 503
+              percentage:
+                numerator: 100
+            headers:
+            - name: x-envoy-internal
+              string_match:
+                exact: pygress
+              invert_match: true
+              treat_missing_header_as_empty: true
+          pygress.prepare:
             '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
 ---
 apiVersion: networking.istio.io/v1
@@ -114,19 +117,16 @@ spec:
   exportTo:
   - .
   http:
-  - name: pygress-route-abe503748fd0
+  - name: pygress-route-1f05d965fe64
     match:
     - withoutHeaders:
         :path:
           regex: (?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?(?:\?.*)?
     directResponse:
       status: 503
-  - name: pygress-route-25d8c879abda
-    match:
+  - match:
     - uri:
         regex: (?i)(?:/app(/|$)(.*)).*
-      method:
-        regex: POST|PATCH|LOCK
     route:
     - destination:
         host: a.default.svc.cluster.local
@@ -143,29 +143,7 @@ spec:
         httpStatus: 503
         percentage:
           value: 100
+    name: pygress-route-879bacda9361
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
-  - name: pygress-route-25d8c879abda
-    match:
-    - uri:
-        regex: (?i)(?:/app(/|$)(.*)).*
-    route:
-    - destination:
-        host: a.default.svc.cluster.local
-        port:
-          number: 80
-    rewrite:
-      authority: inner.test
-      uriRegexRewrite:
-        match: ^(?:(?i)(?:/app(/|$)(.*)).*)$
-        rewrite: /\2
-    headers: <as in base>
-    fault:
-      abort:
-        httpStatus: 503
-        percentage:
-          value: 100
-    retries:
-      attempts: 2
-      retryOn: connect-failure,refused-stream,reset-before-request,reset

@@ -38,12 +38,9 @@ spec:
   - .
   http:
   - '<as in base: pygress.dot_segments>'
-  - name: pygress-route-f2464301600d
-    match:
+  - match:
     - uri:
         regex: (?:/|%2[fF])+app(?:(?:/|%2[fF]).*)?
-      method:
-        regex: POST|PATCH|LOCK
     route:
     - destination:
         host: a.default.svc.cluster.local
@@ -61,33 +58,10 @@ spec:
         - x-envoy-internal
         - x-pygress-scope
         - x-pygress-client-subject
+    name: pygress-route-831232e93f8b
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
-  - name: pygress-route-f2464301600d
-    match:
-    - uri:
-        regex: (?:/|%2[fF])+app(?:(?:/|%2[fF]).*)?
-    route:
-    - destination:
-        host: a.default.svc.cluster.local
-        port:
-          number: 80
-    headers:
-      request:
-        set:
-          x-real-ip: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
-          x-forwarded-scheme: '%REQ(x-forwarded-proto)%'
-          x-scheme: '%REQ(x-forwarded-proto)%'
-          x-forwarded-for: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
-        remove:
-        - proxy
-        - x-envoy-internal
-        - x-pygress-scope
-        - x-pygress-client-subject
-    retries:
-      attempts: 2
-      retryOn: connect-failure,refused-stream,reset-before-request,reset
 ---
 apiVersion: networking.istio.io/v1
 kind: VirtualService

@@ -44,7 +44,7 @@ spec:
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-route-4b95e502a870
+  name: pygress-route-366ff5e5e35f
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -60,7 +60,79 @@ spec:
         portNumber: 80
         vhost:
           route:
-            name: pygress-route-4b95e502a870
+            name: pygress-route-366ff5e5e35f
+    patch:
+      operation: MERGE
+      value:
+        direct_response:
+          status: 308
+        metadata:
+          filter_metadata:
+            pygress.prepare:
+              variables:
+                host.:
+                - host
+                - ''
+                trimmed_request_uri.:
+                - trimmed_request_uri
+                - ''
+        response_headers_to_add:
+        - append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          header:
+            key: location
+            value: https://%DYNAMIC_METADATA(pygress:host.)%%DYNAMIC_METADATA(pygress:trimmed_request_uri.)%
+        typed_per_filter_config:
+          pygress.prepare:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+  - applyTo: HTTP_ROUTE
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        portNumber: 443
+        vhost:
+          route:
+            name: pygress-route-366ff5e5e35f
+    patch:
+      operation: MERGE
+      value:
+        direct_response:
+          status: 308
+        metadata:
+          filter_metadata:
+            pygress.prepare:
+              variables:
+                host.:
+                - host
+                - ''
+                trimmed_request_uri.:
+                - trimmed_request_uri
+                - ''
+        response_headers_to_add:
+        - append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          header:
+            key: location
+            value: https://%DYNAMIC_METADATA(pygress:host.)%%DYNAMIC_METADATA(pygress:trimmed_request_uri.)%
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: pygress-route-50c4dc0c85df
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+spec:
+  workloadSelector:
+    labels:
+      istio: ingressgateway
+  configPatches:
+  - applyTo: HTTP_ROUTE
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        portNumber: 80
+        vhost:
+          route:
+            name: pygress-route-50c4dc0c85df
     patch:
       operation: MERGE
       value:
@@ -83,6 +155,8 @@ spec:
             '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
           pygress.prepare:
             '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.retries:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
           pygress.undeclared_body:
             '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
   - applyTo: HTTP_ROUTE
@@ -92,7 +166,7 @@ spec:
         portNumber: 443
         vhost:
           route:
-            name: pygress-route-4b95e502a870
+            name: pygress-route-50c4dc0c85df
     patch:
       operation: MERGE
       value:
@@ -111,13 +185,15 @@ spec:
             '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
           pygress.odd_paths:
             '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.retries:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
           pygress.undeclared_body:
             '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
 ---
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-route-85799415237a
+  name: pygress-route-7da589644b3e
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -133,7 +209,7 @@ spec:
         portNumber: 443
         vhost:
           route:
-            name: pygress-route-85799415237a
+            name: pygress-route-7da589644b3e
     patch:
       operation: MERGE
       value:
@@ -169,6 +245,7 @@ spec:
             '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
             buffer:
               max_request_bytes: 1048576
+          pygress.retries: <as in base>
           envoy.filters.http.fault:
             '@type': type.googleapis.com/envoy.extensions.filters.http.fault.v3.HTTPFault
             abort:
@@ -181,11 +258,6 @@ spec:
                 exact: pygress
               invert_match: true
               treat_missing_header_as_empty: true
-        response_headers_to_add:
-        - append_action: OVERWRITE_IF_EXISTS_OR_ADD
-          header:
-            key: strict-transport-security
-            value: max-age=31536000; includeSubDomains
   - applyTo: FILTER_CHAIN
     match:
       context: GATEWAY
@@ -203,82 +275,6 @@ spec:
               combined_validation_context:
                 default_validation_context:
                   max_verify_depth: 2
----
-apiVersion: networking.istio.io/v1alpha3
-kind: EnvoyFilter
-metadata:
-  name: pygress-route-f71ea50f6d30
-  namespace: istio-system
-  labels:
-    app.kubernetes.io/managed-by: pygress
-spec:
-  workloadSelector:
-    labels:
-      istio: ingressgateway
-  configPatches:
-  - applyTo: HTTP_ROUTE
-    match:
-      context: GATEWAY
-      routeConfiguration:
-        portNumber: 80
-        vhost:
-          route:
-            name: pygress-route-f71ea50f6d30
-    patch:
-      operation: MERGE
-      value:
-        direct_response:
-          status: 308
-        metadata:
-          filter_metadata:
-            pygress.prepare:
-              variables:
-                host.:
-                - host
-                - ''
-                trimmed_request_uri.:
-                - trimmed_request_uri
-                - ''
-        response_headers_to_add:
-        - append_action: OVERWRITE_IF_EXISTS_OR_ADD
-          header:
-            key: location
-            value: https://%DYNAMIC_METADATA(pygress:host.)%%DYNAMIC_METADATA(pygress:trimmed_request_uri.)%
-        typed_per_filter_config:
-          pygress.prepare:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-  - applyTo: HTTP_ROUTE
-    match:
-      context: GATEWAY
-      routeConfiguration:
-        portNumber: 443
-        vhost:
-          route:
-            name: pygress-route-f71ea50f6d30
-    patch:
-      operation: MERGE
-      value:
-        direct_response:
-          status: 308
-        metadata:
-          filter_metadata:
-            pygress.prepare:
-              variables:
-                host.:
-                - host
-                - ''
-                trimmed_request_uri.:
-                - trimmed_request_uri
-                - ''
-        response_headers_to_add:
-        - append_action: OVERWRITE_IF_EXISTS_OR_ADD
-          header:
-            key: location
-            value: https://%DYNAMIC_METADATA(pygress:host.)%%DYNAMIC_METADATA(pygress:trimmed_request_uri.)%
-        - append_action: OVERWRITE_IF_EXISTS_OR_ADD
-          header:
-            key: strict-transport-security
-            value: max-age=31536000; includeSubDomains
 ---
 apiVersion: networking.istio.io/v1
 kind: Gateway
@@ -319,15 +315,14 @@ spec:
   exportTo:
   - .
   http:
-  - name: pygress-route-4b95e502a870
+  - name: pygress-route-50c4dc0c85df
     match:
     - withoutHeaders:
         :path:
           regex: (?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?(?:\?.*)?
     directResponse:
       status: 503
-  - name: pygress-route-f71ea50f6d30
-    match:
+  - match:
     - uri:
         exact: /app
       headers:
@@ -341,22 +336,18 @@ spec:
     redirect:
       scheme: https
       redirectCode: 308
-  - name: pygress-route-85799415237a
-    match:
+    name: pygress-route-366ff5e5e35f
+  - match:
     - uri:
         exact: /app
-      method:
-        regex: POST|PATCH|LOCK
+      port: 443
       gateways:
       - pygress-ingress-local-787a1c6733ed
-      port: 443
     - uri:
         prefix: /app/
-      method:
-        regex: POST|PATCH|LOCK
+      port: 443
       gateways:
       - pygress-ingress-local-787a1c6733ed
-      port: 443
     route:
     - destination:
         host: a.default.svc.cluster.local
@@ -376,53 +367,18 @@ spec:
         - ssl-client-issuer-dn
         - ssl-client-cert
         set: <as in base>
+      response:
+        set:
+          strict-transport-security: max-age=31536000; includeSubDomains
     fault:
       abort:
         httpStatus: 503
         percentage:
           value: 100
+    name: pygress-route-7da589644b3e
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
-  - name: pygress-route-85799415237a
-    match:
-    - uri:
-        exact: /app
-      gateways:
-      - pygress-ingress-local-787a1c6733ed
-      port: 443
-    - uri:
-        prefix: /app/
-      gateways:
-      - pygress-ingress-local-787a1c6733ed
-      port: 443
-    route:
-    - destination:
-        host: a.default.svc.cluster.local
-        subset: pygress-49f528486df7
-        port:
-          number: 80
-    headers:
-      request:
-        remove:
-        - proxy
-        - x-forwarded-port
-        - x-envoy-internal
-        - x-pygress-scope
-        - x-pygress-client-subject
-        - ssl-client-verify
-        - ssl-client-subject-dn
-        - ssl-client-issuer-dn
-        - ssl-client-cert
-        set: <as in base>
-    fault:
-      abort:
-        httpStatus: 503
-        percentage:
-          value: 100
-    retries:
-      attempts: 2
-      retryOn: connect-failure,refused-stream,reset-before-request,reset
   - name: pygress.misdirected
     match:
     - uri:
@@ -433,8 +389,7 @@ spec:
       port: 80
     directResponse:
       status: 421
-  - name: pygress-route-f71ea50f6d30
-    match:
+  - match:
     - uri:
         prefix: /
       headers:
@@ -443,3 +398,4 @@ spec:
     redirect:
       scheme: https
       redirectCode: 308
+    name: pygress-route-366ff5e5e35f

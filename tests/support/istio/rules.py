@@ -10,6 +10,7 @@ import re2
 _LABEL = r"[a-zA-Z0-9](?:[-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?"
 _TOKEN = r"[!#$%&'*+\-.^_`|~0-9A-Za-z]+"
 _RETRY_CASES = {"5xx", "gateway-error", "reset", "connect-failure", "refused-stream", "reset-before-request"}
+_RETRY_CASES |= {"retriable-status-codes"}
 _PATCH_MATCHES = {
     "HTTP_FILTER": "listener",
     "FILTER_CHAIN": "listener",

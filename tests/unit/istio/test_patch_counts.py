@@ -15,7 +15,7 @@ NAMESPACE = Target().namespace
 KINDS = {
     "plain": ({}, Scripts.NONE),
     "tuned": ({"proxy-body-size": "8m", "proxy-read-timeout": "300", "load-balance": "ewma"}, Scripts.NONE),
-    "address list": ({"allowlist-source-range": "10.0.0.0/8"}, Scripts.FIRST),
+    "address list": ({"allowlist-source-range": "10.0.0.0/8"}, Scripts.NONE),
     "rate limit": ({"limit-rps": "5", "limit-rpm": "100"}, Scripts.FIRST),
     "cors": ({"enable-cors": "true"}, Scripts.FIRST),
     "rewrite": ({"rewrite-target": "/inner", "upstream-vhost": "inner.test"}, Scripts.FIRST),
@@ -58,6 +58,17 @@ def test_an_https_host_gets_only_the_scripts_that_it_needs(kind, certificate):
     gateways = specs("Gateway", 1, 2, annotations, "nginx", certificate)
     ports = {server["port"]["name"] for spec in gateways for server in spec["servers"] if "tls" in server}
     assert ports == {servers.PORT_NAMES[scripts]}
+
+
+def test_an_address_list_needs_the_script_if_an_odd_path_could_fall_to_an_open_route(certificate):
+    details = {"secret": "tls", "namespace": NAMESPACE}
+    admin = ingress("admin", "a.test", "web", path="/admin", annotations=KINDS["address list"][0], **details)
+    output = IstioOutput(
+        Input(certificate, admin, ingress("web", "a.test", "web", **details)).engine.model, Target()
+    )
+    output.runner.settle()
+    ports = {server["port"]["name"] for obj in output.objects() for server in obj.spec.get("servers", ())}
+    assert servers.PORT_NAMES[Scripts.FIRST] in ports
 
 
 def test_a_certificates_renewal_leaves_its_hosts_gateway_alone(certificate):

@@ -41,7 +41,7 @@ USERS = {
 }
 # The HTTP filters that we use and that Istio's build of Envoy has. It lacks body_size_limit, for one.
 IN_ISTIOS_PROXY = {"bandwidth_limit", "buffer", "fault", "header_to_metadata", "local_ratelimit"}
-IN_ISTIOS_PROXY |= {"grpc_json_transcoder", "lua", "rbac", "stateful_session"}
+IN_ISTIOS_PROXY |= {"grpc_json_transcoder", "header_mutation", "lua", "rbac", "stateful_session"}
 
 
 def is_for_odd_paths(route):

@@ -7,24 +7,17 @@ its content, and so are its routes: no older or newer patch can ever reach them.
 import json
 from collections.abc import Iterable
 
-from pygress.outputs.envoy.wire import header_value, plain_format
 from pygress.outputs.istio import filters, names, patches
-from pygress.outputs.istio.envoy_json import CONFIGS, as_json
+from pygress.outputs.istio.envoy_json import CONFIGS
 from pygress.outputs.istio.objects import IstioObject, Json, present
 from pygress.outputs.istio.served import IstioGateway
 from pygress.outputs.istio.target import Target
 
-HSTS = "strict-transport-security"
 
-
-def over_tls(patch: Json, hsts: str) -> Json:
-    """A route's patch as the HTTPS port needs it."""
+def over_tls(patch: Json) -> Json:
+    """On the HTTPS port the scripts are the route table's, and a route's own setting would hide them."""
     configs = {name: config for name, config in patch.get(CONFIGS, {}).items() if name not in filters.SCRIPTS}
-    headers = patch.get("response_headers_to_add", [])
-    if hsts:
-        header = header_value(HSTS, plain_format(hsts))
-        headers = [*headers, as_json("envoy.config.core.v3.base.HeaderValueOption", header)]
-    return present(**patch | {CONFIGS: configs, "response_headers_to_add": headers})
+    return present(**patch | {CONFIGS: configs})
 
 
 def completion(

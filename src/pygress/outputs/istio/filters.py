@@ -1,12 +1,14 @@
 """The HTTP filters that are added to Istio's listeners. Each is off until one of our routes switches it on.
 
 A route can be live before they are, and for good if the proxy refuses them. So a guarded route has a fault
-that answers 503 unless the request bears a mark. Only `gate.lua` sets it, and Envoy strips it from clients.
+that answers 503 unless the request bears a mark. Only `gate.lua` and `MARKER` set it, and Envoy strips
+it from clients.
 """
 
 from collections.abc import Iterable
 from enum import IntEnum
 
+from pygress.model.policies import NON_IDEMPOTENT_METHODS
 from pygress.model.policy import Phase
 from pygress.outputs.envoy import bodies, filters, scopes
 from pygress.outputs.envoy.profile import Profile
@@ -14,7 +16,11 @@ from pygress.outputs.envoy.tls import SUBJECT_HEADER
 from pygress.outputs.istio.envoy_json import as_json, http_type
 from pygress.outputs.istio.objects import Json
 
+_HeaderTest = tuple[str, Json]
+
 ODD_PATHS = "pygress.odd_paths"
+MARKER = "pygress.marker"
+RETRIES = "pygress.retries"
 SUBJECT = "pygress.subject"
 DECLARED_BODY = "pygress.declared_body"
 UNDECLARED_BODY = "pygress.undeclared_body"
@@ -32,24 +38,29 @@ SCRIPTS = tuple(each.name for each in filters.ROUTE_FILTERS if not each.message)
 # These run after the Envoy renderer's filters of the same phase.
 _OWN_PHASES = {
     ODD_PATHS: Phase.CONNECTION,
+    MARKER: Phase.PREPARATION,
     SUBJECT: Phase.PREPARATION,
     DECLARED_BODY: Phase.BODY,
     UNDECLARED_BODY: Phase.AUTHENTICATION,  # so that no stranger's body is held in memory
     WHOLE_BODY: Phase.AUTHENTICATION,
+    RETRIES: Phase.FORWARDING,
 }
 _PHASES = {each.name: each.phase for each in filters.ROUTE_FILTERS} | _OWN_PHASES
 _NAMES = sorted(_PHASES, key=_PHASES.__getitem__)
 # Besides the first script, these are filters that never look at the path, so it can be restored before them.
 _FIRST_SCRIPT_SUFFICES = frozenset(
     {filters.PREPARE, filters.ADDRESSES, filters.SESSION, filters.BANDWIDTH, DECLARED_BODY, UNDECLARED_BODY}
-    | {filters.LIMIT_EXEMPTION, filters.CLIENT_LIMIT, filters.SHARED_LIMIT, WHOLE_BODY}
+    | {filters.LIMIT_EXEMPTION, filters.CLIENT_LIMIT, filters.SHARED_LIMIT, WHOLE_BODY, RETRIES}
 )
 # Each HTTPS host has a copy of these, and a regex costs far more memory than the other tests.
-_WEBSOCKET: Json = {"upgrade": {"exact": "websocket", "ignore_case": True}}
-_MEASURED_OR_STREAMED: Json = {
-    "content-length": {"safe_regex": {"google_re2": {}, "regex": ".+"}},
-    "content-type": {"prefix": "application/grpc"},
-}
+_WEBSOCKET: list[_HeaderTest] = [("upgrade", {"exact": "websocket", "ignore_case": True})]
+_MEASURED_OR_STREAMED: list[_HeaderTest] = [
+    ("content-length", {"safe_regex": {"google_re2": {}, "regex": ".+"}}),
+    ("content-type", {"prefix": "application/grpc"}),
+]
+_NOT_IDEMPOTENT: list[_HeaderTest] = [(":method", {"exact": method}) for method in NON_IDEMPOTENT_METHODS]
+_BUFFER = {"@type": http_type("buffer.v3.Buffer"), "max_request_bytes": bodies.DEFAULT_LIMIT}
+_MUTATION = {"@type": http_type("header_mutation.v3.HeaderMutation")}
 _ODD_PATH_RULE = {
     "header": ":path",
     "on_header_present": {"metadata_namespace": NAMESPACE, "key": "odd", "value": "true"},
@@ -81,8 +92,10 @@ def http_filters() -> list[Json]:
         },
         SUBJECT: {"typed_config": {"@type": http_type("rbac.v3.RBAC")}},
         DECLARED_BODY: {"typed_config": {"@type": http_type("fault.v3.HTTPFault")}},
-        UNDECLARED_BODY: _buffer_unless(_WEBSOCKET | _MEASURED_OR_STREAMED),
-        WHOLE_BODY: _buffer_unless(_WEBSOCKET),
+        UNDECLARED_BODY: _unless(_WEBSOCKET + _MEASURED_OR_STREAMED, _BUFFER),
+        WHOLE_BODY: _unless(_WEBSOCKET, _BUFFER),
+        MARKER: {"typed_config": _MUTATION | setting({MARK_HEADER: MARK})},
+        RETRIES: _unless(_NOT_IDEMPOTENT, _MUTATION),
         **{
             name: {"config_discovery": {"config_source": {"ads": {}}, "type_urls": [LUA]}} for name in SCRIPTS
         },
@@ -94,7 +107,16 @@ def http_filters() -> list[Json]:
     ]
 
 
-def _buffer_unless(header_tests: Json) -> Json:
+def setting(headers: dict[str, str]) -> Json:
+    """The fields that make Envoy's header mutation filter set these request headers."""
+    options = (
+        {"header": {"key": name, "value": value}, "append_action": "OVERWRITE_IF_EXISTS_OR_ADD"}
+        for name, value in headers.items()
+    )
+    return {"mutations": {"request_mutations": [{"append": option} for option in options]}}
+
+
+def _unless(header_tests: list[_HeaderTest], config: Json) -> Json:
     prefix = "type.googleapis.com/envoy."
     tests = [
         {
@@ -107,18 +129,17 @@ def _buffer_unless(header_tests: Json) -> Json:
             },
             "value_match": test,
         }
-        for name, test in header_tests.items()
+        for name, test in header_tests
     ]
     skip = {
         "name": "skip",
         "typed_config": {"@type": f"{prefix}extensions.filters.common.matcher.action.v3.SkipFilter"},
     }
-    buffer = {"@type": http_type("buffer.v3.Buffer"), "max_request_bytes": bodies.DEFAULT_LIMIT}
     matchers = [{"predicate": {"single_predicate": test}, "on_match": {"action": skip}} for test in tests]
     return {
         "typed_config": {
             "@type": f"{prefix}extensions.common.matching.v3.ExtensionWithMatcher",
-            "extension_config": {"name": "buffer", "typed_config": buffer},
+            "extension_config": {"name": "filter", "typed_config": config},
             "xds_matcher": {"matcher_list": {"matchers": matchers}},
         }
     }

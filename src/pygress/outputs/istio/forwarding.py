@@ -3,39 +3,51 @@
 from http import HTTPStatus
 
 from pygress.model.headers import ForwardedChain, HeaderEdits
-from pygress.model.policies import NON_IDEMPOTENT_METHODS, Retry
+from pygress.model.policies import Retry
 from pygress.model.routes import Forward, Route
 from pygress.model.settings import Forwarding
-from pygress.outputs.istio.filters import INTERNAL_HEADERS
+from pygress.outputs.istio.envoy_json import CONFIGS, http_type
+from pygress.outputs.istio.filters import INTERNAL_HEADERS, RETRIES, setting
 from pygress.outputs.istio.objects import Json, duration, present
 
-_NON_IDEMPOTENT: Json = {"method": {"regex": "|".join(NON_IDEMPOTENT_METHODS)}}
+HSTS = "strict-transport-security"
 _NEVER_SENT = ("connect-failure", "refused-stream", "reset-before-request")
 _NAMED_STATUSES = frozenset(HTTPStatus)  # istiod refuses a whole VirtualService over any other
 _CLIENT = "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"
 _SCHEME = "%REQ(x-forwarded-proto)%"
 
 
-def retry_variants(route: Route, patch: Json) -> list[tuple[Json, Json]]:
-    """Further conditions, and the fields of the route that takes them. It may add to `patch`."""
-    if not isinstance(route.action, Forward):
-        return [({}, {})]
+def retries(route: Route, patch: Json) -> Json:
+    """What may be retried whatever the method. It adds to `patch` what only an idempotent request may.
+
+    A second route for those would cost istiod and Envoy almost as much again.
+    """
     policy = route.policy(Retry) or Retry(0)
-    repeatable, others = _retries(policy, once_sent=True), _retries(policy, policy.non_idempotent)
-    if policy.per_try_timeout and not others["attempts"]:  # for which Istio takes no time limit
-        patch.setdefault("route", {})["retry_policy"] = {"per_try_timeout": duration(policy.per_try_timeout)}
-    first = [] if repeatable == others else [(_NON_IDEMPOTENT, {"retries": others})]
-    return [*first, ({}, {"retries": repeatable})]
-
-
-def _retries(policy: Retry, once_sent: bool) -> Json:
-    cases = [*_NEVER_SENT, *["reset"] * once_sent] if policy.on_failure else []
-    cases += [str(status) for status in policy.statuses if once_sent and status in _NAMED_STATUSES]
-    if not (cases and policy.retries):
+    once_sent = ["reset"] * policy.on_failure
+    statuses = [str(status) for status in policy.statuses if status in _NAMED_STATUSES]
+    if not (policy.retries and (once_sent or statuses)):
+        if policy.per_try_timeout:  # which Istio takes only with a retry
+            patch.setdefault("route", {})["retry_policy"] = {
+                "per_try_timeout": duration(policy.per_try_timeout)
+            }
         return {"attempts": 0}  # without a word from us, Istio would retry twice
+    cases = list(_NEVER_SENT) if policy.on_failure else []
+    if policy.non_idempotent:
+        cases += [*once_sent, *statuses]
+    else:
+        cases += ["retriable-status-codes"] if statuses else []
+        orders = {"x-envoy-retry-on": once_sent, "x-envoy-retriable-status-codes": statuses}
+        headers = {name: ",".join(items) for name, items in orders.items() if items}
+        config = {"@type": http_type("header_mutation.v3.HeaderMutationPerRoute"), **setting(headers)}
+        patch.setdefault(CONFIGS, {})[RETRIES] = config
     return present(
         attempts=policy.retries, retryOn=",".join(cases), perTryTimeout=duration(policy.per_try_timeout)
     )
+
+
+def with_hsts(headers: Json, value: str) -> Json:
+    response = headers.get("response", {})
+    return headers | {"response": response | {"set": response.get("set", {}) | {HSTS: value}}}
 
 
 def with_client_details(headers: Json, route: Route, action: Forward, forwarding: Forwarding) -> Json:

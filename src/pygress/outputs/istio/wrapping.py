@@ -26,6 +26,12 @@ from pygress.outputs.istio.upstreams import upstream
 MAX_MEASURED_BYTES = 32 << 20
 _MAX_BUFFER_BYTES = 2**32 - 1
 _MESSAGES = "envoy.config.route.v3.route_components."
+_UNMARKED = {
+    "name": filters.MARK_HEADER,
+    "string_match": {"exact": filters.MARK},
+    "invert_match": True,
+    "treat_missing_header_as_empty": True,
+}
 
 
 class Wrapped(NamedTuple):
@@ -57,17 +63,18 @@ def wrap(route: Route, gateway: GatewaySettings, target: Target) -> Wrapped:
     return Wrapped(document, draft.rate_limits)
 
 
-def require_filters(patch: Json, check: ClientCheck | None, gateway: GatewaySettings) -> None:
-    """Replaces the route's fault, if it has one, with one that spares what `gate.lua` has marked."""
-    unmarked = {
-        "name": filters.MARK_HEADER,
-        "string_match": {"exact": filters.MARK},
-        "invert_match": True,
-        "treat_missing_header_as_empty": True,
-    }
+def require_filters(patch: Json) -> None:
+    """Replaces the route's fault, if it has one, with one that spares the requests that `MARKER` has seen."""
+    patch.setdefault(CONFIGS, {}).update(
+        {FAULT_FILTER: _refusal(503, _UNMARKED), filters.MARKER: filters.SWITCHED_ON}
+    )
+
+
+def require_scripts(patch: Json, check: ClientCheck | None, gateway: GatewaySettings) -> None:
+    """The same with `gate.lua` in its place."""
     configs = patch.setdefault(CONFIGS, {})
     all_scripts = filters.Scripts.for_filters(configs) is filters.Scripts.ALL
-    configs |= {FAULT_FILTER: _refusal(503, unmarked), PREPARE: filters.SWITCHED_ON}
+    configs |= {FAULT_FILTER: _refusal(503, _UNMARKED), PREPARE: filters.SWITCHED_ON}
     gate = present(
         all_scripts=all_scripts,
         underscores=gateway.clients.allows_underscores,
