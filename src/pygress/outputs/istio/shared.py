@@ -23,6 +23,7 @@ SETTINGS: dict[str, str | None] = {
     "default_certificate": None,
     "tls": None,
     "runs_plugins": None,
+    "plugins_only_for": None,  # set only for the Gateway API, which istiod serves itself
     "forwarding": "gatewayTopology, which also decides whose address the lists and limits see",
     "clients": "an EnvoyFilter on the connection manager",
     "upstreams": "a DestinationRule's connectionPool",
