@@ -190,8 +190,12 @@ gatewayAPI:
   # Give every other Gateway pods of its own. The controller may then create Deployments where it watches.
   provision: true
   # Those pods follow `gateway`, but for its labels, annotations and extra* values, and its use of the host.
-  # Keys here replace those of `gateway`.
-  proxy: {}
+  # Keys here replace those of `gateway`. Gateways are many and mostly idle, so each reserves little CPU.
+  proxy:
+    resources:
+      requests: {cpu: 20m}
+    companionResources:
+      requests: {cpu: 5m}
   # The Service of each. It also takes labels, annotations, loadBalancerClass, loadBalancerSourceRanges,
   # ipFamilies, ipFamilyPolicy, sessionAffinity and trafficDistribution.
   service:
