@@ -77,6 +77,8 @@ class Code(StrEnum):
     SOURCE_DOWN = "source-down"
     BAD_REGISTRY = "bad-registry"
     REGISTRY_DOWN = "registry-down"
+    ISSUER_DOWN = "issuer-down"
+    LIMIT_NOT_SHARED = "limit-not-shared"
     BAD_PLUGIN = "bad-plugin"
     ISTIO_DIFFERS = "istio-differs"
     ISTIO_UNSUPPORTED = "istio-unsupported"

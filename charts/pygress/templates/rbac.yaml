@@ -12,6 +12,8 @@
 
 {{- define "pygress.rules.ingresses" }}
   - {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [get, list, watch]}
+  - {apiGroups: [pygress.io], resources: [routepolicies], verbs: [list, watch]}
+  - {apiGroups: [pygress.io], resources: [routepolicies/status], verbs: [patch]}
   {{- include "pygress.rules.services" . }}
   {{- if or .Values.publishService .Values.publishAddresses }}
   - {apiGroups: [networking.k8s.io], resources: [ingresses/status], verbs: [patch]}

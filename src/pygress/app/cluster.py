@@ -20,6 +20,7 @@ from pygress.kube.reviews import AdmissionVerdict, CertificateError, Review, ser
 from pygress.operator.admission import Validator
 from pygress.operator.status.addresses import PublishedService, StatusWriter
 from pygress.operator.status.events import EventWriter
+from pygress.operator.status.policies import PolicyStatusWriter
 from pygress.sources.kubernetes import KubernetesSource, WatchScope
 from pygress.sources.store import Store
 
@@ -73,6 +74,8 @@ class Cluster:
                     tasks.create_task(
                         EventWriter(client, self._store, self._engine.findings, source.statuses).run()
                     )
+                policies = self._engine.policies.statuses
+                tasks.create_task(PolicyStatusWriter(client, policies, source.stored_statuses).run())
                 duties += self._ingress_duties(tasks, client, source)
                 duties += [self._acme.in_cluster(client, tasks).run] if self._acme else []
                 if duties:

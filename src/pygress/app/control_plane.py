@@ -28,6 +28,7 @@ from pygress.engine.model import Model
 from pygress.frontends.resolve.certificates import read_certificate
 from pygress.hostport import asyncio_host
 from pygress.sources.files import FileSource
+from pygress.sources.openid import discoveries
 from pygress.sources.pem_files import PemSource
 from pygress.sources.registries import Registries
 from pygress.sources.store import Store
@@ -121,14 +122,15 @@ class ControlPlane:
     async def _sync_sources(self, tasks: asyncio.TaskGroup, cluster: "Cluster | None") -> None:
         registries = Registries(self.store, self.settings.options.controller_namespace)
         modules = WasmModules(self.store, self.settings.options.controller_namespace)
-        tasks.create_task(registries.run())
-        tasks.create_task(modules.run())
+        followers = [registries, modules, *discoveries(self.store, self.engine.may_use_loopback)]
+        for follower in followers:
+            tasks.create_task(follower.run())
         if cluster:
             self._waiting_for = "the Kubernetes API"
             tasks.create_task(cluster.run())
             await cluster.synced.wait()
-        self._waiting_for = "the service registries and the plugins' modules"
-        await asyncio.gather(registries.wait_synced(), modules.wait_synced())
+        self._waiting_for = "the service registries, the plugins' modules and the OpenID providers"
+        await asyncio.gather(*(follower.wait_synced() for follower in followers))
         self._waiting_for = "the first build"
 
     def _note_problem(self) -> None:

@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 from pygress.app.cluster_settings import ClusterSettings
 from pygress.frontends.resolve.options import Options
 from pygress.model.gateway import DEFAULT_LISTENERS, WebListeners
+from pygress.model.text import Sensitive
 from pygress.objects.pem import PemFiles
 from pygress.outputs.envoy.profile import RESUMABLE_CERTIFICATES, Profile
 from pygress.outputs.istio.target import ISTIO_LISTENERS, Target
@@ -32,6 +33,7 @@ class Settings(Struct, frozen=True):
 
     paths: tuple[str, ...] = ()
     tls_secrets: tuple[PemFiles, ...] = ()
+    redis: Sensitive | None = None  # a URL, for the companion
     kubernetes: bool = False
     kubeconfig: Path | None = None
     cluster: ClusterSettings = ClusterSettings()

@@ -12,6 +12,7 @@ from pygress.diagnostics import Diagnostic, Position
 from pygress.frontends.resolve.certificates import read_certificate
 from pygress.sources.files import FileSource
 from pygress.sources.files.holdings import SOURCE as FILES
+from pygress.sources.openid import assume_providers
 from pygress.sources.pem_files import PemSource
 from pygress.sources.registries import publish_offline
 from pygress.sources.store import Store
@@ -46,6 +47,7 @@ def load(settings: Settings) -> Snapshot:
             asyncio.run(read_once(settings, store))
         publish_offline(store, settings.options.controller_namespace)
         load_offline(store, settings.options.controller_namespace)
+        assume_providers(store)
         engine.apply(store.take_changes())
         engine.settle()
     finally:

@@ -10,6 +10,7 @@ from pygress.frontends.higress.stages import PluginStages
 from pygress.frontends.ingress.gateway import IngressGateway
 from pygress.frontends.ingress.stages import IngressFrontEnd
 from pygress.frontends.policies.defaults import DefaultsStage
+from pygress.frontends.policies.stages import PolicyStages
 from pygress.frontends.resolve.acme import AcmeStages
 from pygress.frontends.resolve.options import Options
 from pygress.frontends.resolve.stages import Resolver
@@ -31,9 +32,13 @@ class Translation(Engine):
         self.resolver = resolver = Resolver(self.inputs, self.model, options, listeners)
         defaults = DefaultsStage(resolver, self.model)
         self.ingress = IngressFrontEnd(resolver, defaults, self.model)
-        self.attach(resolver, PluginStages(resolver, self.model), defaults)
+        self.policies = PolicyStages(resolver)
+        self.attach(resolver, self.policies, PluginStages(resolver, self.model), defaults)
         self.attach(IngressGateway(resolver, self.model), self.ingress)
         self.attach(*gateway_api_stages(resolver, defaults, self.model), AcmeStages(resolver, self.model))
+
+    def may_use_loopback(self, ref: Ref) -> bool:
+        return self._may_use_loopback is None or self._may_use_loopback(ref)
 
     def apply(self, changes: Mapping[Ref, Object | None]) -> None:
         super().apply(changes)

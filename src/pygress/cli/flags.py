@@ -23,6 +23,7 @@ from pygress.cli.option import (
     options,
     port_number,
 )
+from pygress.cli.redis_flag import REDIS
 from pygress.diagnostics import Ref
 from pygress.frontends.resolve.options import (
     CLUSTER_CLASSES,
@@ -190,6 +191,7 @@ TRANSLATION: list[Decorator] = [
         help="Where Higress's resources and higress-config count. By default: from files anywhere; "
         "from a cluster the namespace of the pod or of the kubeconfig.",
     ),
+    REDIS,
     *acme_flags.OPTING_IN,
     option("--http-port", type=PORT, default=8080, help="Envoy's port for HTTP."),
     option("--https-port", type=PORT, default=8443, help="Envoy's port for HTTPS."),
@@ -256,6 +258,7 @@ def _take_settings(values: dict[str, Any]) -> Settings:
     values["gateway_api"] = values["kubernetes"] and bool(values["gateway_api"] or values.get("gateways"))
     if values["gateway_api"]:
         values["other_gateways"] = OtherGateways.PROVISIONED
+    values["has_redis"] = values["redis"] is not None
     values["acme"] = acme_flags.take_settings(values)
     translation = Options(
         classes=_take_classes(values),

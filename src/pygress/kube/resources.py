@@ -43,6 +43,7 @@ CUSTOM_RESOURCES = (
     ApiResource("Http2Rpc", "networking.higress.io/v1", "http2rpcs", optional=True),
     ApiResource("WasmPlugin", "extensions.higress.io/v1alpha1", "wasmplugins", optional=True),
 )
+ROUTE_POLICY = ApiResource("RoutePolicy", "pygress.io/v1alpha1", "routepolicies", optional=True)
 _IRREGULAR_PLURALS = {"GatewayClass": "gatewayclasses", "BackendTLSPolicy": "backendtlspolicies"}
 GATEWAY_API = tuple(
     ApiResource(
@@ -61,6 +62,7 @@ BY_KIND = {
         SECRET,
         CONFIG_MAP,
         NAMESPACE,
+        ROUTE_POLICY,
         *CUSTOM_RESOURCES,
         *GATEWAY_API,
     )

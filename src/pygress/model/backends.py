@@ -65,6 +65,28 @@ class Balancer(StrEnum):
     HASH = "consistent hash"
 
 
+class CheckProtocol(StrEnum):
+    HTTP = "http"
+    GRPC = "grpc"  # a backend that does not speak HTTP/2 is checked by TCP
+    TCP = "tcp"
+
+
+class HealthCheck(Struct, frozen=True):
+    protocol: CheckProtocol
+    target: str  # the path, or the gRPC service
+    host: str  # empty is the backend's own name
+    interval: float
+    timeout: float
+    unhealthy_after: int
+    healthy_after: int
+
+
+class Ejection(Struct, frozen=True):
+    failures: int  # in a row: 5xx answers and failed connections
+    seconds: float
+    max_percent: int
+
+
 class Backend(Struct, frozen=True, cache_hash=True):
     """Two routes share connections only if their backends are equal, so no setting leaks between them."""
 
@@ -76,6 +98,8 @@ class Backend(Struct, frozen=True, cache_hash=True):
     idle_timeout: float | None = None  # None is the gateway's default
     max_requests_per_connection: int | None = None
     sends_proxy_protocol: bool = False
+    health_check: HealthCheck | None = None
+    ejection: Ejection | None = None
 
 
 def is_ip(text: str) -> bool:

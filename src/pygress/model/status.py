@@ -1,4 +1,4 @@
-"""The status of the Gateway API's objects, as far as configuration decides it.
+"""The status of the Gateway API's objects and of RoutePolicies, as far as configuration decides it.
 
 `Programmed` holds here when nothing in the configuration prevents it. Whoever writes status lowers it while
 no proxy serves the gateway, and adds the addresses.
@@ -18,6 +18,11 @@ class StatusCondition(Struct, frozen=True):
     holds: bool
     reason: str
     message: str = ""
+
+
+class PolicyStatus(Struct, frozen=True):
+    generation: int
+    conditions: tuple[StatusCondition, ...]
 
 
 class GatewayClassStatus(Struct, frozen=True):

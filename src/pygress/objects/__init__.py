@@ -4,6 +4,8 @@ from pygress.objects.core import ConfigMap, EndpointSet, Namespace, Secret, Serv
 from pygress.objects.gateway_api.reading import ApiObject
 from pygress.objects.higress import DiscoveredService, Http2Rpc, McpBridge, WasmModule, WasmPlugin
 from pygress.objects.ingress import Ingress, IngressClass
+from pygress.objects.openid import OpenIdProvider
+from pygress.objects.route_policy import RoutePolicy
 
 Object = (
     Ingress
@@ -20,4 +22,6 @@ Object = (
     | WasmModule
     | Namespace
     | ApiObject
+    | RoutePolicy
+    | OpenIdProvider
 )

@@ -16,6 +16,7 @@ from pygress.objects.gateway_api.references import LocalReference
 from pygress.objects.gateway_api.routes import RouteResource
 from pygress.objects.higress import Http2Rpc, McpBridge, WasmPlugin
 from pygress.objects.ingress import Ingress
+from pygress.objects.route_policy import RoutePolicy
 
 SECRET_REFERENCE = re.compile(r"\$\{secret\.(?:([a-z0-9-]+)/)?([a-z0-9-]+)\.([\w.-]+)\}")
 _OBJECT_NAME = re.compile(r"(?:([a-z0-9-]{1,63})/)?([a-z0-9][a-z0-9.-]{0,252})")
@@ -41,6 +42,8 @@ def mentioned(obj: Object) -> set[Ref]:
         return set(_named_in(obj.annotations, namespace))
     if isinstance(obj, GatewayResource | ListenerSet):
         return _targets(obj.spec.references(), namespace)
+    if isinstance(obj, RoutePolicy):
+        return {Ref("Secret", namespace, name) for name in obj.secret_names()}
     if isinstance(obj, GatewayClass):
         return _targets(filter(None, [obj.spec.parameters_ref]), namespace)
     if isinstance(obj, BackendTLSPolicy):

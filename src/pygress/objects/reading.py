@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 
 from pygress.diagnostics import Ref
-from pygress.objects import Object, core, gateway_api, higress, ingress
+from pygress.objects import Object, core, gateway_api, higress, ingress, route_policy
 from pygress.objects.fields import Fields, Malformed
 from pygress.objects.gateway_api.reading import read_api_object
 
@@ -32,6 +32,7 @@ _READERS: dict[str, tuple[tuple[str, ...], Callable[[Ref, Fields], Object]]] = {
     "McpBridge": (("networking.higress.io",), lambda ref, doc: higress.McpBridge(ref, _spec(doc))),
     "Http2Rpc": (("networking.higress.io",), lambda ref, doc: higress.Http2Rpc(ref, _spec(doc))),
     "WasmPlugin": (("extensions.higress.io",), _plugin),
+    "RoutePolicy": ((route_policy.GROUP,), route_policy.read_route_policy),
     "Namespace": (("",), core.read_namespace),
     **dict.fromkeys(gateway_api.VERSIONS, ((gateway_api.GROUP,), read_api_object)),
 }

@@ -9,6 +9,7 @@ import yaml
 from pygress import explain
 from pygress.app import snapshot
 from pygress.cli import flags
+from pygress.model.credentials import Login
 from pygress.model.guards import (
     Authentication,
     AuthService,
@@ -17,6 +18,7 @@ from pygress.model.guards import (
     Passwords,
     SharedRateLimit,
 )
+from pygress.model.quotas import Quotas
 from tests.support.authority import Authority
 from tests.support.cases.loading import SERVICES, Case, load_cases
 
@@ -94,7 +96,7 @@ def live_refusals(exchange, route):
     """The statuses that the route's guards can give this request, where `explain` leaves the outcome open."""
     if per_client := route.policy(ClientRateLimit):
         yield per_client.status
-    if route.policy(SharedRateLimit):
+    if route.policy(SharedRateLimit) or route.policy(Quotas):
         yield 429
     if client := route.policy(ClientCheck):
         yield 302 if client.error_page else 400
@@ -102,6 +104,8 @@ def live_refusals(exchange, route):
     if auth := route.policy(Authentication):
         service = auth.check(AuthService)
         answers = {401} if auth.check(Passwords) else set()
+        answers |= {401, 403} if auth.caller_checks() else set()
+        answers |= {302} if auth.check(Login) else set()
         answers |= service_refusals(exchange, service) if service else set()
         signs_in = service and service.sign_in
         yield from (302 if answer == 401 and signs_in else answer for answer in answers)

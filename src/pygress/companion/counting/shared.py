@@ -42,7 +42,12 @@ class SharedWindows:
         """Raises ValueError for a URL that is not Redis's."""
         # One retry, for a connection that the server closed while it was idle.
         retry = Retry(NoBackoff(), 1, (Disconnected,))
-        self._script = Redis.from_url(url, password=password, retry=retry).register_script(_COUNT)
+        try:
+            client = Redis.from_url(url, password=password, retry=retry)
+            client.connection_pool.make_connection()  # which opens nothing, but reads the options
+        except (TypeError, RedisError) as error:
+            raise ValueError(f"has a bad option: {error}") from None
+        self._script = client.register_script(_COUNT)
         self._waiting: list[_Waiting] = []
         self._sender: asyncio.Task[None] | None = None
         self.is_away = False

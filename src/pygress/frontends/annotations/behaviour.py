@@ -36,6 +36,7 @@ from pygress.frontends.annotations.snippets.reading import Snippets, implied_ann
 from pygress.frontends.annotations.values import Values
 from pygress.frontends.resolve.dialects import Dialect
 from pygress.frontends.resolve.lookup import Lookup
+from pygress.frontends.resolve.route_policies import PolicyEffects
 from pygress.model.guards import IpAccess, Passwords
 from pygress.model.headers import ForwardedChain, HeaderEdits
 from pygress.model.policy import Policy
@@ -63,6 +64,7 @@ class Behaviour(Struct, frozen=True):
     backend_headers: HeaderEdits  # in the standard dialect these stay with the Ingress's own backend
     policies: tuple[Policy, ...]  # those that are the same on every route
     diagnostics: tuple[Diagnostic, ...]
+    named: PolicyEffects = PolicyEffects()  # by the RoutePolicies that it names
 
     def guards(self) -> list[object]:
         """What it demands of a client, as values that are equal where the demands are."""
@@ -72,6 +74,7 @@ class Behaviour(Struct, frozen=True):
             self.passwords,
             call and call.url,
             self.client_certificates,
+            *self.named.checks,
         )
         return [*filter(None, unfinished), *(policy for policy in self.policies if policy.is_guard)]
 

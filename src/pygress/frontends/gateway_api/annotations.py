@@ -28,10 +28,12 @@ from pygress.frontends.annotations.reader import Entries, looks_like_guard, writ
 from pygress.frontends.annotations.values import Written
 from pygress.frontends.gateway_api.context import ApiContext
 from pygress.frontends.policies.defaults import RouteDefaults
+from pygress.frontends.policies.naming import annotated_policies, with_annotated_policies
 from pygress.frontends.resolve.dialects import STANDARD
 from pygress.model.policies import Retry
 from pygress.objects.gateway_api.routes import RouteResource
 from pygress.objects.ingress import may_hold_annotations
+from pygress.objects.route_policy import ANNOTATION
 
 _HONOURED = frozenset(
     option
@@ -60,6 +62,7 @@ def behaviour_of(route: RouteResource, common: RouteDefaults, context: ApiContex
         read_behaviour(own, STANDARD, defaults, context.lookup) if own else common.plain[STANDARD.name]
     )
     context.diagnostics.extend(behaviour.diagnostics)
+    behaviour = with_annotated_policies(behaviour, route, context.lookup, context.diagnostics)
     if any(option in own or option in defaults.annotations for option in retry.FAMILY.options):
         return behaviour
     # Unasked, a route never repeats a request that the backend has answered.
@@ -69,6 +72,9 @@ def behaviour_of(route: RouteResource, common: RouteDefaults, context: ApiContex
 
 def refuse_all(route: RouteResource, context: ApiContext) -> None:
     """For the routes that see no requests."""
+    if annotated_policies(route):
+        at, message = ("metadata", "annotations", ANNOTATION), f"a {context.ref.kind} can have no RoutePolicy"
+        context.report(Code.UNSUPPORTED_ANNOTATION, at, message, Effect.ROUTE_DENIED)
     for entries in written_on(route, context.lookup, context.diagnostics).values():
         _refuse(entries[0], context)
 

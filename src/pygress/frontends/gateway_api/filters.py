@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pygress.diagnostics import Code, Effect, Field
+from pygress.diagnostics import Code, Effect, Field, Ref
 from pygress.frontends.gateway_api.backends import BackendFinder
 from pygress.frontends.gateway_api.context import NotUsable, kind_of
 from pygress.frontends.policies.guarding import Unguardable
@@ -19,6 +19,7 @@ from pygress.model.policy import Policy
 from pygress.model.routes import Redirect
 from pygress.model.rule_filters import CrossOrigin, ExternalAuthorization, Mirrors
 from pygress.model.text import Source, Text, Variable
+from pygress.objects import route_policy
 from pygress.objects.gateway_api.filters import (
     AuthFilter,
     CorsFilter,
@@ -56,6 +57,7 @@ class Filtered:
     headers: HeaderEdits = field(default_factory=HeaderEdits)
     host: str = ""
     redirect: Redirect | None = None
+    route_policies: list[Ref] = field(default_factory=list)
 
     def add(self, spec: RouteFilterSpec, at: Field) -> None:
         if modifier := spec.request_header_modifier:
@@ -77,7 +79,7 @@ class Filtered:
         elif spec.external_auth:
             self._keep(self._authorization(spec.external_auth, (*at, "externalAuth", "backendRef")))
         elif spec.extension_ref:
-            self._keep(*self._extension(spec.extension_ref))
+            self.route_policies.append(self._extension(spec.extension_ref))
 
     def all_policies(self) -> Iterator[Policy]:
         yield from self.policies.values()
@@ -87,8 +89,9 @@ class Filtered:
     def _keep(self, *policies: Policy) -> None:
         self.policies.update((type(policy), policy) for policy in policies)
 
-    def _extension(self, reference: LocalReference) -> tuple[Policy, ...]:
-        """The one place where an `ExtensionRef` becomes policies. No kind is known yet."""
+    def _extension(self, reference: LocalReference) -> Ref:
+        if (reference.group, reference.kind) == (route_policy.GROUP, route_policy.RoutePolicy.__name__):
+            return Ref(reference.kind, self.finder.context.ref.namespace, reference.name)
         error = NotUsable(
             "InvalidKind", Code.BAD_VALUE, f"{kind_of(reference)} is no filter that pygress has"
         )

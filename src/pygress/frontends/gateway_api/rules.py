@@ -1,12 +1,12 @@
 """The rules of an HTTPRoute or GRPCRoute as routes of the model, one for each match."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from msgspec import structs
 
-from pygress.diagnostics import Code, Effect, Field
+from pygress.diagnostics import Code, Effect, Field, Ref
 from pygress.frontends.annotations.behaviour import Behaviour
 from pygress.frontends.annotations.configmap.defaults import Defaults
 from pygress.frontends.gateway_api.backends import BackendFinder
@@ -15,6 +15,7 @@ from pygress.frontends.gateway_api.filters import UNSUPPORTED_VALUE, Doorway, Fi
 from pygress.frontends.gateway_api.matches import RankedMatch, prefix_of, ranked_match
 from pygress.frontends.gateway_api.sessions import pinned_to_shares, stickiness
 from pygress.frontends.policies.guarding import GuardContext, GuardedPath, Unguardable, guards_of
+from pygress.frontends.policies.naming import UnusablePolicy, with_policy
 from pygress.frontends.policies.route_facts import with_facts
 from pygress.frontends.resolve.variables import ROUTE_FACTS
 from pygress.model.backends import Backend, Protocol
@@ -75,6 +76,7 @@ class RuleBuilder:
     def _of_rule(self, rule: RequestRule | BrokenRule, index: int) -> list[RankedRoute]:
         at, context = ("spec", "rules", index), self.finder.context
         matches, known = matches_of(rule, self.source), len(self.finder.unresolved)
+        behaviour = self.behaviour
         try:
             if isinstance(rule, BrokenRule):
                 raise NotUsable(UNSUPPORTED_VALUE, Code.BAD_OBJECT, rule.problem, at=rule.field)
@@ -83,7 +85,7 @@ class RuleBuilder:
                     raise NotUsable(
                         UNSUPPORTED_VALUE, Code.BAD_REGEX, each.problem, at=(*at, "matches", number)
                     )
-            action, policies = self._behaviour_of(rule, at)
+            action, policies, behaviour = self._behaviour_of(rule, at)
         except NotUsable as error:
             self.invalid[index] = context.object_to(error, at, Effect.PATH_DENIED)
             action, policies = Shut(str(error)), ()
@@ -92,9 +94,8 @@ class RuleBuilder:
         lost = self.finder.unresolved[known:] if isinstance(action, Respond) else []
         origin = Origin(context.ref, at, lost[0].message if lost else "")
         template = Route(origin, (), Shut(self.shut) if self.shut else action, policies)
-        return [
-            RankedRoute(each.rank, route) for each in matches for route in self._for(each, template, rule)
-        ]
+        own = replace(self, behaviour=behaviour)
+        return [RankedRoute(each.rank, route) for each in matches for route in own._for(each, template, rule)]
 
     def _for(self, ranked: RankedMatch, template: Route, rule: RequestRule | BrokenRule) -> list[Route]:
         shut = template.action
@@ -117,14 +118,19 @@ class RuleBuilder:
             route = structs.replace(route, origin=origin)
         return pinned_to_shares(route) if rule.session_persistence else [route]
 
-    def _behaviour_of(self, rule: RequestRule, at: Field) -> tuple[Action, tuple[Policy, ...]]:
+    def _behaviour_of(self, rule: RequestRule, at: Field) -> tuple[Action, tuple[Policy, ...], Behaviour]:
         prefix = prefix_of(rule.matches[0].path) if isinstance(rule, HttpRule) and rule.matches else ""
         filtered = Filtered(self.finder, prefix, self.doorway)
         for index, spec in enumerate(rule.filters):
             filtered.add(spec, (*at, "filters", index))
         shares = self._shares(rule, at, filtered)
+        behaviour, balancing = self._with_policies(filtered.route_policies), self.behaviour.balancing
+        named = behaviour.named
+        if named.health_check or named.ejection:
+            shares = [
+                each.with_backend(health_check=named.health_check, ejection=named.ejection) for each in shares
+            ]
         action: Action = filtered.redirect or self._forward(shares)
-        behaviour, balancing = self.behaviour, self.behaviour.balancing
         affinity = balancing.affinity and structs.replace(
             balancing.affinity, path=balancing.affinity.path or "/"
         )
@@ -139,7 +145,18 @@ class RuleBuilder:
             for replaced in _REPLACES.get(type(policy), ()):
                 policies.pop(replaced, None)
             policies[type(policy)] = policy
-        return action, tuple(policies.values())
+        return action, tuple(policies.values()), behaviour
+
+    def _with_policies(self, refs: list[Ref]) -> Behaviour:
+        behaviour = self.behaviour
+        for ref in refs:
+            try:
+                behaviour = with_policy(behaviour, ref, self.finder.context.lookup)
+            except UnusablePolicy as error:
+                unusable = NotUsable("PolicyNotInForce", error.code, str(error), error.absent)
+                self.finder.unresolved.append(unusable.objection)
+                raise unusable from None
+        return behaviour
 
     def _shares(self, rule: RequestRule, at: Field, of_rule: Filtered) -> list[Destination]:
         """The filters of a lone backend are the rule's. One of several can have only its headers edited."""
@@ -156,7 +173,7 @@ class RuleBuilder:
             target = self._backend(reference, place) or self._failure()
             if own is of_rule:
                 shares.append(Destination(target, reference.weight))
-            elif own.policies or own.redirect:
+            elif own.policies or own.redirect or own.route_policies:
                 message = "one of several backendRefs can only have its headers and hostname changed"
                 raise NotUsable("IncompatibleFilters", Code.BAD_VALUE, message, at=(*place, "filters"))
             else:

@@ -79,7 +79,9 @@ def _connected(backend: Backend, upstream: Upstream, balancer: Balancer) -> Back
         tls = structs.replace(upstream.tls, sni=backend.tls.sni)
     protocol = upstream.protocol or backend.protocol
     return Backend(
-        backend.address, protocol, tls, balancer, upstream.connect_timeout, None, upstream.max_requests
+        *(backend.address, protocol, tls, balancer, upstream.connect_timeout, None, upstream.max_requests),
+        health_check=upstream.health_check,
+        ejection=upstream.ejection,
     )
 
 

@@ -10,6 +10,7 @@ from pygress.frontends.annotations.configmap.defaults import Defaults
 from pygress.frontends.annotations.reader import written_on
 from pygress.frontends.ingress import size
 from pygress.frontends.policies.guarding import shut_reason
+from pygress.frontends.policies.naming import with_annotated_policies
 from pygress.frontends.resolve.dialects import Dialect, dialect_for
 from pygress.frontends.resolve.lookup import Lookup
 from pygress.frontends.resolve.options import NO_CLASS
@@ -76,6 +77,7 @@ def parse_ingress(
         ingress = size.with_few_annotations(ingress)
     own = written_on(ingress, lookup, diagnostics)
     behaviour = read_behaviour(own, dialect, defaults, lookup) if own else plain
+    behaviour = with_annotated_policies(behaviour, ingress, lookup, diagnostics)
     if problem := size.excess(ingress, behaviour, plain):
         message = f"{problem}; split it"
         diagnostics.append(Diagnostic(Code.BAD_OBJECT, ingress.ref, ("spec",), message, Effect.HOST_DENIED))

@@ -18,6 +18,7 @@ from pygress.frontends.resolve.urls import Url, backend_at
 from pygress.model.guards import Authentication, AuthService, IpAccess
 from pygress.model.matching import EVERYTHING
 from pygress.model.policy import Policy
+from pygress.model.quotas import Quotas
 from pygress.model.routes import Origin, Respond, Route
 from pygress.model.text import describe
 
@@ -54,16 +55,19 @@ def blocked_clients(defaults: Defaults, config_map: Ref | None) -> Iterator[Rout
 def guards_of(behaviour: Behaviour, path: GuardedPath, context: GuardContext) -> Iterator[Policy]:
     defaults = context.defaults
     access, call = behaviour.access, behaviour.external_auth.call
-    if (call or behaviour.passwords) and not path.literal.startswith(defaults.paths_without_auth):
+    callers = behaviour.named.checks
+    if (call or behaviour.passwords or callers) and not path.literal.startswith(defaults.paths_without_auth):
         any_suffices = behaviour.external_auth.any_suffices
         service = _service(call, context) if call else None
         # As in nginx, a deny list alone admits nobody: then only the password or the service can.
         addresses = access if any_suffices and access and access.allow else None
-        checks = (addresses, behaviour.passwords, service)
+        checks = (addresses, *callers, behaviour.passwords, service)
         yield Authentication(tuple(check for check in checks if check), any_suffices)
         access = None if any_suffices else access
     if access := address_guard(access, defaults):
         yield access
+    if behaviour.named.quotas:
+        yield Quotas(behaviour.named.quotas)
     bucket = path.owner.qualified_name
     if per_client := behaviour.limits.per_client:
         yield structs.replace(per_client, bucket=bucket, status=defaults.limit_status)

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from pygress.diagnostics import Ref
 from pygress.frontends.resolve.options import Options
+from pygress.frontends.resolve.route_policies import TranslatedPolicy
 from pygress.model.backends import Endpoint
 from pygress.model.gateway import WebListeners
 from pygress.objects import Object
@@ -45,5 +46,7 @@ class Lookup(Protocol):
 
     def may_use_loopback(self, ref: Ref) -> bool:
         """Whether this object may lead requests to the proxy's own machine or pod."""
+
+    def route_policy(self, ref: Ref) -> TranslatedPolicy | None: ...
 
     def registry_entry(self, host: str) -> RegistryEntry | None: ...

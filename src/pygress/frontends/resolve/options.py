@@ -56,6 +56,8 @@ class Options(Struct, frozen=True):
     snippet_waivers: frozenset[str] = frozenset()
     ssl_passthrough: bool = False
     nginx_metrics: bool = False
+    # Whether the proxies' companions have a store for shared limits.
+    has_redis: bool = False
     # Only the tenant that owns a host may have paths on it.
     exclusive_hosts: bool = False
     # The Gateway API's controller name. Empty leaves the whole API alone.

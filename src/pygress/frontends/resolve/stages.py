@@ -13,6 +13,7 @@ from pygress.engine.views import Index, Merge
 from pygress.frontends.resolve import services
 from pygress.frontends.resolve.lookup import Lookup, RegistryEntry
 from pygress.frontends.resolve.options import HIGRESS_CONFIG_MAPS, Options
+from pygress.frontends.resolve.route_policies import TranslatedPolicy
 from pygress.model.backends import Address, Endpoint, RegistryAddress, ServiceAddress
 from pygress.model.gateway import WebListeners
 from pygress.objects import Object
@@ -30,6 +31,7 @@ class Resolver(StageGroup):
         self._model = model
         self._discovered = inputs.of_kind(DiscoveredService.__name__)
         self.few = Index(inputs.objects, _by_kind)
+        self.route_policies: Merge[Ref, TranslatedPolicy] = Merge()
         self.endpoint_sets = Index(inputs.objects, _by_service)
         # Hosts read these two summaries, so that a pod coming or going wakes none of them.
         self.available_ports = self.add(Stage(self.endpoint_sets, lambda _, sets, __: _available(sets)))
@@ -87,6 +89,9 @@ class _RecordedLookup:
     def may_use_loopback(self, ref: Ref) -> bool:
         users = self._resolver.inputs.loopback_users
         return users is None or bool(self._reader.get(users, ref))
+
+    def route_policy(self, ref: Ref) -> TranslatedPolicy | None:
+        return self._reader.get(self._resolver.route_policies, ref)
 
     def registry_entry(self, host: str) -> RegistryEntry | None:
         return self._reader.get(self._resolver.registry_entries, discovered_ref(host))

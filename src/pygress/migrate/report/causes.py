@@ -187,6 +187,14 @@ CAUSES = {
         "A service registry does not answer, or refuses pygress.",
         "Check its address and credentials. pygress keeps trying.",
     ),
+    Code.ISSUER_DOWN: Cause(
+        "The discovery document of a policy's issuer has not been fetched, or cannot be used.",
+        "Check the issuer's address and certificate, or name its endpoints in the policy.",
+    ),
+    Code.LIMIT_NOT_SHARED: Cause(
+        "A rate limit is meant to be shared, but there is no store, so each proxy counts alone.",
+        "Set `--redis`.",
+    ),
     Code.BAD_PLUGIN: Cause(
         "A WasmPlugin cannot be loaded as written.",
         "Correct its URL, checksum or configuration.",

@@ -17,6 +17,7 @@ from pygress.model.backends import (
 from pygress.model.settings import BackendConnections
 from pygress.model.tls import Authority, Certificate
 from pygress.outputs.envoy import tls
+from pygress.outputs.envoy.health import health_fields
 from pygress.outputs.envoy.http_options import MAX_HEADER_COUNT, case_preserving
 from pygress.outputs.envoy.identity import telling_fields
 from pygress.outputs.envoy.loopback import loopback_guard
@@ -93,6 +94,7 @@ def cluster_resource(
         "connect_timeout": duration(backend.connect_timeout),
         "lb_policy": _POLICIES[backend.balancer],
         "circuit_breakers": _NO_BREAKERS,
+        **health_fields(backend),
     }
     references: list[Key] = [(SECRET, secret) for secret, _ in secrets_of(backend)]
     if isinstance(backend.address, FixedAddress):

@@ -13,7 +13,8 @@ from pygress.outputs.envoy import bodies, filters, misdirection, scopes
 from pygress.outputs.envoy.clusters import cluster_name
 from pygress.outputs.envoy.draft import Draft
 from pygress.outputs.envoy.kept_counts import keep_counts
-from pygress.outputs.envoy.policies import limits
+from pygress.outputs.envoy.policies import limits, login
+from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.route_labels import labelled
 from pygress.outputs.envoy.routes import draft_route, envoy_routes
 from pygress.outputs.envoy.tls import AUTHORITY_HEADER, SUBJECT_HEADER
@@ -44,20 +45,23 @@ class _RenderedRoutes(NamedTuple):
     clusters: list[Key]
 
 
-def render_host(host: Host, scoped: bool, gateway: Callable[[], GatewaySettings]) -> RenderedHost:
+def render_host(host: Host, profile: Profile, gateway: Callable[[], GatewaySettings]) -> RenderedHost:
     usual = bodies.usual_rule(host.routes)
-    if len(host.routes) > _MANY_ROUTES:
-        frame = (host.name, bool(host.hsts), usual, gateway())
-        rendered = [_remembered(route, frame) for route in host.routes]
+    own = (*login.own_routes(host.routes), *host.routes)
+    if len(own) > _MANY_ROUTES:
+        frame = (host.name, bool(host.hsts), usual, profile, gateway())
+        rendered = [_remembered(route, frame) for route in own]
     else:
-        rendered = [_render_routes(host.routes, host.name, bool(host.hsts), usual, gateway)]
+        rendered = [_render_routes(own, host.name, bool(host.hsts), usual, profile, gateway)]
     configs = limits.host_rate_limits(limit for each in rendered for limit in each.rate_limits)
     if usual != bodies.DEFAULT_RULE:
         configs |= _body_configs(usual)
     if host.hsts:
         configs[filters.HSTS] = _hsts(host.hsts)
     routes = (
-        [] if scoped else [cleaner_route() | {"match": {"prefix": "/", "headers": [scopes.needs_cleaning()]}}]
+        []
+        if profile.scoped
+        else [cleaner_route() | {"match": {"prefix": "/", "headers": [scopes.needs_cleaning()]}}]
     )
     routes += [_NO_TRACE] if host.refuses_trace else []
     if host.only_through:
@@ -99,9 +103,10 @@ def _render_routes(
     host: str,
     hsts: bool,
     usual: bodies.BodyRule,
+    profile: Profile,
     gateway: Callable[[], GatewaySettings],
 ) -> _RenderedRoutes:
-    drafts = [draft_route(route, gateway) for route in routes]
+    drafts = [draft_route(route, gateway, profile) for route in routes]
     for draft in drafts:
         keep_counts(host, draft)
         _add_body_rule(draft, usual)
@@ -115,9 +120,11 @@ def _render_routes(
 
 
 @lru_cache(maxsize=8192)
-def _remembered(route: Route, frame: tuple[str, bool, bodies.BodyRule, GatewaySettings]) -> _RenderedRoutes:
+def _remembered(
+    route: Route, frame: tuple[str, bool, bodies.BodyRule, Profile, GatewaySettings]
+) -> _RenderedRoutes:
     """So that one more route among thousands of one host renders only itself."""
-    return _render_routes([route], *frame[:3], lambda: frame[3])
+    return _render_routes([route], *frame[:4], lambda: frame[4])
 
 
 def _virtual_host(name: str, routes: list[bytes], configs: Fields, body: bodies.BodyRule) -> bytes:

@@ -133,6 +133,9 @@ def _plugin_findings(route: Route, host: ServedHost, around: Surroundings) -> It
 def _backend_findings(backend: Backend, target: Target) -> Iterator[Finding]:
     if (secret := upstreams.credential(backend.tls)) and not secret.is_reachable(target):
         yield Code.ISTIO_SECRET, _out_of_reach(secret, target), Effect.ROUTE_DENIED
+    if backend.health_check or backend.ejection:
+        message = "health checks and ejection are not supported under Istio"
+        yield Code.ISTIO_UNSUPPORTED, message, Effect.IGNORED
     if backend.tls and backend.tls.parameters != TlsParameters():
         message = "under Istio, the mesh's tlsDefaults choose the ciphers and TLS versions for backends"
         yield Code.ISTIO_DIFFERS, message, Effect.NOT_ENFORCED

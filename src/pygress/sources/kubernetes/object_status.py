@@ -7,7 +7,7 @@ from msgspec import Struct
 from pygress.kube.documents import Document
 from pygress.objects.gateway_api import VERSIONS
 
-REPORTED_KINDS = frozenset({"Ingress", "ConfigMap", "McpBridge", "Http2Rpc", "WasmPlugin"})
+REPORTED_KINDS = frozenset({"Ingress", "ConfigMap", "McpBridge", "Http2Rpc", "WasmPlugin", "RoutePolicy"})
 # An Event lives in its object's namespace, and a GatewayClass has none.
 REPORTED_KINDS |= VERSIONS.keys() - {"GatewayClass"}
 

@@ -23,6 +23,7 @@ class WatchScope(Struct, frozen=True):
         yield Collection(resources.INGRESS_CLASS, dispensable=bool(self.namespaces))
         for namespace in sorted(set(self.namespaces)) or [""]:
             yield Collection(resources.INGRESS, namespace, self.ingress_selector)
+            yield Collection(resources.ROUTE_POLICY, namespace, dispensable=True)
         for namespace in self._around("Service", set()):
             yield Collection(resources.SERVICE, namespace)
             yield Collection(resources.ENDPOINT_SLICE, namespace, "kubernetes.io/service-name")

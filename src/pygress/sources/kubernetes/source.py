@@ -16,7 +16,7 @@ from pygress.kube.client import KubeClient
 from pygress.kube.documents import Document
 from pygress.kube.errors import KubeError
 from pygress.kube.follow import Collection, Follower, Notifier, Sink
-from pygress.kube.resources import ENDPOINT_SLICE, GATEWAY_API, INGRESS, NAMESPACE, SERVICE
+from pygress.kube.resources import ENDPOINT_SLICE, GATEWAY_API, INGRESS, NAMESPACE, ROUTE_POLICY, SERVICE
 from pygress.objects import Object
 from pygress.objects.gateway_api import ROUTE_KINDS, VERSIONS
 from pygress.sources.kubernetes.catchup import CatchUp
@@ -159,7 +159,7 @@ class KubernetesSource:
     def _receive(self, ref: Ref, document: Document | None) -> None:
         if ref.kind in REPORTED_KINDS:
             self.statuses.put(ref, status_of(ref.kind, document) if document else None)
-        if ref.kind in VERSIONS:
+        if ref.kind in VERSIONS or ref.kind == ROUTE_POLICY.kind:
             self.stored_statuses.put(ref, stored_status(document) if document else None)
         obj = read_document(ref, document) if document else None
         if isinstance(obj, Diagnostic):

@@ -7,7 +7,7 @@ from pygress.frontends.annotations.family import Family
 from pygress.frontends.annotations.values import Values
 from pygress.frontends.resolve.certificates import read_authority, read_certificate
 from pygress.frontends.resolve.dialects import NGINX
-from pygress.model.backends import Backend, Protocol
+from pygress.model.backends import Backend, Ejection, HealthCheck, Protocol
 from pygress.model.tls import Authority, BackendTls, Certificate, TlsParameters
 from pygress.objects.core import Secret
 
@@ -103,6 +103,8 @@ class Upstream(Struct, frozen=True):
     connect_timeout: float
     max_requests: int | None
     uses_cluster_ip: bool
+    health_check: HealthCheck | None = None  # these two come from a RoutePolicy
+    ejection: Ejection | None = None
 
 
 def build(values: Values) -> Upstream:

@@ -129,7 +129,7 @@ class Inquiry:
     def _routes(self, table: str, host: Host) -> Steps[None]:
         def trial_of(routes: Sequence[Route]) -> Resource:
             part = structs.replace(host, routes=tuple(routes))
-            rendered = tables.render_host(part, self._profile.scoped, lambda: self._settings)
+            rendered = tables.render_host(part, self._profile, lambda: self._settings)
             return trials.of_hosts(table, [rendered], self._settings)
 
         def examine(route: Route, cause: str, trial: Resource) -> Steps[None]:

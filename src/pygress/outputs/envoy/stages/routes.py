@@ -58,13 +58,13 @@ class RouteStages:
                 yield Shard(listener.table, scope), True
 
     def _render_host(self, _: HostKey, host: Host, reader: Reader) -> tables.RenderedHost:
-        return tables.render_host(host, self._profile.scoped, lambda: self._own.settings(reader))
+        return tables.render_host(host, self._profile, lambda: self._own.settings(reader))
 
     def _host_failed(self, _: HostKey, host: Host, error: Exception, __: Reader) -> tables.RenderedHost:
         refs = sorted({route.origin.ref for route in host.routes if route.origin.ref})
         faults = tuple(fault(ref, f"rendering {host.name}", error, Effect.HOST_DENIED) for ref in refs)
         shut = Host(host.name, (Route(Origin(None), (EVERYTHING,), Shut("internal error")),))
-        return tables.render_host(shut, self._profile.scoped, GatewaySettings)._replace(diagnostics=faults)
+        return tables.render_host(shut, self._profile, GatewaySettings)._replace(diagnostics=faults)
 
     def _render_shard(self, shard: Shard, _: object, reader: Reader) -> Resource:
         members = {
