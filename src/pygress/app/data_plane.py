@@ -19,8 +19,8 @@ from pygress.supervisor import capacity
 from pygress.supervisor.binary import EnvoyNotFoundError, find_envoy
 from pygress.supervisor.envoy import AdminError, EnvoyAdmin, envoy_command
 from pygress.supervisor.process import ChildFailedError, SupervisedProcess
+from pygress.traffic.backend_errors import envoy_page
 from pygress.traffic.exposition import traffic_page
-from pygress.traffic.stats import OTHER_STATISTICS
 
 LISTENERS = ("http", "https")
 _MAX_FOLDER_BYTES = 60  # a socket's whole path has about 100
@@ -99,8 +99,8 @@ class DataPlane:
         return ["Envoy to warm up"]
 
     async def metrics(self) -> bytes | None:
-        with contextlib.suppress(AdminError):
-            return await self.admin.get(OTHER_STATISTICS)
+        with contextlib.suppress(LocalCallError):
+            return await asyncio.to_thread(envoy_page, self._admin_socket)
         return None
 
     async def traffic(self) -> bytes | None:

@@ -30,7 +30,7 @@ async def run(settings: Settings, envoy: EnvoySettings, stopping: asyncio.Event)
     _check_surroundings(settings)
     plane = ControlPlane(with_certificate(settings))
     profile = structs.replace(
-        settings.profile, transport=Transport.DELTA_ADS, scoped=envoy.layout == "scoped"
+        settings.profile, transport=Transport.DELTA_ADS, scoped=envoy.layout == "scoped", derives_errors=True
     )
     plane.feeds.hold(ProxyGroup(profile))
 

@@ -21,3 +21,10 @@ def field_head(field_number: int, length: int) -> bytes:
 def framed(field_number: int, body: bytes) -> bytes:
     """An encoded message as a field of another. Repeated fields may be appended to their parent's bytes."""
     return field_head(field_number, len(body)) + body
+
+
+def unframed(field: bytes) -> bytes:
+    """The body that `framed` was given."""
+    for _ in ("tag", "length"):
+        field = field[next(index for index, byte in enumerate(field) if byte < 0x80) + 1 :]
+    return field

@@ -28,7 +28,11 @@ class Sample(NamedTuple):
 def scrape(admin: LocalAddress) -> Iterator[Sample]:
     """This blocks. Raises LocalCallError if Envoy does not answer."""
     _flush(admin)
-    text = _get(admin, f"/stats/prometheus?usedonly&filter={quote(_WANTED)}")
+    return samples(admin, _WANTED)
+
+
+def samples(admin: LocalAddress, pattern: str) -> Iterator[Sample]:
+    text = admin_page(admin, f"/stats/prometheus?usedonly&filter={quote(pattern)}")
     return (
         Sample(name, dict(_LABEL.findall(labels)), float(value))
         for name, labels, value in map(re.Match.groups, _SAMPLE.finditer(text))
@@ -40,15 +44,15 @@ def _flush(admin: LocalAddress) -> None:
 
     Envoy counts each request that arrives while it still collects, which shows when it has finished.
     """
-    before = _get(admin, _SKIPPED_FLUSHES)
+    before = admin_page(admin, _SKIPPED_FLUSHES)
     for _ in range(_MOST_TRIES):
         time.sleep(_PAUSE_SECONDS)
-        before, previous = _get(admin, _SKIPPED_FLUSHES), before
+        before, previous = admin_page(admin, _SKIPPED_FLUSHES), before
         if before == previous:
             return
 
 
-def _get(admin: LocalAddress, path: str) -> str:
+def admin_page(admin: LocalAddress, path: str) -> str:
     status, body = call_local(admin, "GET", path, _TIMEOUT_SECONDS)
     if status != 200:
         raise LocalCallError(f"Envoy's admin interface answered {status}")

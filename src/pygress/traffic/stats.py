@@ -2,6 +2,7 @@
 
 PREFIX = "traffic"
 REQUESTS = "requests"
+ERRORS = "errors"
 NGINX_REQUESTS = "nginx_requests"
 NGINX_RESPONSES = "nginx_responses"
 

@@ -23,9 +23,9 @@ def shared(whole_lab):
     return serving(whole_lab, CASES)
 
 
-@pytest.fixture(scope="module")
-def single_table(whole_lab):
-    return serving(whole_lab, GUARDS, "--layout", "single")
+@pytest.fixture(scope="module", params=["scoped", "single"])
+def few_hosts(whole_lab, request):
+    return serving(whole_lab, GUARDS, "--layout", request.param)
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)
@@ -37,9 +37,9 @@ def test_case(case, shared, lab):
 
 
 @pytest.mark.parametrize("case", GUARDS, ids=str)
-def test_guards_hold_with_a_single_route_table(case, single_table, lab):
+def test_guards_hold_with_a_single_route_table(case, few_hosts, lab):
     """There a route, not a table, catches the odd paths."""
-    run(case, single_table, lab)
+    run(case, few_hosts, lab)
 
 
 def run(case, gateway, lab):

@@ -13,6 +13,15 @@ filter_chains:
       '@type': type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
       stat_prefix: http
       http_filters:
+      - name: pygress.detour
+        config_discovery:
+          config_source:
+            ads: {}
+            initial_fetch_timeout: 120s
+            resource_api_version: V3
+          type_urls:
+          - type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+        disabled: true
       - name: pygress.prepare
         config_discovery:
           config_source:
@@ -350,6 +359,7 @@ filter_chains:
       - name: envoy.filters.http.router
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+          dynamic_stats: true
           suppress_envoy_headers: true
       http_protocol_options:
         accept_http_10: true
@@ -541,14 +551,16 @@ filter_chains:
           - append:
               header:
                 key: x-pygress-scope
-                value: '%CEL((request.url_path.matches(r''^(?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?$'')
-                  && (request.method == ''GET'' || request.method.matches(''^[A-Z_-]+$'')) ? 0 : 64) + (request.host.matches(''^[^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*(?:[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*)*(?::.*)?$'')
-                  ? 0 : 1) + (request.host.matches(''^[^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*(?:[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*)*(?::.*)?$'')
-                  ? 0 : 2) + (request.host.matches(''^[^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*(?:[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*)*(?::.*)?$'')
-                  ? 0 : 4) + (request.host.matches(''^[^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*(?:[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*)*(?::.*)?$'')
-                  ? 0 : 8) + (request.host.matches(''^[^:efijklntuvx0479EFIJKLNTUVX]*(?:[efijklntuvx0479EFIJKLNTUVX][^:efijklntuvx0479EFIJKLNTUVX]*[efijklntuvx0479EFIJKLNTUVX][^:efijklntuvx0479EFIJKLNTUVX]*)*(?::.*)?$'')
-                  ? 0 : 16) + (request.host.matches(''^[^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*(?:[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*)*(?::.*)?$'')
-                  ? 0 : 32))%'
+                value: '%COALESCE({"operators": [{"command": "FILTER_STATE", "param": "pygress.scope:PLAIN"}, {"command":
+                  "CEL", "param": "(request.url_path.matches(r''^(?:/[!$&--0-;=@-[\\]_a-z~][!$&-.0-;=@-[\\]_a-z~]*\u0029*/?$''\u0029
+                  && (request.method == ''GET'' || request.method.matches(''^[A-Z_-]+$''\u0029\u0029 ? 0 : 64\u0029
+                  + (request.host.matches(''^[^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*(?:[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*\u0029*(?::.*\u0029?$''\u0029
+                  ? 0 : 1\u0029 + (request.host.matches(''^[^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*(?:[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*\u0029*(?::.*\u0029?$''\u0029
+                  ? 0 : 2\u0029 + (request.host.matches(''^[^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*(?:[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*\u0029*(?::.*\u0029?$''\u0029
+                  ? 0 : 4\u0029 + (request.host.matches(''^[^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*(?:[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*\u0029*(?::.*\u0029?$''\u0029
+                  ? 0 : 8\u0029 + (request.host.matches(''^[^:efijklntuvx0479EFIJKLNTUVX]*(?:[efijklntuvx0479EFIJKLNTUVX][^:efijklntuvx0479EFIJKLNTUVX]*[efijklntuvx0479EFIJKLNTUVX][^:efijklntuvx0479EFIJKLNTUVX]*\u0029*(?::.*\u0029?$''\u0029
+                  ? 0 : 16\u0029 + (request.host.matches(''^[^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*(?:[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*\u0029*(?::.*\u0029?$''\u0029
+                  ? 0 : 32\u0029"}]})%'
               append_action: OVERWRITE_IF_EXISTS_OR_ADD
           - remove: x-pygress-server
           - append:
@@ -557,6 +569,15 @@ filter_chains:
                 value: '8080'
               append_action: OVERWRITE_IF_EXISTS_OR_ADD
 per_connection_buffer_limit_bytes: 32768
+listener_filters:
+- name: pygress.layout/
+  config_discovery:
+    config_source:
+      ads: {}
+      initial_fetch_timeout: 120s
+      resource_api_version: V3
+    type_urls:
+    - type.googleapis.com/envoy.extensions.filters.listener.set_filter_state.v3.Config
 ---
 '@type': type.googleapis.com/envoy.config.listener.v3.Listener
 name: https
@@ -571,6 +592,15 @@ filter_chains:
       '@type': type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
       stat_prefix: https
       http_filters:
+      - name: pygress.detour
+        config_discovery:
+          config_source:
+            ads: {}
+            initial_fetch_timeout: 120s
+            resource_api_version: V3
+          type_urls:
+          - type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+        disabled: true
       - name: pygress.prepare
         config_discovery:
           config_source:
@@ -912,6 +942,7 @@ filter_chains:
       - name: envoy.filters.http.router
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+          dynamic_stats: true
           suppress_envoy_headers: true
       http_protocol_options:
         accept_http_10: true
@@ -1103,14 +1134,16 @@ filter_chains:
           - append:
               header:
                 key: x-pygress-scope
-                value: '%CEL((request.url_path.matches(r''^(?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?$'')
-                  && (request.method == ''GET'' || request.method.matches(''^[A-Z_-]+$'')) ? 0 : 64) + (request.host.matches(''^[^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*(?:[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*)*(?::.*)?$'')
-                  ? 0 : 1) + (request.host.matches(''^[^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*(?:[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*)*(?::.*)?$'')
-                  ? 0 : 2) + (request.host.matches(''^[^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*(?:[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*)*(?::.*)?$'')
-                  ? 0 : 4) + (request.host.matches(''^[^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*(?:[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*)*(?::.*)?$'')
-                  ? 0 : 8) + (request.host.matches(''^[^:efijklntuvx0479EFIJKLNTUVX]*(?:[efijklntuvx0479EFIJKLNTUVX][^:efijklntuvx0479EFIJKLNTUVX]*[efijklntuvx0479EFIJKLNTUVX][^:efijklntuvx0479EFIJKLNTUVX]*)*(?::.*)?$'')
-                  ? 0 : 16) + (request.host.matches(''^[^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*(?:[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*)*(?::.*)?$'')
-                  ? 0 : 32))%'
+                value: '%COALESCE({"operators": [{"command": "FILTER_STATE", "param": "pygress.scope:PLAIN"}, {"command":
+                  "CEL", "param": "(request.url_path.matches(r''^(?:/[!$&--0-;=@-[\\]_a-z~][!$&-.0-;=@-[\\]_a-z~]*\u0029*/?$''\u0029
+                  && (request.method == ''GET'' || request.method.matches(''^[A-Z_-]+$''\u0029\u0029 ? 0 : 64\u0029
+                  + (request.host.matches(''^[^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*(?:[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*\u0029*(?::.*\u0029?$''\u0029
+                  ? 0 : 1\u0029 + (request.host.matches(''^[^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*(?:[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*\u0029*(?::.*\u0029?$''\u0029
+                  ? 0 : 2\u0029 + (request.host.matches(''^[^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*(?:[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*\u0029*(?::.*\u0029?$''\u0029
+                  ? 0 : 4\u0029 + (request.host.matches(''^[^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*(?:[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*\u0029*(?::.*\u0029?$''\u0029
+                  ? 0 : 8\u0029 + (request.host.matches(''^[^:efijklntuvx0479EFIJKLNTUVX]*(?:[efijklntuvx0479EFIJKLNTUVX][^:efijklntuvx0479EFIJKLNTUVX]*[efijklntuvx0479EFIJKLNTUVX][^:efijklntuvx0479EFIJKLNTUVX]*\u0029*(?::.*\u0029?$''\u0029
+                  ? 0 : 16\u0029 + (request.host.matches(''^[^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*(?:[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*\u0029*(?::.*\u0029?$''\u0029
+                  ? 0 : 32\u0029"}]})%'
               append_action: OVERWRITE_IF_EXISTS_OR_ADD
           - remove: x-pygress-server
           - append:
@@ -1162,6 +1195,14 @@ filter_chains:
   transport_socket_connect_timeout: 60s
 per_connection_buffer_limit_bytes: 32768
 listener_filters:
+- name: pygress.layout/
+  config_discovery:
+    config_source:
+      ads: {}
+      initial_fetch_timeout: 120s
+      resource_api_version: V3
+    type_urls:
+    - type.googleapis.com/envoy.extensions.filters.listener.set_filter_state.v3.Config
 - name: envoy.filters.listener.tls_inspector
   typed_config:
     '@type': type.googleapis.com/envoy.extensions.filters.listener.tls_inspector.v3.TlsInspector
@@ -1187,7 +1228,22 @@ route_configuration_name: cleaner
 key:
   fragments:
   - string_key: '100'
-<more like this>: 63
+<more like this>: 65
+---
+'@type': type.googleapis.com/envoy.config.route.v3.ScopedRouteConfiguration
+name: '128'
+route_configuration_name: small
+key:
+  fragments:
+  - string_key: '128'
+<more like this>: 1
+---
+'@type': type.googleapis.com/envoy.config.route.v3.ScopedRouteConfiguration
+name: '130'
+route_configuration_name: wildcards
+key:
+  fragments:
+  - string_key: '130'
 ---
 '@type': type.googleapis.com/envoy.config.route.v3.RouteConfiguration
 name: cleaner
@@ -1234,6 +1290,10 @@ virtual_hosts:
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
       pygress.cors:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.detour:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
@@ -1398,7 +1458,7 @@ request_headers_to_remove:
 most_specific_header_mutations_wins: true
 max_direct_response_body_size_bytes: 1048576
 ignore_port_in_host_matching: true
-<more like this>: 62
+<more like this>: 63
 ---
 '@type': type.googleapis.com/envoy.config.route.v3.RouteConfiguration
 name: hosts-23
@@ -1548,6 +1608,193 @@ most_specific_header_mutations_wins: true
 max_direct_response_body_size_bytes: 1048576
 ignore_port_in_host_matching: true
 ---
+'@type': type.googleapis.com/envoy.config.route.v3.RouteConfiguration
+name: small
+virtual_hosts:
+- name: '*'
+  domains:
+  - '*'
+  routes:
+  - match:
+      prefix: /
+      headers:
+      - name: :path
+        invert_match: true
+        string_match:
+          safe_regex:
+            regex: (?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?(?:\?\C*)?
+      - name: x-pygress-scope
+        invert_match: true
+        string_match:
+          exact: '129'
+    direct_response:
+      status: 400
+    typed_per_filter_config:
+      pygress.addresses:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.auth:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.auth_exemption:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.authorization:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.bandwidth:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.body_length:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.captures:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.client_limit:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.cors:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.detour:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.finish:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.kept_client_limit_429:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.kept_client_limit_503:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.kept_shared_limit:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.limit_exemption:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.login:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.prepare:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.session:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.shared_limit:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.tokens:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.transcoder:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+    name: '-'
+  - match:
+      prefix: /
+      headers:
+      - name: :method
+        invert_match: true
+        string_match:
+          exact: GET
+      - name: :method
+        invert_match: true
+        string_match:
+          safe_regex:
+            regex: '[A-Z_-]+'
+    direct_response:
+      status: 400
+    name: '-'
+  - match:
+      path: /healthz
+    direct_response:
+      status: 200
+    name: '-'
+  - match:
+      prefix: /
+    direct_response:
+      status: 404
+    name: '-'
+  typed_per_filter_config:
+    pygress.hsts:
+      '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutationPerRoute
+      mutations:
+        response_mutations:
+        - append:
+            header:
+              key: strict-transport-security
+              value: max-age=31536000; includeSubDomains
+            append_action: OVERWRITE_IF_EXISTS_OR_ADD
+  request_body_buffer_limit: '1048576'
+response_headers_to_remove:
+- server
+request_headers_to_add:
+- header:
+    key: x-original-forwarded-for
+    value: '%REQ(x-forwarded-for)%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- header:
+    key: x-original-forwarded-host
+    value: '%REQ(x-forwarded-host)%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- header:
+    key: x-real-ip
+    value: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- header:
+    key: x-forwarded-for
+    value: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- header:
+    key: x-forwarded-host
+    value: '%REQ(:authority)%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- header:
+    key: x-forwarded-scheme
+    value: '%REQ(x-forwarded-proto)%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- header:
+    key: x-scheme
+    value: '%REQ(x-forwarded-proto)%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+request_headers_to_remove:
+- x-pygress-scope
+- x-pygress-client-ca
+- x-pygress-client-subject
+- x-pygress-server
+- x-envoy-external-address
+- proxy
+- x-original-forwarded-for
+- x-original-forwarded-host
+most_specific_header_mutations_wins: true
+max_direct_response_body_size_bytes: 1048576
+ignore_port_in_host_matching: true
+---
 '@type': type.googleapis.com/envoy.config.cluster.v3.Cluster
 name: default/a:80
 type: EDS
@@ -1629,6 +1876,25 @@ typed_config:
 
         <auth.lua>'
     shared_vm_id: pygress.auth
+---
+'@type': type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig
+name: pygress.detour
+typed_config:
+  '@type': type.googleapis.com/xds.type.v3.TypedStruct
+  type_url: type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+  value:
+    clear_route_cache: false
+    default_source_code:
+      inline_string: <detour.lua>
+    filter_context:
+      bit_sets:
+      - abcfhjklopqrtvz12356789
+      - acefgjkmnpqstuxyz0456789
+      - abhjkoruvwxyz0129
+      - bcdghilmnotuwxy023789
+      - efijklntuvx0479
+      - bcdgijmnoqtuvxz02489
+    shared_vm_id: pygress.detour
 ---
 '@type': type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig
 name: pygress.finish
@@ -2267,6 +2533,19 @@ typed_config:
     hits_addend:
       format: '%METADATA(ROUTE:pygress.kept_shared_limit:price1)%'
   max_dynamic_descriptors: 20000
+---
+'@type': type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig
+name: pygress.layout/
+typed_config:
+  '@type': type.googleapis.com/xds.type.v3.TypedStruct
+  type_url: type.googleapis.com/envoy.extensions.filters.listener.set_filter_state.v3.Config
+  value:
+    on_accept:
+    - factory_key: envoy.string
+      format_string:
+        text_format_source:
+          inline_string: '128'
+      object_key: pygress.scope
 ---
 '@type': type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig
 name: pygress.prepare

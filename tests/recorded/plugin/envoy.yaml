@@ -13,7 +13,7 @@ filter_chains:
       '@type': type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
       stat_prefix: http
       http_filters:
-      - '<as in base: pygress.prepare to pygress.addresses>'
+      - '<as in base: pygress.detour to pygress.addresses>'
       - name: pygress.early_plugins
         config_discovery:
           config_source:
@@ -58,6 +58,7 @@ filter_chains:
       strip_trailing_host_dot: true
       early_header_mutation_extensions: <as in base>
 per_connection_buffer_limit_bytes: 32768
+listener_filters: <as in base>
 ---
 '@type': type.googleapis.com/envoy.config.listener.v3.Listener
 name: https
@@ -72,7 +73,7 @@ filter_chains:
       '@type': type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
       stat_prefix: https
       http_filters:
-      - '<as in base: pygress.prepare to pygress.addresses>'
+      - '<as in base: pygress.detour to pygress.addresses>'
       - name: pygress.early_plugins
         config_discovery:
           config_source:

@@ -69,7 +69,7 @@ filter_chains:
               - application/x-web-app-manifest+json
               - application/xhtml+xml
               - application/xml
-      - '<as in base: pygress.prepare to envoy.filters.http.router>'
+      - '<as in base: pygress.detour to envoy.filters.http.router>'
       http_protocol_options: <as in base>
       http2_protocol_options: <as in base>
       access_log:
@@ -217,6 +217,7 @@ filter_chains:
                   : '''')%'
               append_action: OVERWRITE_IF_EXISTS_OR_ADD
 per_connection_buffer_limit_bytes: 32768
+listener_filters: <as in base>
 ---
 '@type': type.googleapis.com/envoy.config.listener.v3.Listener
 name: https
@@ -287,7 +288,7 @@ filter_chains:
               - application/x-web-app-manifest+json
               - application/xhtml+xml
               - application/xml
-      - '<as in base: pygress.prepare to envoy.filters.http.router>'
+      - '<as in base: pygress.detour to envoy.filters.http.router>'
       http_protocol_options: <as in base>
       http2_protocol_options: <as in base>
       access_log:
@@ -524,7 +525,7 @@ request_headers_to_remove: <as in base>
 most_specific_header_mutations_wins: true
 max_direct_response_body_size_bytes: 1048576
 ignore_port_in_host_matching: true
-<more like this>: 62
+<more like this>: 63
 ---
 '@type': type.googleapis.com/envoy.config.route.v3.RouteConfiguration
 name: hosts-23
@@ -561,6 +562,45 @@ virtual_hosts:
   - '<as in base: ->'
   typed_per_filter_config: <as in base>
   request_body_buffer_limit: '1048576'
+response_headers_to_remove:
+- server
+request_headers_to_add:
+- header:
+    key: x-original-forwarded-for
+    value: '%REQ(x-forwarded-for)%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- header:
+    key: x-original-forwarded-host
+    value: '%REQ(x-forwarded-host)%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- header:
+    key: x-real-ip
+    value: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- header:
+    key: x-forwarded-for
+    value: '%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- header:
+    key: x-forwarded-host
+    value: '%REQ(x-forwarded-host?:authority)%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- header:
+    key: x-forwarded-scheme
+    value: '%REQ(x-forwarded-proto)%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- header:
+    key: x-scheme
+    value: '%REQ(x-forwarded-proto)%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+request_headers_to_remove: <as in base>
+most_specific_header_mutations_wins: true
+max_direct_response_body_size_bytes: 1048576
+ignore_port_in_host_matching: true
+---
+'@type': type.googleapis.com/envoy.config.route.v3.RouteConfiguration
+name: small
+virtual_hosts: <as in base>
 response_headers_to_remove:
 - server
 request_headers_to_add:

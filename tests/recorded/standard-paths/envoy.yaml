@@ -18,7 +18,8 @@ filter_chains:
           initial_fetch_timeout: 120s
           resource_api_version: V3
         route_config_name: all
-      http_filters: <as in base>
+      http_filters:
+      - '<as in base: pygress.prepare to envoy.filters.http.router>'
       http_protocol_options: <as in base>
       http2_protocol_options: <as in base>
       access_log: <as in base>
@@ -82,7 +83,8 @@ filter_chains:
           initial_fetch_timeout: 120s
           resource_api_version: V3
         route_config_name: all
-      http_filters: <as in base>
+      http_filters:
+      - '<as in base: pygress.prepare to envoy.filters.http.router>'
       http_protocol_options: <as in base>
       http2_protocol_options: <as in base>
       access_log: <as in base>
@@ -135,7 +137,8 @@ filter_chains:
   name: default/
   transport_socket_connect_timeout: 60s
 per_connection_buffer_limit_bytes: 32768
-listener_filters: <as in base>
+listener_filters:
+- '<as in base: envoy.filters.listener.tls_inspector>'
 filter_chain_matcher:
   on_no_match:
     action:
@@ -160,7 +163,87 @@ virtual_hosts:
           end: '128'
     direct_response:
       status: 400
-    typed_per_filter_config: <as in base>
+    typed_per_filter_config:
+      pygress.addresses:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.auth:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.auth_exemption:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.authorization:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.bandwidth:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.body_length:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.captures:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.client_limit:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.cors:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.finish:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.kept_client_limit_429:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.kept_client_limit_503:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.kept_shared_limit:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.limit_exemption:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.login:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.prepare:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.session:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.shared_limit:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.tokens:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.transcoder:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
     name: '-'
   - '<as in base: - to ->'
   typed_per_filter_config: <as in base>
@@ -178,7 +261,87 @@ virtual_hosts:
           end: '128'
     direct_response:
       status: 400
-    typed_per_filter_config: <as in base>
+    typed_per_filter_config:
+      pygress.addresses:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.auth:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.auth_exemption:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.authorization:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.bandwidth:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.body_length:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.captures:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.client_limit:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.cors:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.finish:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.kept_client_limit_429:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.kept_client_limit_503:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.kept_shared_limit:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.limit_exemption:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.login:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.prepare:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.session:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.shared_limit:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.tokens:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.transcoder:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
     name: '-'
   - match:
       path: /exact

@@ -30,6 +30,8 @@ def without_repeats(documents):
         if kind.endswith(".ScopedRouteConfiguration"):
             text = re.sub(r"\d+", "", text)
         elif kind.endswith(".RouteConfiguration"):
+            if document["name"].rpartition("/")[2] == "small":  # which repeats every host
+                document["virtual_hosts"] = document.get("virtual_hosts", [])[:1]
             text = json.dumps(document | {"name": ""})
         groups.setdefault(text, []).append(document)
     return [first | ({"<more like this>": len(rest)} if rest else {}) for first, *rest in groups.values()]

@@ -4,13 +4,16 @@ from collections.abc import Mapping
 
 from msgspec import Struct, structs
 
+from pygress.model.matching import SERVER
 from pygress.model.regex import MAX_PROGRAM_SIZE
+from pygress.outputs.envoy import scopes
 from pygress.outputs.envoy.bootstrap_parts import TYPES, Address, Json, address_json, typed_json
 from pygress.outputs.envoy.bootstrap_token import token_filters
 from pygress.outputs.envoy.overload import MAX_CONNECTIONS, Capacity, overload_manager
 from pygress.outputs.envoy.profile import COMPANION_CLUSTER, XDS_CLUSTER, Profile, Transport
 from pygress.outputs.envoy.sources import config_source
 from pygress.outputs.envoy.status_port import ADMIN_CLUSTER, StatusPort, status_listener
+from pygress.outputs.envoy.tls import AUTHORITY_HEADER, SUBJECT_HEADER
 from pygress.traffic import stats
 
 METADATA_KEY = "pygress"
@@ -32,6 +35,11 @@ _STAT_PREFIXES = (
     f"{stats.PREFIX}.",
 )
 _STAT_SUFFIXES = (".upstream_rq_total", ".upstream_rq_5xx", ".upstream_cx_active", ".membership_healthy")
+# Every request has these set or removed. Envoy finds an inline header without a search.
+_INLINE_HEADERS = (
+    *("x-real-ip", "x-scheme", "x-forwarded-scheme", "x-original-forwarded-for", "x-original-forwarded-host"),
+    *("proxy", scopes.HEADER, AUTHORITY_HEADER, SUBJECT_HEADER, SERVER),
+)
 
 
 class ClientTls(Struct, frozen=True):
@@ -78,7 +86,8 @@ def bootstrap(profile: Profile, wiring: Wiring) -> Json:
 
 def _metadata(profile: Profile) -> Json:
     layout = "scoped" if profile.scoped else "single"
-    return {METADATA_KEY: {"transport": profile.transport.value, "layout": layout}}
+    errors = {"errors": "derived"} if profile.derives_errors else {}
+    return {METADATA_KEY: {"transport": profile.transport.value, "layout": layout, **errors}}
 
 
 def requested_profile(base: Profile, metadata: Mapping[str, object]) -> Profile:
@@ -88,7 +97,8 @@ def requested_profile(base: Profile, metadata: Mapping[str, object]) -> Profile:
         return base
     networked = (transport for transport in Transport if transport is not Transport.FILE)
     transport = next((known for known in networked if known == wishes.get("transport")), base.transport)
-    return structs.replace(base, transport=transport, scoped=wishes.get("layout") == "scoped")
+    scoped, derives_errors = wishes.get("layout") == "scoped", wishes.get("errors") == "derived"
+    return structs.replace(base, transport=transport, scoped=scoped, derives_errors=derives_errors)
 
 
 def _dynamic_resources(profile: Profile) -> Json:
@@ -123,6 +133,9 @@ def _tuning() -> Json:
                 }
             ]
         },
+        "inline_headers": [
+            {"inline_header_name": name, "inline_header_type": "REQUEST_HEADER"} for name in _INLINE_HEADERS
+        ],
         "cluster_manager": {"enable_deferred_cluster_creation": True},
         "deferred_stat_options": {"enable_deferred_creation_stats": True},
         "stats_flush_on_admin": True,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from pygress.model.policy import Phase
 from pygress.model.settings import Compression, GatewaySettings
-from pygress.outputs.envoy import bodies
+from pygress.outputs.envoy import bodies, scopes
 from pygress.outputs.envoy.filter_slot import listed_slot, running
 from pygress.outputs.envoy.lua_source import joined_lua as joined_lua
 from pygress.outputs.envoy.lua_source import lua_config as lua_config
@@ -22,6 +22,7 @@ from pygress.xds import EXTENSION_CONFIG, Resource
 
 HTTP = "envoy.extensions.filters.http."
 
+DETOUR = "pygress.detour"
 PREPARE = "pygress.prepare"
 CAPTURES = "pygress.captures"
 HSTS = "pygress.hsts"
@@ -56,6 +57,7 @@ CHAIN = HTTP + "filter_chain.v3.FilterChainConfig"
 
 _CALLER_PARTS = ("sha256", "request_fields", "callers", "api_keys", "tokens", "quotas")
 _SCRIPTS = {
+    DETOUR: ("detour",),
     PREPARE: ("text", "clean", "variables", "cors", "cookies", "responses", "error_pages", "mcp", "prepare"),
     AUTH: ("text", "cache", "passwords", "auth_service", *_CALLER_PARTS, "auth"),
     FINISH: ("text", "finish"),
@@ -111,7 +113,8 @@ OPTIONAL = (
 
 def http_filters(gateway: GatewaySettings, profile: Profile, tls: bool) -> list[Fields]:
     """Responses pass through these in reverse. Those that are always on come last in their phase."""
-    phased = [(each.phase, fields) for each in ROUTE_FILTERS for fields in _with_verifiers(each, profile)]
+    optional = (*[RouteFilter(DETOUR, Phase.CONNECTION)] * profile.scoped, *ROUTE_FILTERS)
+    phased = [(each.phase, fields) for each in optional for fields in _with_verifiers(each, profile)]
     for name, phase in _KEPT_LIMITS.items():
         phased.append((phase, _discovered(name, _RATE_LIMIT_TYPE, profile) | {"disabled": True}))
     for name, phase, config in (
@@ -128,7 +131,8 @@ def http_filters(gateway: GatewaySettings, profile: Profile, tls: bool) -> list[
     if gateway.runs_plugins:
         phased.append((Phase.ADDRESSES, _discovered(EARLY_PLUGINS, CHAIN, profile)))
         phased.append((Phase.AUTHENTICATION, _discovered(LATE_PLUGINS, CHAIN, profile)))
-    router = typed(HTTP + "router.v3.router.Router", {"suppress_envoy_headers": True})
+    options = {"suppress_envoy_headers": True, "dynamic_stats": wrapped(not profile.derives_errors)}
+    router = typed(HTTP + "router.v3.router.Router", options)
     return [
         *map(_compressor, gateway.compression),
         *(fields for _, fields in sorted(phased, key=itemgetter(0))),
@@ -160,8 +164,9 @@ def script(name: str, with_callers: bool = True) -> str:
     return joined_lua(*dict.fromkeys(stand_ins.get(part, part) for part in _SCRIPTS[name]))
 
 
-def discovered_names(gateway: GatewaySettings) -> tuple[str, ...]:
-    return (*_SCRIPTS, *_KEPT_LIMITS, *(PLUGIN_CHAINS if gateway.runs_plugins else ()))
+def discovered_names(gateway: GatewaySettings, profile: Profile) -> tuple[str, ...]:
+    scripts = (name for name in _SCRIPTS if profile.scoped or name != DETOUR)
+    return (*scripts, *_KEPT_LIMITS, *(PLUGIN_CHAINS if gateway.runs_plugins else ()))
 
 
 def script_resources() -> list[Resource]:
@@ -169,6 +174,7 @@ def script_resources() -> list[Resource]:
     resources = []
     for name in _SCRIPTS:
         config = lua_config(script(name), name)
+        config |= {"filter_context": {"bit_sets": list(scopes.BIT_SETS)}} if name == DETOUR else {}
         body = encode(
             "envoy.config.core.v3.extension.TypedExtensionConfig", named(name, typed_struct(LUA, config))
         )

@@ -6,7 +6,7 @@ from functools import lru_cache
 from pygress.model.gateway import Listener, ListenerProtocol, Relay
 from pygress.model.routes import ANY_HOST
 from pygress.model.settings import GatewaySettings
-from pygress.outputs.envoy import filters, scopes
+from pygress.outputs.envoy import filters, layout, scopes
 from pygress.outputs.envoy.chains import RenderedChain
 from pygress.outputs.envoy.clusters import BUFFER_BYTES, cluster_name
 from pygress.outputs.envoy.manager import connection_manager
@@ -59,6 +59,7 @@ def relay_listener(listener: Listener, relay: Relay, profile: Profile) -> Resour
 
 def _http_base(listener: Listener, settings: GatewaySettings, profile: Profile) -> Fields:
     fields = _base(listener, profile, settings.forwarding.proxy_protocol)
+    fields["listener_filters"] += [layout.listener_filter(listener.table, profile)] if profile.scoped else []
     if settings.clients.buffer_bytes:
         fields["per_connection_buffer_limit_bytes"] = wrapped(settings.clients.buffer_bytes)
     return fields
@@ -78,8 +79,11 @@ def _base(listener: Listener, profile: Profile, proxy_protocol: bool) -> Fields:
 
 
 def _manager_references(listener: Listener, settings: GatewaySettings, profile: Profile) -> tuple[Key, ...]:
-    references = [(EXTENSION_CONFIG, name) for name in filters.discovered_names(settings)]
-    references += [] if profile.scoped else [(ROUTE_CONFIGURATION, scopes.table_name(listener.table))]
+    references = [(EXTENSION_CONFIG, name) for name in filters.discovered_names(settings, profile)]
+    if profile.scoped:
+        references.append((EXTENSION_CONFIG, layout.filter_name(listener.table)))
+    else:
+        references.append((ROUTE_CONFIGURATION, scopes.table_name(listener.table)))
     references += [(CLUSTER, cluster_name(settings.tracing.collector))] if settings.tracing else []
     return tuple(references)
 

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from pygress.model.gateway import INGRESS_TABLE, Listener, ListenerProtocol
 from pygress.model.settings import ClientConnections, Forwarding, GatewaySettings, Tracing
-from pygress.outputs.envoy import scopes
+from pygress.outputs.envoy import layout, scopes
 from pygress.outputs.envoy.access_log import access_loggers
 from pygress.outputs.envoy.clusters import cluster_name
 from pygress.outputs.envoy.filters import RBAC, http_filters
@@ -14,7 +14,7 @@ from pygress.outputs.envoy.log_format import noting_filter
 from pygress.outputs.envoy.misdirection import server_header
 from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.sources import config_source
-from pygress.outputs.envoy.statistics import traffic_loggers
+from pygress.outputs.envoy.statistics import error_logger, traffic_loggers
 from pygress.outputs.envoy.tls import AUTHORITY_HEADER, SUBJECT_HEADER
 from pygress.outputs.envoy.wire import cidr, duration, header_value, named, plain_format, wrapped
 from pygress.proto.envoy import Fields, typed
@@ -102,7 +102,7 @@ def _replacing(values: dict[str, str]) -> list[Fields]:
 
 def _own_headers(table: str, profile: Profile, client_authority: str) -> list[Fields]:
     subject = "%DOWNSTREAM_PEER_SUBJECT%" if client_authority else ""
-    scope, authority = scopes.key_format(profile.scoped), plain_format(client_authority)
+    scope, authority = layout.key_format(profile.scoped), plain_format(client_authority)
     values = {scopes.HEADER: scope, AUTHORITY_HEADER: authority, SUBJECT_HEADER: subject}
     return _replacing(
         values if table == INGRESS_TABLE else values | {scopes.TABLE_HEADER: plain_format(table)}
@@ -191,7 +191,8 @@ def _bad_gateway() -> Fields:
 
 def _loggers(gateway: GatewaySettings, profile: Profile) -> list[Fields]:
     written = access_loggers(profile.access_log, gateway.log_format) if _logs(gateway, profile) else []
-    return [*written, *traffic_loggers(gateway.nginx_metrics)]
+    errors = [error_logger()] if profile.derives_errors else []
+    return [*written, *traffic_loggers(gateway.nginx_metrics), *errors]
 
 
 def _logs(gateway: GatewaySettings, profile: Profile) -> bool:

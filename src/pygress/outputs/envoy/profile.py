@@ -28,3 +28,4 @@ class Profile(Struct, frozen=True):
     bind: str = "127.0.0.1"
     access_log: str = "/dev/stdout"  # empty for none
     resumable_certificates: int = RESUMABLE_CERTIFICATES  # with a filter chain; the others are on demand
+    derives_errors: bool = False  # we serve its statistics, and add each backend's count of 5xx

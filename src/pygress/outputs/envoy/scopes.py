@@ -4,6 +4,8 @@ Before routing, a CEL expression writes the table's number to a header. Each bit
 host's characters from one set, which a regex can test and which case and port do not affect. A path that
 needs cleaning adds 64, which leads to the cleaner; that takes the 64 off again.
 
+Two more tables have keys of their own; `layout.py` says when requests are sent there.
+
 All listeners of an Envoy share one set of scopes. So a table other than that of Ingresses adds its name to
 the key, by a second header.
 """
@@ -17,9 +19,12 @@ HEADER = "x-pygress-scope"
 TABLE_HEADER = "x-pygress-table"
 COUNT = 64
 CLEANER_TABLE = "cleaner"
+# Keys above the hashed ones. The table of all hosts has one for before a path is cleaned, and one for after.
+WHOLE, WHOLE_CLEANED, WILDCARDS = range(2 * COUNT, 2 * COUNT + 3)
+METHOD = "[A-Z_-]+"  # any other meets the cleaner, which refuses it: a backend may take `get` for GET
 
 # CEL has its own cap on the size of a regex, and these sets stay under it.
-_BIT_SETS = (
+BIT_SETS = (
     "abcfhjklopqrtvz12356789",
     "acefgjkmnpqstuxyz0456789",
     "abhjkoruvwxyz0129",
@@ -27,11 +32,11 @@ _BIT_SETS = (
     "efijklntuvx0479",
     "bcdgijmnoqtuvxz02489",
 )
-# Any other meets the cleaner, which refuses it as nginx does: a backend may take `get` for GET.
-_USUAL_METHOD = "(request.method == 'GET' || request.method.matches('^[A-Z_-]+$'))"
+_USUAL_METHOD = f"(request.method == 'GET' || request.method.matches('^{METHOD}$'))"
+_TABLES = {None: "all", WHOLE: "small", WHOLE_CLEANED: "small", WILDCARDS: "wildcards"}
 _BITS_OF = {
-    character: sum(1 << bit for bit, members in enumerate(_BIT_SETS) if character in members)
-    for character in "".join(_BIT_SETS)
+    character: sum(1 << bit for bit, members in enumerate(BIT_SETS) if character in members)
+    for character in "".join(BIT_SETS)
 }
 
 
@@ -44,21 +49,21 @@ def scope_of(host: str) -> int:
 
 def table_name(table: str, scope: int | None = None) -> str:
     """Without a scope, the one route table of an Envoy that has none."""
-    return _within(table, "all" if scope is None else f"hosts-{scope}")
+    return _within(table, _TABLES.get(scope, f"hosts-{scope}"))
 
 
 def key_headers(table: str) -> list[str]:
     return [HEADER] if table == INGRESS_TABLE else [HEADER, TABLE_HEADER]
 
 
-def key_format(scoped: bool) -> str:
+def key_expression(scoped: bool) -> str:
     terms = [f"(request.url_path.matches(r'^{paths.CLEAN}$') && {_USUAL_METHOD} ? 0 : {COUNT})"]
-    for bit, members in enumerate(_BIT_SETS if scoped else ()):
+    for bit, members in enumerate(BIT_SETS if scoped else ()):
         both_cases = members + members.upper().translate(str.maketrans("", "", "0123456789"))
         member, others = f"[{both_cases}]", f"[^:{both_cases}]*"
         even = f"^{others}(?:{member}{others}{member}{others})*(?::.*)?$"
         terms.append(f"(request.host.matches('{even}') ? 0 : {1 << bit})")
-    return f"%CEL({' + '.join(terms)})%"
+    return " + ".join(terms)
 
 
 def needs_cleaning() -> Fields:
@@ -66,11 +71,15 @@ def needs_cleaning() -> Fields:
 
 
 def scope_resources(table: str) -> list[Resource]:
-    return [_scope(table, key) for key in range(2 * COUNT)]
+    keys = (*range(COUNT), WHOLE, WHOLE_CLEANED, WILDCARDS)
+    return [
+        *(_scope(table, key, table_name(table, key)) for key in keys),
+        *(_scope(table, key + COUNT, CLEANER_TABLE) for key in keys if key != WHOLE),
+    ]
 
 
-def _scope(table: str, key: int) -> Resource:
-    name, hosts = _within(table, str(key)), table_name(table, key) if key < COUNT else CLEANER_TABLE
+def _scope(table: str, key: int, hosts: str) -> Resource:
+    name = _within(table, str(key))
     parts = [str(key)] if table == INGRESS_TABLE else [str(key), table]
     fields = {
         "name": name,

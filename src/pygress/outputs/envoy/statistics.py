@@ -25,16 +25,31 @@ def traffic_loggers(nginx_metrics: bool) -> list[Fields]:
     return [_logger(histograms), _logger([backend_time]) | {"filter": _backend_finished()}]
 
 
-def _logger(histograms: list[Fields]) -> Fields:
+def error_logger() -> Fields:
+    """Stands in for the router's count of each backend's 5xx, which costs every request 5%."""
+    tags = {
+        "cluster": "%UPSTREAM_CLUSTER%",
+        "attempts": "%UPSTREAM_REQUEST_ATTEMPT_COUNT%",
+        "flags": "%RESPONSE_FLAGS%",
+    }
+    counter = {"stat": _stat(stats.ERRORS, tags), "value_fixed": 1}
+    test = {"comparison": {"op": "GE", "value": {"default_value": 500, "runtime_key": "-"}}}
+    return _logger([], counters=[counter]) | {"filter": {"status_code_filter": test}}
+
+
+def _logger(histograms: list[Fields], **others: list[Fields]) -> Fields:
     # Under one sharing name, all listeners add to the same series, and those outlive a listener's change.
     scope = {"prefix": stats.PREFIX, "sharing_name": stats.PREFIX, "max_histograms": stats.MAX_SERIES}
-    config = {"stats_scope": scope, "histograms": histograms}
+    config = {"stats_scope": scope, "histograms": histograms, **others}
     return named("traffic", typed_struct("envoy.extensions.access_loggers.stats.v3.Config", config))
 
 
 def _histogram(name: str, tags: dict[str, str], value: str) -> Fields:
-    stat = {"name": name, "tags": [{"name": tag, "value_format": text} for tag, text in tags.items()]}
-    return {"stat": stat, "unit": "Milliseconds", "value_format": value}
+    return {"stat": _stat(name, tags), "unit": "Milliseconds", "value_format": value}
+
+
+def _stat(name: str, tags: dict[str, str]) -> Fields:
+    return {"name": name, "tags": [{"name": tag, "value_format": text} for tag, text in tags.items()]}
 
 
 def _backend_finished() -> Fields:

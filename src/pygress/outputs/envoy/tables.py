@@ -58,11 +58,8 @@ def render_host(host: Host, profile: Profile, gateway: Callable[[], GatewaySetti
         configs |= _body_configs(usual)
     if host.hsts:
         configs[filters.HSTS] = _hsts(host.hsts)
-    routes = (
-        []
-        if profile.scoped
-        else [cleaner_route() | {"match": {"prefix": "/", "headers": [scopes.needs_cleaning()]}}]
-    )
+    odd = {"match": {"prefix": "/", "headers": [scopes.needs_cleaning()]}}
+    routes = [] if profile.scoped else [cleaner_route(False) | odd]
     routes += [_NO_TRACE] if host.refuses_trace else []
     if host.only_through:
         routes.append(misdirection.refusal(host.only_through))
@@ -84,17 +81,21 @@ def route_table(table: str, name: str, hosts: Iterable[RenderedHost], forwarding
 
 
 def cleaner_table() -> Resource:
-    host = RenderedHost(_virtual_host("*", [_encoded(routes=[cleaner_route()])], {}, bodies.NO_RULE), ())
-    return route_table(INGRESS_TABLE, scopes.CLEANER_TABLE, [host], Forwarding())
+    return route_table(INGRESS_TABLE, scopes.CLEANER_TABLE, [any_host(cleaner_route(True))], Forwarding())
 
 
-def cleaner_route() -> Fields:
+def any_host(route: Fields) -> RenderedHost:
+    return RenderedHost(_virtual_host("*", [_encoded(routes=[route])], {}, bodies.NO_RULE), ())
+
+
+def cleaner_route(scoped: bool) -> Fields:
     """Lua cleans the path and has it matched again. If it cannot, this route stays, and refuses."""
+    names = (*filters.OPTIONAL, *[filters.DETOUR] * scoped)
     return {
         "name": "-",
         "match": {"prefix": "/"},
         "direct_response": {"status": 400},
-        "typed_per_filter_config": dict.fromkeys(filters.OPTIONAL, filters.switched_on()),
+        "typed_per_filter_config": dict.fromkeys(names, filters.switched_on()),
     }
 
 

@@ -34,7 +34,7 @@ local function clean_request(handle)
   local headers = handle:headers()
   local target = headers:get(":path")
   local scope = tonumber(headers:get(SCOPE_HEADER) or "") or 0
-  if scope >= SCOPES then
+  if scope % (2 * SCOPES) >= SCOPES then
     local path = split_target(target)
     local clean = cleaned(path)
     if clean and not headers:get(":method"):find("[^A-Z_-]") then

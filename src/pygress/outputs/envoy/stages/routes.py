@@ -12,12 +12,14 @@ from pygress.model.matching import EVERYTHING
 from pygress.model.routes import Host, Origin, Route, Shut
 from pygress.model.settings import GatewaySettings
 from pygress.model.text import Sensitive
-from pygress.outputs.envoy import scopes, tables
+from pygress.outputs.envoy import layout, scopes, tables
 from pygress.outputs.envoy.policies import login
 from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.stages.selection import Selection
 from pygress.outputs.xds_output import XdsOutput
 from pygress.xds import Resource
+
+_SCOPES = (*range(scopes.COUNT), scopes.WHOLE, scopes.WILDCARDS)
 
 
 class Shard(NamedTuple):
@@ -34,12 +36,16 @@ class RouteStages:
         output.report(self.hosts)
         self._members = Index(self.hosts, lambda key, host: [(self.shard_of(key), host)])
         self.shards = Index(own.listeners, self._shards_of)
-        output.publish(output.add(Stage(self.shards, self._render_shard)))
         secrets = Index(own.hosts, lambda _, host: login.secrets_of(host.routes).items())
         output.publish(output.add(Stage(secrets, _render_secret)))
         if profile.scoped:
             in_use = Index(own.listeners, lambda _, each: [] if each.relay else [(each.table, True)])
+            self._by_table = Index(self.hosts, lambda key, host: [(key.table, host)])
+            self._guarded = Index(own.hosts, _guarded_name)
+            self._layouts = output.add(Stage(in_use, self._choose_layout))
+            output.publish(output.add(Stage(self._layouts, _render_switch)))
             output.publish_each(output.add(Stage(in_use, _render_scopes)))
+        output.publish(output.add(Stage(self.shards, self._render_shard)))
 
     def shard_of(self, host: HostKey) -> Shard:
         if host.name.startswith("*") or not self._profile.scoped:
@@ -54,7 +60,7 @@ class RouteStages:
 
     def _shards_of(self, _: ListenerKey, listener: Listener) -> Iterator[tuple[Shard, bool]]:
         if not listener.relay:
-            for scope in range(scopes.COUNT) if self._profile.scoped else (None,):
+            for scope in _SCOPES if self._profile.scoped else (None,):
                 yield Shard(listener.table, scope), True
 
     def _render_host(self, _: HostKey, host: Host, reader: Reader) -> tables.RenderedHost:
@@ -66,14 +72,44 @@ class RouteStages:
         shut = Host(host.name, (Route(Origin(None), (EVERYTHING,), Shut("internal error")),))
         return tables.render_host(shut, self._profile, GatewaySettings)._replace(diagnostics=faults)
 
+    def _choose_layout(self, table: str, _: object, reader: Reader) -> layout.Layout:
+        hosts, wildcards = reader.get(self._by_table, table), reader.get(self._members, Shard(table, None))
+        return layout.choose((hosts or {}).values(), (wildcards or {}).values())
+
     def _render_shard(self, shard: Shard, _: object, reader: Reader) -> Resource:
-        members = {
-            **(reader.get(self._members, shard) or {}),
-            **(reader.get(self._members, Shard(shard.table, None)) or {}),
-        }
-        hosts = (members[key] for key in sorted(members))
         forwarding = self._own.settings(reader).forwarding
-        return tables.route_table(shard.table, self.name_of(shard), hosts, forwarding)
+        return tables.route_table(shard.table, self.name_of(shard), self._hosts_in(shard, reader), forwarding)
+
+    def _hosts_in(self, shard: Shard, reader: Reader) -> list[tables.RenderedHost]:
+        if shard.scope is None:
+            return _in_order(reader.get(self._members, shard))
+        chosen, wildcards = reader.get(self._layouts, shard.table), Shard(shard.table, None)
+        assert chosen is not None
+        if shard.scope == scopes.WHOLE:
+            if not chosen.is_small:
+                return [layout.detour_to_shards()]
+            return [*map(layout.testing_paths, _in_order(reader.get(self._by_table, shard.table)))]
+        if shard.scope == scopes.WILDCARDS:
+            guarded = reader.get(self._guarded, shard.table) if chosen.keeps_wildcards_apart else None
+            refusal = [layout.refusing(sorted(key.name for key in guarded))] if guarded else []
+            return _in_order(reader.get(self._members, wildcards)) + refusal
+        own = _in_order(reader.get(self._members, shard))
+        if chosen.keeps_wildcards_apart:
+            return [layout.detour_to_wildcards(), *own]
+        return _in_order(reader.get(self._members, wildcards)) + own
+
+
+def _in_order(hosts: Mapping[HostKey, tables.RenderedHost] | None) -> list[tables.RenderedHost]:
+    return [hosts[key] for key in sorted(hosts)] if hosts else []
+
+
+def _guarded_name(key: HostKey, host: Host) -> Iterator[tuple[str, bool]]:
+    if not key.name.startswith("*") and layout.is_guarded(host):
+        yield key.table, True
+
+
+def _render_switch(table: str, chosen: layout.Layout, _: Reader) -> Resource:
+    return layout.switch_resource(table, chosen)
 
 
 def _render_secret(name: str, users: Mapping[HostKey, Sensitive], _: Reader) -> Resource:
