@@ -26,10 +26,18 @@ DIFFERENT = (
     "only ready endpoints get requests",
     "every balancer uses every endpoint",
     "malformed paths are refused",
+    "TRACE",
+    "EndpointSlices written by hand",
     "underscores are dropped on a gateway that serves other classes too",
     "the peer is appended to X-Forwarded-For",  # for a client on loopback, Envoy appends its own address
 )
-CASES = [case for case in load_cases() if not case.alone and case.title.partition(": ")[2] not in DIFFERENT]
+CASES = [
+    case
+    for case in load_cases()
+    if not case.alone
+    and "bad-host" not in case.written.get("diagnostics", ())  # for which `render` prints nothing
+    and case.title.partition(": ")[2] not in DIFFERENT
+]
 ISTIOS_HEADER = re.compile("server|x-request-id|x-forwarded-port|x-envoy-|x-original-forwarded-|under_score")
 PORTS = {"http": 80, "https": 443}
 
@@ -48,7 +56,7 @@ def service_entries(objects):
             ports.setdefault((metadata["name"], metadata["namespace"]), [])
         elif obj["kind"] == "EndpointSlice":
             owner = metadata["labels"]["kubernetes.io/service-name"], metadata["namespace"]
-            ports.setdefault(owner, []).append(obj["ports"][0]["port"])
+            ports.setdefault(owner, []).extend(port["port"] for port in obj["ports"][:1])
     for (name, namespace), listening in ports.items():
         spec = {
             "hosts": [f"{name}.{namespace}.svc.cluster.local"],
@@ -88,7 +96,7 @@ def lab(tmp_path_factory):
         command += ["--istio-companion-socket", socket, "--default-ssl-certificate", "default/fallback"]
         objects.append(tls_secret("fallback", *lab.authority.issue("fallback", "fallback.test")))
         text = yaml.dump_all(objects, Dumper=yaml.CSafeDumper)
-        printed = subprocess.run(command, input=text, capture_output=True, text=True).stdout
+        printed = subprocess.run(command, input=text, capture_output=True, text=True, check=True).stdout
         manifests = list(yaml.load_all(printed, yaml.CSafeLoader))
         cluster.apply(*(each for each in manifests if each["kind"] == "Secret"))
         for_istiod = [each for each in manifests if each["kind"] != "Secret"]
@@ -106,7 +114,7 @@ def lab(tmp_path_factory):
 def under_istio(exchanges):
     """Leaves out, or adjusts, what docs/istio.md lists as different."""
     for exchange in exchanges:
-        is_normalised = re.search(r"(?i)/\.|%[2-7][0-9a-f]", exchange.target.partition("?")[0])
+        is_normalised = re.search(r'(?i)/\.|%[2-7][0-9a-f]|["<>\\^`{|}]', exchange.target.partition("?")[0])
         if is_normalised and (exchange.stands_for or exchange.outcome in SERVICES):
             continue
         yield replace(
