@@ -10,6 +10,7 @@ import pytest
 
 from pygress import xds
 from pygress.diagnostics import Code
+from pygress.frontends.ingress import stages
 from pygress.outputs.envoy.profile import Profile, Transport
 from tests.support.manifests.generated import Generator, build
 
@@ -33,7 +34,9 @@ def history(seed, rounds):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_warm_output_equals_a_cold_build(seed):
+def test_warm_output_equals_a_cold_build(seed, monkeypatch):
+    if seed % 2:  # every host remembers its paths' routes, as a busy one does
+        monkeypatch.setattr(stages, "MANY_INGRESSES", 0)
     for objects, engine, output in history(seed, 12):
         cold_engine, cold_output = build(reversed(objects.values()), PROFILES[seed % len(PROFILES)])
         assert engine.diagnostics() == cold_engine.diagnostics()

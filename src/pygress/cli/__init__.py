@@ -1,5 +1,6 @@
 """The `pygress` command. Each subcommand is the `command` of a module here, imported only when chosen."""
 
+import gc
 import importlib
 
 import click
@@ -19,6 +20,7 @@ COMMANDS = {
     "webhook": "Serve the sidecar injector as an admission webhook.",
     "agent": "Run the sidecar inside a pod.",
 }
+_ALLOCATIONS_PER_COLLECTION = 50_000  # at Python's 700, collecting is a tenth of the time of importing
 
 
 class LazyGroup(click.Group):
@@ -28,6 +30,7 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
+        gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
         module = cmd_name.replace("-", "_")
         command: click.Command = importlib.import_module(f"{__name__}.{module}").command
         return command

@@ -7,6 +7,7 @@ import click
 from pygress.app.settings import EnvoySettings, Settings
 from pygress.cli import flags
 from pygress.cli.option import option
+from pygress.supervisor import capacity
 
 _DEFAULTS = EnvoySettings()
 
@@ -14,7 +15,12 @@ _DEFAULTS = EnvoySettings()
 @click.command("run")
 @option("--envoy", type=click.Path(path_type=Path), help="The Envoy program, in place of the embedded one.")
 @option(
-    "--concurrency", type=click.IntRange(1, 1024), metavar="N", help="Envoy's workers. By default: one a CPU."
+    "--concurrency",
+    type=click.IntRange(1, 1024),
+    default=capacity.workers,
+    show_default=False,
+    metavar="N",
+    help=f"Envoy's workers. By default: one a CPU, and at most {capacity.MOST_WORKERS}.",
 )
 @option(
     "--envoy-log-level",

@@ -4,8 +4,10 @@ A stage reads other tables through a `Reader`, which records each read, misses i
 value marks exactly its readers dirty, and a result equal to the last one stops the work there.
 """
 
-from collections.abc import Callable, Hashable, Iterator
-from typing import Any, Generic, Protocol, TypeVar
+from collections.abc import Callable, Generator, Hashable, Iterator
+from itertools import chain
+from types import GeneratorType
+from typing import Any, Generic, Protocol, TypeVar, cast
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
@@ -13,6 +15,9 @@ W = TypeVar("W")
 
 _Read = tuple["Table[Any, Any]", Any]
 _Dependent = tuple["Stage[Any, Any]", Any]
+_Parts = dict[Hashable, tuple[object, Any, set[_Read]]]  # the inputs, result and reads of each
+Stepwise = Generator[None, None, V]
+"""A long computation, which yields so that the caller can share its thread, and returns its value."""
 
 
 class Table(Generic[K, V]):
@@ -57,6 +62,8 @@ class Table(Generic[K, V]):
 
     def _add_reader(self, key: K, dependent: _Dependent) -> None:
         readers = self._readers.setdefault(key, dependent)
+        if readers is dependent:
+            return
         if isinstance(readers, set):
             readers.add(dependent)
         elif readers != dependent:
@@ -74,6 +81,9 @@ class Table(Generic[K, V]):
 class Reader(Protocol):
     def get(self, table: Table[K, V], key: K) -> V | None: ...
 
+    def part(self, name: Hashable, inputs: object, compute: Callable[[], V]) -> V:
+        """A part of a large value. It is kept until its inputs differ, or anything read changes."""
+
 
 class Untracked:
     """Reads for a one-off question, which nothing will refresh."""
@@ -81,16 +91,35 @@ class Untracked:
     def get(self, table: Table[K, V], key: K) -> V | None:
         return table.values.get(key)
 
+    def part(self, name: Hashable, inputs: object, compute: Callable[[], V]) -> V:
+        return compute()
+
 
 class _Recorder:
-    __slots__ = ("reads",)
+    __slots__ = ("_earlier", "parts", "reads")
 
-    def __init__(self) -> None:
+    def __init__(self, earlier: _Parts | None) -> None:
         self.reads: set[_Read] = set()
+        self.parts: _Parts = {}
+        self._earlier = earlier
 
     def get(self, table: Table[K, V], key: K) -> V | None:
         self.reads.add((table, key))
         return table.values.get(key)
+
+    def part(self, name: Hashable, inputs: object, compute: Callable[[], V]) -> V:
+        part = self._earlier.get(name) if self._earlier else None
+        if part is None or part[0] != inputs:
+            others, self.reads = self.reads, set()
+            try:
+                part = inputs, compute(), self.reads
+            finally:
+                others |= self.reads
+                self.reads = others
+        else:
+            self.reads |= part[2]
+        self.parts[name] = part
+        return cast(V, part[1])
 
 
 class Stage(Table[K, V]):
@@ -102,15 +131,16 @@ class Stage(Table[K, V]):
     def __init__(
         self,
         over: Table[K, W],
-        compute: Callable[[K, W, Reader], V | None],
+        compute: Callable[[K, W, Reader], V | Stepwise[V] | None],
         recover: Callable[[K, W, Exception, Reader], V | None] | None = None,
     ) -> None:
         super().__init__()
         self._over: Table[K, Any] = over
-        self._compute: Callable[[K, Any, Reader], V | None] = compute
+        self._compute: Callable[[K, Any, Reader], Any] = compute
         self._recover: Callable[[K, Any, Exception, Reader], V | None] | None = recover
-        self._reads: dict[K, tuple[_Read, ...]] = {}
-        self._dirty: set[K] = set()
+        self._reads: dict[K, tuple[Any, ...]] = {}  # tables and keys in turn, which is smaller than pairs
+        self._parts: dict[K, _Parts] = {}
+        self._dirty: dict[K, None] = {}
         self.upstream[over] = None
         over.watch(self._source_changed)
 
@@ -125,41 +155,54 @@ class Stage(Table[K, V]):
         self._dirty.clear()
 
     def invalidate(self, key: K) -> None:
-        self._dirty.add(key)
+        self._dirty[key] = None
+        self._parts.pop(key, None)
 
     def refresh(self) -> Iterator[None]:
         """Recompute the dirty keys, yielding after each so that the caller can share its thread."""
         while self._dirty:
-            self._refresh_key(self._dirty.pop())
+            key, _ = self._dirty.popitem()
+            recorder = _Recorder(self._parts.pop(key, None))
+            source = self._over.values.get(key)
+            try:
+                value = None if source is None else self._compute(key, source, recorder)
+                if type(value) is GeneratorType:
+                    value = yield from value
+            except Exception as error:
+                if self._recover is None:
+                    raise
+                value = self._recover(key, source, error, recorder)
+            finally:
+                self._track(key, recorder.reads)
+            if recorder.parts:
+                self._parts[key] = recorder.parts
+            self.put(key, value)
             yield
-        self._dirty.clear()  # a drained set keeps its size, and `pop` would scan it
+        self._dirty.clear()  # a drained dict keeps its size
 
     def _source_changed(self, key: K, _old: object, _new: object) -> None:
-        self._dirty.add(key)
-
-    def _refresh_key(self, key: K) -> None:
-        recorder = _Recorder()
-        source = self._over.values.get(key)
-        try:
-            value = None if source is None else self._compute(key, source, recorder)
-        except Exception as error:
-            if self._recover is None:
-                raise
-            value = self._recover(key, source, error, recorder)
-        finally:
-            self._track(key, recorder.reads)
-        self.put(key, value)
+        self._dirty[key] = None
 
     def _track(self, key: K, reads: set[_Read]) -> None:
-        dependent = (self, key)
-        previous = set(self._reads.pop(key, ()))
-        for table, read_key in previous - reads:
-            table._drop_reader(read_key, dependent)
-        for table, read_key in reads - previous:
+        dependent, added = (self, key), reads
+        if flat := self._reads.pop(key, None):
+            previous = set(zip(flat[::2], flat[1::2], strict=True))
+            for table, read_key in previous - reads:
+                table._drop_reader(read_key, dependent)
+            added = reads - previous
+        for table, read_key in added:
             table._add_reader(read_key, dependent)
             self.upstream[table] = None
         if reads:
-            self._reads[key] = tuple(reads)
+            self._reads[key] = tuple(chain.from_iterable(reads))
+
+
+def finished(steps: Stepwise[V]) -> V:
+    while True:
+        try:
+            next(steps)
+        except StopIteration as end:
+            return cast(V, end.value)
 
 
 def singleton() -> Table[None, bool]:

@@ -77,7 +77,7 @@ class Index(_View[G, Mapping[K, W]]):
         before = {} if old is None else dict(entries(key, old))
         after = {} if new is None else dict(entries(key, new))
         groups: dict[G, Any] = self.values
-        for group in before.keys() - after.keys():
+        for group in before.keys() - after.keys() if before else ():
             members = groups[group]
             del members[key]
             if not members:
@@ -85,9 +85,11 @@ class Index(_View[G, Mapping[K, W]]):
             self._announce(group, members, members or None)
         for group, item in after.items():
             if group not in before or before[group] != item:
-                existing = groups.get(group)
-                groups.setdefault(group, {})[key] = item
-                self._announce(group, existing, groups[group])
+                if (existing := groups.get(group)) is None:
+                    members = groups[group] = {key: item}
+                else:
+                    (members := existing)[key] = item
+                self._announce(group, existing, members)
 
 
 class Merge(_View[K, V]):
@@ -124,6 +126,9 @@ class Merge(_View[K, V]):
                 self._replace(key, rank, previous, None)
 
     def _replace(self, key: K, rank: int, old: V | None, new: V | None) -> None:
+        if not (rank or key in self.values or key in self._amendments):  # the first offer
+            self.put(key, new)
+            return
         if (offers := self._offers.pop(key, None)) is None:
             offers = [(0, self.values[key])] if key in self.values else []
         if old is not None:

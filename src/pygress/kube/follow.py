@@ -58,13 +58,20 @@ class Observer(Protocol):
 
 async def pages(client: KubeClient, collection: Collection, size: int) -> AsyncIterator[Page]:
     """One consistent snapshot. Version "0" would be cheaper, but it can go back in time, and is not paged."""
-    token = ""
-    while True:
+
+    def fetch(token: str) -> asyncio.Task[bytes]:
         query = collection.query(limit=size, **{"continue": token})
-        page = decode(await client.get(collection.path, query), Page)
+        return asyncio.create_task(client.get(collection.path, query))
+
+    coming = fetch("")
+    try:
+        while (page := decode(await coming, Page)).metadata.next_page:
+            coming = fetch(page.metadata.next_page)  # the server prepares it while this one is read
+            yield page
         yield page
-        if not (token := page.metadata.next_page):
-            return
+    finally:
+        if not coming.cancel() and not coming.cancelled():
+            coming.exception()  # or asyncio would log that nobody asked
 
 
 class Follower:

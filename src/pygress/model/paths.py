@@ -4,6 +4,7 @@ It is percent-decoded, with dot segments resolved and repeated slashes merged. T
 in a rewritten path are then escaped again, in upper case.
 """
 
+import re
 from urllib.parse import quote, unquote_to_bytes
 
 from pygress.model.text import Source, Variable
@@ -14,6 +15,8 @@ ESCAPED_PUNCTUATION = '"<>\\^`{|}'
 UNESCAPED = "".join(chr(code) for code in range(0x21, 0x7F) if chr(code) not in f"%?#{ESCAPED_PUNCTUATION}")
 # RE2 for a path that is its own cleaned form. Asking for clean, not for dirty, also catches invalid UTF-8.
 CLEAN = r"(?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?"
+_PLAIN = re.compile(r"[\w/.-]*", re.ASCII)
+_PLAINLY_CLEAN = re.compile(r"(?:/[\w-][\w.-]*)*/?", re.ASCII)
 
 
 def escaped(text: str | bytes) -> str:
@@ -34,11 +37,13 @@ def with_plain_punctuation(text: str) -> str:
 
 def rule_path(text: str) -> str:
     """A rule's path as it appears in cleaned requests."""
-    return escaped(unquote_to_bytes(text))
+    return text if _PLAIN.fullmatch(text) else escaped(unquote_to_bytes(text))
 
 
 def cleaned(path: str) -> str | None:
     """None for a path that is refused with 400."""
+    if path and _PLAINLY_CLEAN.fullmatch(path):
+        return path
     if not path.startswith("/") or any(not _is_hex_pair(rest[:2]) for rest in path.split("%")[1:]):
         return None
     decoded = unquote_to_bytes(path)

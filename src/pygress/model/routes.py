@@ -100,7 +100,7 @@ class Origin(Struct, frozen=True):
     facts: RouteFacts | None = None  # only while a log format or nginx's metrics need them
 
 
-class Route(Struct, frozen=True):
+class Route(Struct, frozen=True, cache_hash=True):
     """Takes a request that fits any of its matches. It holds at most one policy of each type."""
 
     origin: Origin
@@ -110,7 +110,10 @@ class Route(Struct, frozen=True):
     acme_regex: bool = False  # its path is a regex that was written for ACME's challenges alone
 
     def policy(self, kind: type[P]) -> P | None:
-        return next((policy for policy in self.policies if isinstance(policy, kind)), None)
+        for policy in self.policies:  # a fifth of the time of `next`, on every route's path
+            if isinstance(policy, kind):
+                return policy
+        return None
 
     def with_policy(self, policy: Policy) -> "Route":
         others = (other for other in self.policies if type(other) is not type(policy))

@@ -8,9 +8,10 @@ from itertools import groupby
 
 from msgspec import Struct, structs
 
-from pygress.diagnostics import Code, Diagnostic, Effect, Field, quoted
+from pygress.diagnostics import Code, Diagnostic, Effect, Field, Ref, quoted
 from pygress.frontends.annotations import kinds
 from pygress.frontends.ingress.ingress import ParsedIngress
+from pygress.frontends.ingress.recall import Recall, afresh
 from pygress.frontends.resolve import patterns
 from pygress.frontends.resolve.dialects import NGINX, Dialect
 from pygress.model import regex
@@ -38,6 +39,10 @@ class Entry(Struct, frozen=True):
         if not (self.exact or self.ingress.dialect.redirects_bare_path):
             path = path.rstrip("/") or "/"
         return path, self.exact, self.ingress.behaviour.matching.conditions
+
+    @property
+    def place(self) -> tuple[Ref, Field, str]:
+        return self.ingress.source.ref, self.field, self.path
 
     def finding(self, code: Code, message: str, effect: Effect, member: str = "path") -> Diagnostic:
         return Diagnostic(code, self.ingress.ref, (*self.field, member), message, effect)
@@ -113,7 +118,11 @@ def wants_regex(ingress: ParsedIngress, path: str) -> bool:
 
 
 def in_match_order(
-    entries: list[Entry], dialect: Dialect, owner: Tenant | None, diagnostics: list[Diagnostic]
+    entries: list[Entry],
+    dialect: Dialect,
+    owner: Tenant | None,
+    diagnostics: list[Diagnostic],
+    recall: Recall = afresh,
 ) -> list[PathRule]:
     """Where a regex spreads, the owner's reaches all the host's paths, and a guest's only its tenant's."""
     causes: dict[Tenant | None, Entry] = {}
@@ -127,7 +136,10 @@ def in_match_order(
     def length(entry: Entry) -> int:
         return len(entry.path if cause_of(entry) else entry.key[0])
 
-    path_rules = [_path_rule(entry, cause_of(entry) is not None, diagnostics) for entry in entries]
+    path_rules = [
+        recall(_path_rule, entry.place, (entry, bool(causes and cause_of(entry))), diagnostics)
+        for entry in entries
+    ]
     if causes:
         path_rules.sort(key=lambda item: item.entry.path if cause_of(item.entry) else "", reverse=True)
         path_rules.sort(key=lambda item: (-length(item.entry), not item.entry.exact, _narrowness(item)))
@@ -137,7 +149,7 @@ def in_match_order(
     return path_rules
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=8192)
 def _as_requested(path: str) -> str:
     return cleaned(rule_path(path)) or rule_path(path)
 

@@ -1,11 +1,11 @@
 """The second stage: all the Ingresses that name one host, merged."""
 
-import dataclasses
 from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct, structs
 
 from pygress.diagnostics import Code, Diagnostic, Effect, Ref, quoted
+from pygress.engine.memo import Stepwise
 from pygress.frontends.annotations.behaviour import Behaviour
 from pygress.frontends.annotations.configmap.defaults import ACME_PATH, Defaults
 from pygress.frontends.annotations.families.client_certificates import ClientCertificates
@@ -31,6 +31,7 @@ from pygress.frontends.ingress.ingress import ParsedIngress
 from pygress.frontends.ingress.ownership import confine_guests, demands, of_owner, without_guests
 from pygress.frontends.ingress.passthrough import passthrough_of
 from pygress.frontends.ingress.path_routes import path_routes
+from pygress.frontends.ingress.recall import Recall, afresh
 from pygress.frontends.ingress.rewriting import with_headers
 from pygress.frontends.ingress.seniority import with_elders_first
 from pygress.frontends.ingress.server_snippets import settle_snippets, with_server_snippets
@@ -44,6 +45,8 @@ from pygress.model.routes import ANY_HOST, Origin, Redirect, Route, Shut
 from pygress.model.tls import ServerTls, TlsParameters
 from pygress.objects.core import Secret
 from pygress.objects.tenants import Tenant
+
+_PATHS_PER_STEP = 50
 
 
 class MergedHost(Struct, frozen=True):
@@ -72,7 +75,8 @@ def merge_host(
     defaults: Defaults,
     lookup: Lookup,
     has_wildcard_tls: Callable[[Tenant], bool] = lambda _: False,
-) -> MergedHost:
+    recall: Recall = afresh,
+) -> Stepwise[MergedHost]:
     """`plain` is the behaviour of an Ingress without annotations, for routes that no Ingress owns."""
     ingresses = by_age(claims)
     primaries = [ingress for ingress in ingresses if not ingress.behaviour.canary]
@@ -89,16 +93,21 @@ def merge_host(
     diagnostics += _mixed_dialects(primaries, context)
     clients, primaries = _client_certificates(confine_guests(primaries, context), context)
     primaries = settle_snippets(primaries, context)
+    yield
     claimed = (entry for own in primaries for entry in entries_of(own, host, diagnostics))
     entries = [with_open_solver(entry, plain) for entry in settle_conflicts(claimed, host, diagnostics)]
     entries = with_shared_affinity(entries)
+    yield
     canaries = _canaries(ingresses, entries, context)
     if not primaries and host != ANY_HOST:
         return MergedHost(dialect, (), (), tuple(diagnostics), claimed=False)
     tenants = list(dict.fromkeys(ingress.tenant for ingress in primaries))
-    path_rules = with_elders_first(in_match_order(entries, dialect, owner, diagnostics), tenants, diagnostics)
+    path_rules = with_elders_first(
+        in_match_order(entries, dialect, owner, diagnostics, recall), tenants, diagnostics
+    )
+    yield
     routes = [*implicit.host_wide_routes(primaries, context), *implicit.bare_path_redirects(path_rules)]
-    routes += _routes(path_rules, canaries, context)
+    routes += yield from _routes(path_rules, canaries, context, recall)
     last_resort = (
         []
         if any(map(implicit.takes_everything, path_rules))
@@ -110,7 +119,8 @@ def merge_host(
     wanted = wanted_certificates(of_owner(primaries), context)
     if reason := _host_shut_reason(primaries, context):
         own = [entry for entry in entries if entry.ingress.tenant == owner and is_challenge(entry)]
-        routes = [*_routes(in_match_order(own, dialect, owner, []), {}, context), _shut(reason, diagnostics)]
+        routes = yield from _routes(in_match_order(own, dialect, owner, []), {}, context, afresh)
+        routes.append(_shut(reason, diagnostics))
         last_resort, clients, passthrough = [], None, None
     oldest_aliases = oldest_setting(primaries, lambda behaviour: behaviour.names.aliases, "aliases", context)
     return MergedHost(
@@ -146,14 +156,30 @@ def _shut(reason: str, diagnostics: Iterable[Diagnostic]) -> Route:
 
 
 def _routes(
-    path_rules: list[PathRule], canaries: dict[object, list[Entry]], context: HostContext
-) -> Iterator[Route]:
+    path_rules: list[PathRule], canaries: dict[object, list[Entry]], context: HostContext, recall: Recall
+) -> Stepwise[list[Route]]:
     """A guest's `tls` redirects only its own paths to HTTPS."""
-    with_tls = dataclasses.replace(context, has_tls=True)
+
+    def routes_of(
+        rule: PathRule, own: list[Entry], has_tls: bool, dialect: Dialect, diagnostics: list[Diagnostic]
+    ) -> list[Route]:
+        return path_routes(
+            rule,
+            own,
+            HostContext(context.host, dialect, has_tls, context.defaults, context.lookup, diagnostics),
+        )
+
     asking = {rule.entry.ingress.tenant for rule in path_rules if rule.entry.ingress.source.tls}
-    for rule in path_rules:
-        own_context = with_tls if rule.entry.ingress.tenant in asking else context
-        yield from path_routes(rule, canaries.get(rule.entry.key, []), own_context)
+    routes: list[Route] = []
+    for count, rule in enumerate(path_rules, 1):
+        has_tls = context.has_tls or (bool(asking) and rule.entry.ingress.tenant in asking)
+        own = canaries.get(rule.entry.key, []) if canaries else []
+        routes += recall(
+            routes_of, rule.entry.place, (rule, own, has_tls, context.dialect), context.diagnostics
+        )
+        if count % _PATHS_PER_STEP == 0:
+            yield
+    return routes
 
 
 def checked(routes: Iterable[Route], clients: ClientCertificates | None) -> tuple[Route, ...]:
@@ -189,6 +215,8 @@ def _canaries(
     ingresses: list[ParsedIngress], primaries: list[Entry], context: HostContext
 ) -> dict[object, list[Entry]]:
     paired: dict[object, list[Entry]] = {}
+    if not any(ingress.behaviour.canary for ingress in ingresses):
+        return paired
     holders = {entry.key: entry.ingress for entry in primaries}
     for ingress in ingresses:
         for entry in (

@@ -5,7 +5,7 @@ from typing import Any
 
 from pygress.diagnostics import Diagnostic, Effect, Ref
 from pygress.engine.faults import fault
-from pygress.engine.memo import Reader, Stage, Untracked, singleton
+from pygress.engine.memo import Reader, Stage, Stepwise, Untracked, finished, singleton
 from pygress.engine.model import Model
 from pygress.engine.stages import StageGroup, in_order
 from pygress.engine.views import Index, Subset
@@ -13,6 +13,7 @@ from pygress.frontends.ingress.handshakes import needs_own_handshake, wide_hands
 from pygress.frontends.ingress.host import BuiltHost, Claim, build_host, names_of
 from pygress.frontends.ingress.ingress import ParsedIngress, dialect_of, failed_ingress, parse_ingress
 from pygress.frontends.ingress.merging import MergedHost, merge_host, shut_host
+from pygress.frontends.ingress.recall import afresh, recalling
 from pygress.frontends.ingress.shared_services import Spread
 from pygress.frontends.policies.defaults import DefaultsStage
 from pygress.frontends.resolve.dialects import NGINX
@@ -22,6 +23,8 @@ from pygress.model.routes import ANY_HOST, Host
 from pygress.model.tls import ServerTls
 from pygress.objects.ingress import Ingress
 from pygress.objects.tenants import Tenant
+
+MANY_INGRESSES = 50  # of one host, from which remembering each path's routes is worth the memory
 
 _Claims = Mapping[Ref | None, ParsedIngress | None]
 
@@ -36,7 +39,9 @@ class IngressFrontEnd(StageGroup):
         )
         self._claims.include(singleton(), lambda _, __: [(ANY_HOST, None)])  # it exists with no Ingress too
         self._wildcards = Index(parsed, lambda _, ingress: _wildcards_with_tls(ingress))
-        self._sites = self.add(Stage(self._claims, self._build_merged_host, self._site_failed))
+        self._sites: Stage[str, MergedHost] = self.add(
+            Stage(self._claims, self._build_merged_host, self._site_failed)
+        )
         wide_names = Subset(self._sites, lambda name: name.startswith("*"))
         self._handshakes = self.add(
             Stage(wide_names, lambda _, merged, __: wide_handshake(merged, resolver.options))
@@ -60,7 +65,7 @@ class IngressFrontEnd(StageGroup):
         diagnostics = list(parsed.diagnostics)
         for host in parsed.hosts():
             claims = {**self._claims.values.get(host, {}), ingress.ref: parsed}
-            diagnostics += self._build_merged_host(host, claims, reader).diagnostics
+            diagnostics += finished(self._build_merged_host(host, claims, reader)).diagnostics
         return in_order(diagnostic for diagnostic in diagnostics if diagnostic.ref == ingress.ref)
 
     def _parse(self, _: Ref, ingress: Ingress, reader: Reader) -> ParsedIngress | None:
@@ -74,7 +79,7 @@ class IngressFrontEnd(StageGroup):
         plain = self._defaults.current(reader).plain[NGINX.name]
         return failed_ingress(ingress, NGINX, plain, fault(ref, "reading it", error, Effect.ROUTE_DENIED))
 
-    def _build_merged_host(self, name: str, claims: _Claims, reader: Reader) -> MergedHost:
+    def _build_merged_host(self, name: str, claims: _Claims, reader: Reader) -> Stepwise[MergedHost]:
         defaults, plain, _ = self._defaults.current(reader)
         ingresses = filter(None, claims.values())
         return merge_host(
@@ -84,6 +89,7 @@ class IngressFrontEnd(StageGroup):
             defaults,
             self._resolver.lookup(reader),
             lambda tenant: bool(reader.get(self._wildcards, (tenant, name.partition(".")[2]))),
+            recalling(reader) if len(claims) > MANY_INGRESSES else afresh,
         )
 
     def _site_failed(self, name: str, claims: _Claims, error: Exception, _: Reader) -> MergedHost:
