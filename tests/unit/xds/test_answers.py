@@ -193,3 +193,12 @@ def test_a_client_that_never_answers_still_gets_changes_and_costs_bounded_memory
         bench.wait(TIMEOUT)
         assert peer.read() == [(SECRET, "a")]
     assert len(peer.stream.watches[SECRET].ledger.flights) <= 32
+
+
+def test_sotw_the_changes_of_one_publication_stand_close_together():
+    first, second = "example.test/First", "example.test/Second"
+    bench = Bench(*(resource(kind, name) for kind in (first, second) for name in "abc"))
+    peer = bench.sotw().send(first).send(second)
+    peer.accept()
+    bench.cache.update([resource(first, "b", "2"), resource(second, "b", "2")])
+    assert ["".join(r.name for r in each.resources) for each in peer.responses()] == ["acb", "bac"]

@@ -60,7 +60,7 @@ _MEASURED_OR_STREAMED: list[_HeaderTest] = [
 ]
 _NOT_IDEMPOTENT: list[_HeaderTest] = [(":method", {"exact": method}) for method in NON_IDEMPOTENT_METHODS]
 _BUFFER = {"@type": http_type("buffer.v3.Buffer"), "max_request_bytes": bodies.DEFAULT_LIMIT}
-_MUTATION = {"@type": http_type("header_mutation.v3.HeaderMutation")}
+_MUTATION: Json = {"@type": http_type("header_mutation.v3.HeaderMutation")}
 _ODD_PATH_RULE = {
     "header": ":path",
     "on_header_present": {"metadata_namespace": NAMESPACE, "key": "odd", "value": "true"},
@@ -83,7 +83,7 @@ class Scripts(IntEnum):
 def http_filters() -> list[Json]:
     """The Envoy renderer's, but for those that Istio's build of Envoy lacks, and with a few of our own."""
     borrowed = {each.name: each.listed(Profile()) for each in filters.ROUTE_FILTERS}
-    own = {
+    own: dict[str, Json] = {
         ODD_PATHS: {
             "typed_config": {
                 "@type": http_type("header_to_metadata.v3.Config"),

@@ -46,7 +46,9 @@ class Stream:
             raise self.client.refusal
         while watch := next(filter(self.client.may_send, self.watches.values()), None):
             if response := self.client.next_response(watch):
-                return response
+                # istiod acts on each resource as it reads on, and pushes twice if a change has a gap in it.
+                is_followed = response.repeated and any(map(self.client.may_send, self.watches.values()))
+                return response.with_changes_last() if is_followed else response
         return None
 
     def close(self) -> None:

@@ -1,7 +1,7 @@
 """Plain values that pass between the protocol, the transports and the caller."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any
 
@@ -102,6 +102,11 @@ class Response:
     version: str = ""
     nonce: str = ""
     with_ttl: bool = True
+    repeated: int = 0  # how many resources, at the end, the client has already
+
+    def with_changes_last(self) -> "Response":
+        changed = len(self.resources) - self.repeated
+        return replace(self, resources=self.resources[changed:] + self.resources[:changed], repeated=0)
 
 
 @dataclass(slots=True)

@@ -141,11 +141,12 @@ class SotwWatch(Watch):
         self._offer(self._placeholders)
 
     def _compose(self, resources: list[Resource], gone: list[str], held: Held) -> Response | None:
+        repeated = 0
         if self.sends_everything:
             if not (resources or gone or self._owes_answer):
                 return None
-            # What changed comes first: istiod acts on each as it reads on, and then has them all together.
-            resources = [*resources, *(r for r in self.selection() if r.name not in held)]
+            unchanged = [resource for resource in self.selection() if resource.name not in held]
+            resources, repeated = resources + unchanged, len(unchanged)
         else:
             self.ledger.clear(gone)
             missing, self._placeholders = set(gone).intersection(self._placeholders), []
@@ -156,7 +157,9 @@ class SotwWatch(Watch):
                 return None
         node = self._context.node
         with_ttl = node.is_envoy or _TTL_FEATURES.issubset(node.client_features)
-        return Response(self.type_url, resources, version=self.view.version(), with_ttl=with_ttl)
+        return Response(
+            self.type_url, resources, version=self.view.version(), with_ttl=with_ttl, repeated=repeated
+        )
 
 
 class PollWatch(SotwWatch):
