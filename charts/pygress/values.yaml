@@ -202,6 +202,9 @@ gatewayAPI:
     type: LoadBalancer
     externalTrafficPolicy: Local
 
+# Other clusters, each with a `name` and the `secretName` of a Secret that has the key `kubeconfig`. With
+# `domains`, its Ingresses for those hosts are served too.
+remoteClusters: []
 # Automatic certificates for the hosts that opt in. An address switches them on, and accepts the authority's terms.
 acme:
   email: ""

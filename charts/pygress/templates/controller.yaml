@@ -75,6 +75,12 @@
             {{- with .Values.defaultBackendService }}
             - --default-backend-service={{ . }}
             {{- end }}
+            {{- range .Values.remoteClusters }}
+            - --remote-cluster={{ .name }}=/run/clusters/{{ .name }}/kubeconfig
+            {{- if .domains }}
+            - {{ printf "--remote-ingresses=%s=%s" .name (join "," .domains) | quote }}
+            {{- end }}
+            {{- end }}
             {{- with (.Values.acme).email }}
             - {{ printf "--acme-email=%s" . | quote }}
             {{- end }}
@@ -130,6 +136,9 @@
             {{- if $provisions }}
             - {name: proxy-template, mountPath: /run/proxy, readOnly: true}
             {{- end }}
+            {{- range .Values.remoteClusters }}
+            - {name: cluster-{{ .name }}, mountPath: /run/clusters/{{ .name }}, readOnly: true}
+            {{- end }}
             {{- include "pygress.items" $values.extraVolumeMounts | indent 12 }}
         {{- include "pygress.items" $values.extraContainers | indent 8 }}
       volumes:
@@ -146,6 +155,11 @@
         {{- if $provisions }}
         - name: proxy-template
           configMap: {name: {{ $name }}-proxy}
+        {{- end }}
+        {{- range .Values.remoteClusters }}
+        - name: cluster-{{ .name }}
+          # A missing one must not keep the controller from starting.
+          secret: {secretName: {{ quote .secretName }}, optional: true}
         {{- end }}
         {{- include "pygress.items" $values.extraVolumes | indent 8 }}
 {{ include "pygress.disruptionBudget" $pod }}

@@ -22,12 +22,25 @@ from pygress.operator.status.addresses import PublishedService, StatusWriter
 from pygress.operator.status.events import EventWriter
 from pygress.operator.status.policies import PolicyStatusWriter
 from pygress.sources.kubernetes import KubernetesSource, WatchScope
+from pygress.sources.kubernetes.remote import RemoteSource
 from pygress.sources.store import Store
 
 if TYPE_CHECKING:
     from pygress.app.acme import AutomaticCertificates
 
 Duty = Callable[[], Coroutine[Any, Any, None]]  # of the holder of the Lease
+
+
+def follow_remote_clusters(
+    settings: Settings, store: Store, tasks: asyncio.TaskGroup
+) -> list[asyncio.Task[None]]:
+    """Returns what to wait for before the first round."""
+    wishes = settings.cluster
+    scope = WatchScope("", wishes.watch_namespaces, wishes.watch_namespace_selector, wishes.ingress_selector)
+    sources = [RemoteSource(store, each, scope) for each in settings.options.remote_clusters]
+    for source in sources:
+        tasks.create_task(source.run())
+    return [tasks.create_task(source.first_try()) for source in sources]
 
 
 async def read_once(settings: Settings, store: Store) -> None:

@@ -119,16 +119,26 @@ class ControlPlane:
 
         return Cluster(self.settings, self.store, self.engine, self.rounds, self.feeds, acme)
 
+    def _follow_remote_clusters(self, tasks: asyncio.TaskGroup) -> list[asyncio.Task[None]]:
+        if not self.settings.options.remote_clusters:
+            return []
+        from pygress.app.cluster import follow_remote_clusters
+
+        return follow_remote_clusters(self.settings, self.store, tasks)
+
     async def _sync_sources(self, tasks: asyncio.TaskGroup, cluster: "Cluster | None") -> None:
         registries = Registries(self.store, self.settings.options.controller_namespace)
         modules = WasmModules(self.store, self.settings.options.controller_namespace)
         followers = [registries, modules, *discoveries(self.store, self.engine.may_use_loopback)]
         for follower in followers:
             tasks.create_task(follower.run())
+        remote = self._follow_remote_clusters(tasks)
         if cluster:
             self._waiting_for = "the Kubernetes API"
             tasks.create_task(cluster.run())
             await cluster.synced.wait()
+        self._waiting_for = "the remote clusters"
+        await asyncio.gather(*remote)
         self._waiting_for = "the service registries, the plugins' modules and the OpenID providers"
         await asyncio.gather(*(follower.wait_synced() for follower in followers))
         self._waiting_for = "the first build"

@@ -57,7 +57,10 @@ def load(settings: Settings) -> Snapshot:
 
 def translation_of(settings: Settings, store: Store) -> Translation:
     """Beside a cluster, only files may lead to loopback: tenants write the rest, registries' entries too."""
-    if not settings.kubernetes or settings.cluster.allow_loopback_backends:
+    if (
+        not (settings.kubernetes or settings.options.remote_clusters)
+        or settings.cluster.allow_loopback_backends
+    ):
         return Translation(settings.options, settings.listeners)
     return Translation(settings.options, settings.listeners, lambda ref: store.source_of(ref) == FILES)
 

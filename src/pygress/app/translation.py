@@ -13,6 +13,7 @@ from pygress.frontends.policies.defaults import DefaultsStage
 from pygress.frontends.policies.stages import PolicyStages
 from pygress.frontends.resolve.acme import AcmeStages
 from pygress.frontends.resolve.options import Options
+from pygress.frontends.resolve.remote_hosts import UnreadCluster
 from pygress.frontends.resolve.stages import Resolver
 from pygress.model.gateway import DEFAULT_LISTENERS, WebListeners
 from pygress.objects import Object
@@ -36,6 +37,9 @@ class Translation(Engine):
         self.attach(resolver, self.policies, PluginStages(resolver, self.model), defaults)
         self.attach(IngressGateway(resolver, self.model), self.ingress)
         self.attach(*gateway_api_stages(resolver, defaults, self.model), AcmeStages(resolver, self.model))
+        self.attach(
+            *(UnreadCluster(each, resolver, self.model) for each in options.remote_clusters if each.domains)
+        )
 
     def may_use_loopback(self, ref: Ref) -> bool:
         return self._may_use_loopback is None or self._may_use_loopback(ref)

@@ -11,7 +11,7 @@ import click
 
 from pygress.app.cluster_settings import ClusterSettings
 from pygress.app.settings import Settings, StartupError
-from pygress.cli import acme_flags, cluster_flags
+from pygress.cli import acme_flags, cluster_flags, remote_flags
 from pygress.cli.option import (
     FILE,
     IP_ADDRESS,
@@ -221,6 +221,7 @@ SERVER: list[Decorator] = [
     option("--log-level", type=click.Choice(["debug", "info", "warning", "error"]), default="info"),
     *cluster_flags.SERVING,
     *acme_flags.ORDERING,
+    *remote_flags.FLAGS,
 ]
 
 
@@ -262,6 +263,7 @@ def _take_settings(values: dict[str, Any]) -> Settings:
     values["acme"] = acme_flags.take_settings(values)
     translation = Options(
         classes=_take_classes(values),
+        remote_clusters=remote_flags.take_clusters(values),
         gateways=frozenset(values.pop("gateways")),
         shared_namespaces=frozenset(values.pop("shared_namespace")),
         snippet_waivers=frozenset(ref.qualified_name for ref in values.pop("waive_snippet")),

@@ -14,6 +14,7 @@ class Endpoint(Struct, frozen=True, order=True):
     address: str
     port: int
     weight: int = 1
+    is_standby: bool = False  # it takes requests only while the others fail
 
 
 class ServiceAddress(Struct, frozen=True):

@@ -36,6 +36,7 @@ class ClientConnections(Struct, frozen=True):
 class BackendConnections(Struct, frozen=True):
     idle_timeout: float = 60.0
     buffer_bytes: int | None = None
+    fails_over: bool = False  # Services may have standby endpoints, so failing ones are left out for a while
 
 
 class Compression(Struct, frozen=True):

@@ -1,5 +1,6 @@
 """Typed inputs, holding only the fields that pygress reads."""
 
+from pygress.objects.clusters import ClusterWasRead
 from pygress.objects.core import ConfigMap, EndpointSet, Namespace, Secret, Service, UnreadableConfigMap
 from pygress.objects.gateway_api.reading import ApiObject
 from pygress.objects.higress import DiscoveredService, Http2Rpc, McpBridge, WasmModule, WasmPlugin
@@ -14,6 +15,7 @@ Object = (
     | EndpointSet
     | Secret
     | ConfigMap
+    | ClusterWasRead
     | UnreadableConfigMap
     | McpBridge
     | Http2Rpc

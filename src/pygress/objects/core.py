@@ -24,6 +24,7 @@ class Service(Struct, frozen=True):
     ports: tuple[ServicePort, ...]
     cluster_ip: str = ""
     external_name: str = ""
+    clusters: str = ""  # how the pods of remote clusters take part: `spread`, `local` or else by failover
 
 
 class Readiness(Enum):
@@ -85,6 +86,7 @@ def read_service(ref: Ref, document: Fields) -> Service:
         tuple(map(_service_port, spec.children("ports"))),
         "" if cluster_ip == "None" else cluster_ip,
         spec.text("externalName") if spec.text("type") == "ExternalName" else "",
+        clusters=document.child("metadata").child("annotations").text("pygress.io/clusters"),
     )
 
 

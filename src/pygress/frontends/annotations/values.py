@@ -8,6 +8,7 @@ from pygress.frontends.annotations.declaration import Option
 from pygress.frontends.annotations.kinds import PartlyBad
 from pygress.frontends.resolve.dialects import Dialect
 from pygress.frontends.resolve.lookup import Lookup
+from pygress.objects.clusters import cluster_of, in_cluster
 from pygress.objects.core import ConfigMap, Secret
 
 T = TypeVar("T")
@@ -102,7 +103,8 @@ class Values:
         if (name := self.get(option)) is None:
             return None
         entry = self.where(option)
-        ref = Ref(kind.__name__, name[0] or entry.ref.namespace, name[1])
+        namespace = in_cluster(name[0], cluster_of(entry.ref.namespace)) if name[0] else entry.ref.namespace
+        ref = Ref(kind.__name__, namespace, name[1])
         if not may_read(entry.ref, ref, self.lookup):
             problem = f"names {ref}, in a namespace that is not shared (--shared-namespace)"
             self.report(option, Code.FOREIGN_REFERENCE, problem)

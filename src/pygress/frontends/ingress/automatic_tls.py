@@ -12,6 +12,7 @@ from pygress.frontends.resolve.lookup import Lookup
 from pygress.model.acme import OPT_IN, NameKey, NameRequest, can_be_validated
 from pygress.model.gateway import INGRESS_GATEWAY
 from pygress.model.tls import Certificate
+from pygress.objects.clusters import cluster_of
 from pygress.objects.core import Secret
 
 _FIELD = ("metadata", "annotations", OPT_IN)
@@ -33,7 +34,7 @@ def wanted_certificates(own: list[ParsedIngress], context: HostContext) -> tuple
     """`own` are the Ingresses of the host's owner. Nobody else may get a key for its name."""
     host, every_host = context.host, context.lookup.options.acme_all_hosts
     wanted = []
-    for ingress in own:
+    for ingress in (each for each in own if not cluster_of(each.ref.namespace)):
         if (written := ingress.source.annotations.get(OPT_IN, "")) == "true" or (every_host and not written):
             request = NameRequest(ingress.ref, INGRESS_GATEWAY, is_implied=not written)
             entries = list(_entries(ingress, host, request))

@@ -15,6 +15,7 @@ from pygress.frontends.resolve.dialects import Dialect, dialect_for
 from pygress.frontends.resolve.lookup import Lookup
 from pygress.frontends.resolve.options import NO_CLASS
 from pygress.model.routes import ANY_HOST
+from pygress.objects.clusters import cluster_of
 from pygress.objects.ingress import Ingress, IngressClass, may_hold_annotations
 from pygress.objects.tenants import Tenant, tenant_of
 
@@ -45,7 +46,8 @@ class ParsedIngress(Struct, frozen=True):
 
     def hosts(self) -> set[str]:
         hosts = {host for host in self.rule_hosts if host}
-        if self.source.default_backend and not (self.source.rules and self.dialect.nginx_semantics):
+        keeps_to_own = self.dialect.nginx_semantics or cluster_of(self.source.ref.namespace)
+        if self.source.default_backend and not (self.source.rules and keeps_to_own):
             hosts.add(ANY_HOST)
         return hosts
 

@@ -128,8 +128,7 @@ def _endpoints(address: Address, lookup: Lookup) -> tuple[Endpoint, ...]:
     if isinstance(address, RegistryAddress):
         service = lookup.find(DiscoveredService, "", address.host)
         return services.registry_endpoints(service, lookup) if service else ()
-    sets = lookup.endpoint_sets(Ref("Service", address.namespace, address.name))
-    return services.service_endpoints(address, sets, lookup)
+    return services.joined_endpoints(address, lookup)
 
 
 def _fitting(providers: list[Endpoint], owner: Ref) -> tuple[Endpoint, ...]:

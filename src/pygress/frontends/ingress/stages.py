@@ -21,6 +21,7 @@ from pygress.frontends.resolve.stages import Resolver
 from pygress.model.gateway import INGRESS_GATEWAY, Attachment, Server, ServerKey, ingress_host
 from pygress.model.routes import ANY_HOST, Host
 from pygress.model.tls import ServerTls
+from pygress.objects.clusters import cluster_of
 from pygress.objects.ingress import Ingress
 from pygress.objects.tenants import Tenant
 
@@ -46,7 +47,7 @@ class IngressFrontEnd(StageGroup):
         self._handshakes = self.add(
             Stage(wide_names, lambda _, merged, __: wide_handshake(merged, resolver.options))
         )
-        hosts = self.add(Stage(Index(self._sites, names_of), self._build_host, self._host_failed))
+        hosts = self.add(Stage(Index(self._sites, self._names_of), self._build_host, self._host_failed))
         Spread(self, parsed, self._claims)
         self.report(parsed)
         self.report(self._sites)
@@ -96,6 +97,14 @@ class IngressFrontEnd(StageGroup):
         refs: list[Ref | None] = [*sorted(filter(None, claims))] or [None]
         faults = tuple(fault(ref, f"building {name}", error, Effect.HOST_DENIED) for ref in refs)
         return shut_host(NGINX, faults[0].message, faults)
+
+    def _names_of(self, name: str, merged: MergedHost) -> Iterator[tuple[str, Claim]]:
+        """A remote cluster's aliases stay within its domains, as its rules do."""
+        home = cluster_of(merged.oldest.namespace) if merged.oldest else ""
+        limits = [each for each in self._resolver.options.remote_clusters if each.name == home]
+        for other, claim in names_of(name, merged):
+            if claim is Claim.OWN or all(each.allows(other) for each in limits):
+                yield other, claim
 
     def _build_host(self, name: str, claims: Mapping[str, Claim], reader: Reader) -> BuiltHost:
         built = build_host(

@@ -7,6 +7,7 @@ from msgspec import Struct
 from pygress.diagnostics import Ref
 from pygress.model.backends import Endpoint
 from pygress.model.tls import Certificate
+from pygress.objects.clusters import RemoteCluster
 from pygress.objects.gateway_api import CONTROLLER_NAME
 
 HIGRESS_CONFIG_MAPS = ("higress-config", "higress-https")
@@ -58,6 +59,7 @@ class Options(Struct, frozen=True):
     nginx_metrics: bool = False
     # Whether the proxies' companions have a store for shared limits.
     has_redis: bool = False
+    remote_clusters: tuple[RemoteCluster, ...] = ()
     # Only the tenant that owns a host may have paths on it.
     exclusive_hosts: bool = False
     # The Gateway API's controller name. Empty leaves the whole API alone.

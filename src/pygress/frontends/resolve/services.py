@@ -19,6 +19,7 @@ from pygress.model.backends import (
     is_ip,
 )
 from pygress.model.tls import BackendTls
+from pygress.objects.clusters import cluster_of, in_cluster
 from pygress.objects.core import EndpointSet, Member, Readiness, Service, ServicePort
 from pygress.objects.higress import DiscoveredService, discovered_ref
 
@@ -46,6 +47,8 @@ def resolve(
     if _local_endpoints(address, port, lookup):
         return address
     ref = Ref("Service", name.namespace, name.name)
+    if service is None and any(_port_of(each, lookup) for each in remote_addresses(address, lookup)):
+        return address
     if service is None:
         message = f"Service {quoted(ref.qualified_name, 320)} does not exist"
         diagnostics.append(
@@ -88,6 +91,32 @@ def is_available(address: Address, lookup: Lookup) -> bool:
         return entry is not None and entry.available
     if isinstance(address, FixedAddress):
         return True
+    return any(_has_endpoints(each, lookup) for each in (address, *remote_addresses(address, lookup)))
+
+
+def remote_addresses(address: ServiceAddress, lookup: Lookup) -> list[ServiceAddress]:
+    """The same Service in the other clusters."""
+    clusters = lookup.options.remote_clusters
+    if not clusters or cluster_of(address.namespace) or _cluster_use(address, lookup) == "local":
+        return []
+    return [structs.replace(address, namespace=in_cluster(address.namespace, each.name)) for each in clusters]
+
+
+def joined_endpoints(address: ServiceAddress, lookup: Lookup) -> tuple[Endpoint, ...]:
+    own = service_endpoints(address, lookup)
+    remote = {
+        each for other in remote_addresses(address, lookup) for each in service_endpoints(other, lookup)
+    }
+    is_standby = bool(remote) and _cluster_use(address, lookup) != "spread"
+    return (*own, *(structs.replace(each, is_standby=is_standby) for each in sorted(remote.difference(own))))
+
+
+def _cluster_use(address: ServiceAddress, lookup: Lookup) -> str:
+    service = lookup.find(Service, address.namespace, address.name)
+    return service.clusters if service else ""
+
+
+def _has_endpoints(address: ServiceAddress, lookup: Lookup) -> bool:
     port = _port_of(address, lookup)
     ports = lookup.available_ports(Ref("Service", address.namespace, address.name))
     if _local_endpoints(address, port, lookup):
@@ -104,16 +133,14 @@ def available_ports(sets: Iterable[EndpointSet]) -> frozenset[str]:
     )
 
 
-def service_endpoints(
-    address: ServiceAddress, sets: Iterable[EndpointSet], lookup: Lookup
-) -> tuple[Endpoint, ...]:
+def service_endpoints(address: ServiceAddress, lookup: Lookup) -> tuple[Endpoint, ...]:
     """Terminating pods that still serve are the last resort, as they are for kube-proxy."""
     port = _port_of(address, lookup)
     if (local := _local_endpoints(address, port, lookup)) or port is None:
         return local
     members = [
         m
-        for each in sets
+        for each in lookup.endpoint_sets(Ref("Service", address.namespace, address.name))
         for m in _members_for(port, each)
         if m.port and is_ip(m.address) and _may_lead_to(m.address, each.ref, lookup)
     ]

@@ -17,6 +17,7 @@ from pygress.frontends.resolve.route_policies import TranslatedPolicy
 from pygress.model.backends import Address, Endpoint, RegistryAddress, ServiceAddress
 from pygress.model.gateway import WebListeners
 from pygress.objects import Object
+from pygress.objects.clusters import cluster_of
 from pygress.objects.core import ConfigMap, EndpointSet, Service
 from pygress.objects.higress import DiscoveredService, Http2Rpc, discovered_ref
 from pygress.objects.ingress import IngressClass
@@ -50,14 +51,14 @@ class Resolver(StageGroup):
         """Every TCP port of every Service, whether or not a route names it."""
         ports: Merge[ServiceAddress, bool] = Merge()
         ports.include(self.inputs.of_kind(Service.__name__), _tcp_ports)
-        endpoints = self.add(Stage(ports, self._find_endpoints))
+        endpoints = self.add(
+            Stage(ports, lambda address, _, reader: services.service_endpoints(address, self.lookup(reader)))
+        )
         self._model.grpc_targets.include(endpoints, lambda address, members: [(address, members)])
 
     def _find_endpoints(self, address: Address, _: object, reader: Reader) -> tuple[Endpoint, ...]:
         if isinstance(address, ServiceAddress):
-            lookup = self.lookup(reader)
-            sets = lookup.endpoint_sets(Ref("Service", address.namespace, address.name))
-            return services.service_endpoints(address, sets, lookup)
+            return services.joined_endpoints(address, self.lookup(reader))
         assert isinstance(address, RegistryAddress)
         service = reader.get(self._discovered, discovered_ref(address.host))
         return services.registry_endpoints(service, self.lookup(reader)) if service else ()
@@ -110,7 +111,7 @@ def _by_service(ref: Ref, obj: Object) -> Iterator[tuple[Ref, EndpointSet]]:
 
 def _tcp_ports(ref: Ref, service: Service) -> Iterator[tuple[ServiceAddress, bool]]:
     # Only files can hold a name with a dot, and its target could be another Service's.
-    if not (service.external_name or "." in ref.name):
+    if not (service.external_name or "." in ref.name or cluster_of(ref.namespace)):
         for port in service.ports:
             if port.protocol == "TCP":
                 yield ServiceAddress(ref.namespace, ref.name, port.port), True

@@ -61,6 +61,19 @@ _NO_BREAKERS = {
         )
     ]
 }
+# An application's own errors are no reason to leave its cluster.
+_FAILOVER = {
+    "split_external_local_origin_errors": True,
+    "consecutive_local_origin_failure": wrapped(2),
+    "enforcing_consecutive_gateway_failure": wrapped(100),
+    **dict.fromkeys(
+        ("enforcing_consecutive_5xx", "enforcing_success_rate", "enforcing_local_origin_success_rate"),
+        wrapped(0),
+    ),
+    "max_ejection_percent": wrapped(100),
+    "base_ejection_time": duration(5),
+    "max_ejection_time": duration(60),
+}
 
 
 def cluster_name(backend: Backend) -> str:
@@ -105,6 +118,8 @@ def cluster_resource(
             "eds_cluster_config": {"eds_config": config_source(profile, ENDPOINTS, name)},
         }
         references.append((ENDPOINTS, name))
+        if connections.fails_over:
+            fields.setdefault("outlier_detection", _FAILOVER)
     if backend.protocol is not Protocol.RAW:
         idle = backend.idle_timeout or connections.idle_timeout
         fields["typed_extension_protocol_options"] = _http_options(
@@ -127,14 +142,15 @@ def endpoints_resource(name: str, endpoints: tuple[Endpoint, ...]) -> Resource:
 
 
 def _assignment(name: str, endpoints: tuple[Endpoint, ...]) -> Fields:
-    members = [
-        {
-            "endpoint": {"address": socket_address(item.address, item.port)},
-            "load_balancing_weight": wrapped(item.weight),
-        }
-        for item in endpoints
-    ]
-    return {"cluster_name": name, "endpoints": [{"lb_endpoints": members}] if members else []}
+    members: tuple[list[Fields], list[Fields]] = [], []
+    for item in endpoints:
+        address = {"address": socket_address(item.address, item.port)}
+        members[item.is_standby].append({"endpoint": address, "load_balancing_weight": wrapped(item.weight)})
+    levels = members if members[1] else filter(None, members)
+    return {
+        "cluster_name": name,
+        "endpoints": [{"lb_endpoints": each, "priority": n} for n, each in enumerate(levels)],
+    }
 
 
 def _fixed(name: str, endpoints: tuple[Endpoint, ...]) -> Fields:

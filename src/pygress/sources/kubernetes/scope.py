@@ -17,9 +17,20 @@ class WatchScope(Struct, frozen=True):
     named: frozenset[Ref] = frozenset()  # read though no object mentions them
     shared_namespaces: frozenset[str] = frozenset()
     gateway_api: bool = False
+    only_kinds: frozenset[str] | None = None
 
     def whole_collections(self) -> Iterator[Collection]:
         """Those of which every object is kept."""
+        return filter(self._is_read, self._whole())
+
+    def referenced_collections(self) -> Iterator[Collection]:
+        """Those of which only the mentioned objects are kept."""
+        return filter(self._is_read, self._referenced())
+
+    def _is_read(self, collection: Collection) -> bool:
+        return self.only_kinds is None or collection.resource.kind in self.only_kinds
+
+    def _whole(self) -> Iterator[Collection]:
         yield Collection(resources.INGRESS_CLASS, dispensable=bool(self.namespaces))
         for namespace in sorted(set(self.namespaces)) or [""]:
             yield Collection(resources.INGRESS, namespace, self.ingress_selector)
@@ -36,10 +47,9 @@ class WatchScope(Struct, frozen=True):
                 for namespace in sorted(set(namespaces)) or [""]:
                     yield Collection(resource, namespace)
 
-    def referenced_collections(self) -> Iterator[Collection]:
-        """Those of which only the mentioned objects are kept."""
+    def _referenced(self) -> Iterator[Collection]:
         for resource in (resources.SECRET, resources.CONFIG_MAP):
-            others = {self.controller_namespace, *self.shared_namespaces} - {"*"}
+            others = {self.controller_namespace, *self.shared_namespaces} - {"*", ""}
             for namespace in self._around(resource.kind, others):
                 yield Collection(resource, namespace)
 

@@ -1,5 +1,7 @@
 """What the controller's ConfigMap and flags mean for listeners and connections."""
 
+from msgspec import structs
+
 from pygress.diagnostics import Code, Diagnostic, Effect
 from pygress.frontends.annotations.configmap import compression, connections, log_format, proxies, telemetry
 from pygress.frontends.annotations.configmap.reader import read_controller
@@ -17,7 +19,9 @@ def read_settings(lookup: Lookup, diagnostics: list[Diagnostic]) -> GatewaySetti
         tls=connections.tls(values),
         forwarding=proxies.build(values),
         clients=connections.clients(values),
-        upstreams=connections.backends(values),
+        upstreams=structs.replace(
+            connections.backends(values), fails_over=bool(lookup.options.remote_clusters)
+        ),
         compression=compression.build(values),
         tracing=telemetry.tracing(values),
         generates_request_id=values.get(telemetry.REQUEST_ID, True),
