@@ -213,6 +213,12 @@ def test_an_unreachable_backend_authority_shuts_the_route(tmp_path):
     )
 
 
+def test_a_name_that_could_resolve_to_loopback_is_declared():
+    external = service("far")[0] | {"spec": {"type": "ExternalName", "externalName": "far.test"}}
+    result = Result(external, ingress("web", "a.test", "far"), refuses_loopback=True)
+    assert result.findings() == [("istio-differs", Effect.DIFFERS)]
+
+
 def test_passthrough_with_an_address_list_is_not_relayed():
     def relayed(annotations):
         rules = {"ssl-passthrough": "true"} | annotations
@@ -297,6 +303,7 @@ def test_the_commands():
     assert runner.invoke(main, ["check", "-"], input=text).exit_code == 0
     checked = runner.invoke(main, ["check", "-", "--target", "istio"], input=text)
     assert checked.exit_code == 1 and "--istio-companion-socket" in checked.output
+    assert "Under Istio, `TRACE` is forwarded" in checked.output
     flags = ["--istio-namespace", "edge", "--istio-selector", "app=gw,tier=y", "--istio-http-port", "8080"]
     printed = runner.invoke(main, ["render", "-", "--to", "istio", *flags], input=text).stdout
     (gateway,) = (manifest for manifest in yaml.safe_load_all(printed) if manifest["kind"] == "Gateway")

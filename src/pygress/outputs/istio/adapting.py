@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from pygress.diagnostics import Code, Diagnostic, Effect, Ref, quoted
-from pygress.model.backends import Backend, is_ip
+from pygress.model.backends import Backend, FixedAddress, is_ip
 from pygress.model.guards import Authentication, BodyLimit, ClientCheck, Passwords
 from pygress.model.matching import PLAIN_HTTP
 from pygress.model.plugins import Scope
@@ -136,6 +136,11 @@ def _backend_findings(backend: Backend, target: Target) -> Iterator[Finding]:
     if backend.health_check or backend.ejection:
         message = "health checks and ejection are not supported under Istio"
         yield Code.ISTIO_UNSUPPORTED, message, Effect.IGNORED
+    if isinstance(backend.address, FixedAddress) and backend.address.avoids_loopback:
+        message = (
+            f"under Istio, nothing stops {backend.address.label} from resolving to the gateway's loopback"
+        )
+        yield Code.ISTIO_DIFFERS, message, Effect.DIFFERS
     if backend.tls and backend.tls.parameters != TlsParameters():
         message = "under Istio, the mesh's tlsDefaults choose the ciphers and TLS versions for backends"
         yield Code.ISTIO_DIFFERS, message, Effect.NOT_ENFORCED

@@ -85,5 +85,8 @@ def _is_simple(piece: Piece) -> bool:
         return True
     if piece.native is None or not piece.patch.get(CONFIGS, {}).keys().isdisjoint(filters.SCRIPTS):
         return False
-    # Any other answer may be there to hide a path. A 503 says that a backend is missing.
-    return isinstance(route.action, Forward) or route.action == Respond(503) or piece.takes_all_paths
+    # A user's answer may be there to hide a path, unless it says that a backend is missing.
+    is_own = route.origin.ref is None and isinstance(route.action, Respond)  # such as an ACME challenge's
+    return (
+        isinstance(route.action, Forward) or route.action == Respond(503) or is_own or piece.takes_all_paths
+    )
