@@ -21,6 +21,7 @@ from pygress.migrate.report.formats import as_github, as_json, as_text
 from pygress.migrate.report.page import as_html
 from pygress.migrate.report.summary import Report, summarise
 from pygress.objects.gateway_api import ROUTE_KINDS
+from pygress.outputs.istio.differences import DIFFERENCES as UNDER_ISTIO
 
 _FORMATS = {"text": as_text, "json": as_json, "github": as_github, "html": as_html}
 
@@ -48,6 +49,8 @@ def command(settings: Settings, form: str, complete: bool, target: str, **values
     if not (complete or settings.kubernetes):
         diagnostics, absences = set_aside_absent(diagnostics, bool(loaded.store.of_kind("McpBridge")))
     report = dataclasses.replace(_report(loaded, diagnostics, absences), routes=_routes_accepted(loaded))
+    if target == "istio":
+        report = dataclasses.replace(report, general_differences=report.general_differences + UNDER_ISTIO)
     click.echo(_FORMATS[form](report))
     sys.exit(1 if report.count(Severity.ERROR) else 0)
 

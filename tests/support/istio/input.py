@@ -6,8 +6,10 @@ from pygress.objects.reading import identify, read_object
 
 
 class Input:
-    def __init__(self, *objects, **options):
-        self.engine = Translation(Options(classes=dict.fromkeys(FILE_CLASSES), **options))
+    def __init__(self, *objects, may_use_loopback=None, **options):
+        self.engine = Translation(
+            Options(classes=dict.fromkeys(FILE_CLASSES), **options), may_use_loopback=may_use_loopback
+        )
         self.apply(*objects)
 
     def apply(self, *objects, remove=()):

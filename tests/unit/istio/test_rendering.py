@@ -215,7 +215,7 @@ def test_an_unreachable_backend_authority_shuts_the_route(tmp_path):
 
 def test_a_name_that_could_resolve_to_loopback_is_declared():
     external = service("far")[0] | {"spec": {"type": "ExternalName", "externalName": "far.test"}}
-    result = Result(external, ingress("web", "a.test", "far"), refuses_loopback=True)
+    result = Result(external, ingress("web", "a.test", "far"), may_use_loopback=lambda ref: False)
     assert result.findings() == [("istio-differs", Effect.DIFFERS)]
 
 
