@@ -7,12 +7,15 @@ import json
 import os
 import shutil
 import subprocess
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from typing import IO
 
 import click
 
-from benchmarks import scale_changes, scale_chart, scale_throughput
+from benchmarks import scale_changes, scale_chart, scale_hosts, scale_throughput
+from benchmarks.scale_changes import NEW_HOST, NEW_TLS_HOST, PLAIN, Change
+from benchmarks.scale_hosts import StandingHost
 from benchmarks.scale_lab import open_lab
 
 GATEWAYS = ("pygress", "pygress-on-demand", "traefik")
@@ -32,7 +35,16 @@ def main() -> None:
 @click.argument("gateways", nargs=-1, type=click.Choice(GATEWAYS))
 def changes(hosts: int, rounds: int, gateways: tuple[str, ...]) -> None:
     """Start, memory, and the time to serve a new host, backend and endpoint."""
-    _compare_changes(gateways or ("pygress", "traefik"), hosts, rounds, tls=False)
+    _compare_changes(gateways, scale_hosts.plain, PLAIN, hosts, rounds)
+
+
+@main.command()
+@HOSTS
+@ROUNDS
+@click.argument("gateways", nargs=-1, type=click.Choice(GATEWAYS))
+def mix(hosts: int, rounds: int, gateways: tuple[str, ...]) -> None:
+    """The same and a new TLS host, among hosts with certificates, wildcards and annotations."""
+    _compare_changes(gateways, scale_hosts.mixed, (*PLAIN, NEW_TLS_HOST), hosts, rounds)
 
 
 @main.command()
@@ -41,7 +53,7 @@ def changes(hosts: int, rounds: int, gateways: tuple[str, ...]) -> None:
 @click.argument("gateways", nargs=-1, type=click.Choice(GATEWAYS))
 def certificates(hosts: int, rounds: int, gateways: tuple[str, ...]) -> None:
     """The time to serve a new host with its own certificate, among hosts that all have one."""
-    _compare_changes(gateways or GATEWAYS, hosts, rounds, tls=True)
+    _compare_changes(gateways, scale_hosts.secure, (NEW_HOST, NEW_TLS_HOST), hosts, rounds)
 
 
 @main.command()
@@ -60,14 +72,21 @@ def throughput(hosts: int, rounds: int, seconds: int, workers: int) -> None:
 @main.command()
 @click.argument("runs", nargs=-1, required=True, type=click.File())
 def chart(runs: tuple[IO[str], ...]) -> None:
-    """Print an SVG of the saved outputs of `changes`."""
+    """Print an SVG of the saved outputs of `changes` or `mix`."""
     click.echo(scale_chart.draw([json.load(run) for run in runs]))
 
 
-def _compare_changes(gateways: tuple[str, ...], hosts: int, rounds: int, *, tls: bool) -> None:
+def _compare_changes(
+    gateways: tuple[str, ...],
+    host: Callable[[int], StandingHost],
+    timed: Sequence[Change],
+    hosts: int,
+    rounds: int,
+) -> None:
+    gateways = gateways or ("pygress", "traefik")
     _require(*{"traefik"}.intersection(gateways))
     with open_lab() as lab:
-        results = scale_changes.compare(lab, gateways, hosts, rounds, tls=tls)
+        results = scale_changes.compare(lab, gateways, list(map(host, range(hosts))), timed, rounds)
     _print(results, hosts=hosts, rounds=rounds)
 
 

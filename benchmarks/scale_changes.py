@@ -1,11 +1,13 @@
 """Start time, memory, and the time from a write to the API server to the first request that shows it."""
 
+import random
 import ssl
 import statistics
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from benchmarks.scale_hosts import StandingHost
 from benchmarks.scale_lab import FIRST_POD, Lab, Manifest, Process, backend, endpoints, route
 
 Figures = dict[str, float]
@@ -30,44 +32,41 @@ PLAIN = (
     Change("new_endpoint", lambda n: endpoints(f"next-{n}", THIRD_POD), "new", THIRD_POD),
 )
 # The client verifies the certificate, so handshakes fail until the host has its own.
-SECURE = (
-    NEW_HOST,
-    Change(
-        "new_tls_host", lambda n: route(f"tls-{n}", tls=True), "tls", FIRST_POD, frozenset({0, 404}), True
-    ),
+NEW_TLS_HOST = Change(
+    "new_tls_host", lambda n: route(f"tls-{n}", tls=True), "tls", FIRST_POD, frozenset({0, 404}), True
 )
 
 
-def compare(lab: Lab, gateways: Sequence[str], hosts: int, rounds: int, *, tls: bool) -> dict[str, Figures]:
+def compare(
+    lab: Lab, gateways: Sequence[str], hosts: Sequence[StandingHost], changes: Sequence[Change], rounds: int
+) -> dict[str, Figures]:
     """Each gateway runs alone, on the same objects."""
-    lab.fill(_population(lab, hosts, tls))
+    lab.fill(manifest for host in hosts for manifest in host.manifests(lab))
     results = {}
     for name in gateways:
         for n in range(rounds):
             lab.cluster.apply(*backend(f"new-{n}"), *backend(f"next-{n}", SECOND_POD))
             lab.cluster.apply(*backend(f"tls-{n}"), lab.certificate(f"tls-{n}"))
-        results[name] = _measure(lab, name, hosts, rounds, tls)
+        results[name] = _measure(lab, name, hosts, changes, rounds)
         lab.cluster.delete(*(route(f"{prefix}-{n}") for prefix in ("new", "tls") for n in range(rounds)))
     return results
 
 
-def _population(lab: Lab, hosts: int, tls: bool) -> Iterator[Manifest]:
-    for name in (f"app-{number}" for number in range(hosts)):
-        yield from backend(name)
-        if tls:
-            yield lab.certificate(name)
-        yield route(name, tls=tls)
-
-
-def _measure(lab: Lab, name: str, hosts: int, rounds: int, tls: bool) -> Figures:
+def _measure(
+    lab: Lab, name: str, hosts: Sequence[StandingHost], changes: Sequence[Change], rounds: int
+) -> Figures:
     trust = ssl.create_default_context(cafile=lab.cluster.authority.certificate)
-    standing = trust if tls else None
-    sample = [f"app-{number}" for number in range(0, hosts, max(1, hosts // SAMPLED_HOSTS))]
+    sample = random.Random(0).sample(hosts, min(SAMPLED_HOSTS, len(hosts)))
+    sample += [host for host in hosts if host.is_wildcard][:1]
     began = time.perf_counter()
     with lab.gateway(name) as gateway:
-        gateway.wait(lambda: all(gateway.ask(host, standing)[0] == 200 for host in sample), pause=0.02)
-        figures = {"start_s": time.perf_counter() - began, "errors": 0}
-        for change in SECURE if tls else PLAIN:
+
+        def is_served(host: StandingHost) -> bool:
+            return gateway.ask(host.asked_as, trust if host.tls else None)[0] == 200
+
+        gateway.wait(lambda: all(map(is_served, sample)), pause=0.02)
+        figures = {"start_s": time.perf_counter() - began, "start_cpu_s": gateway.cpu_seconds(), "errors": 0}
+        for change in changes:
             times = []
             for number in range(rounds):
                 gateway.rest()
@@ -75,14 +74,14 @@ def _measure(lab: Lab, name: str, hosts: int, rounds: int, tls: bool) -> Figures
                     lab, gateway, change, number, trust if change.tls else None
                 )
                 times.append(milliseconds)
-                figures["errors"] += errors + (gateway.ask(sample[0], standing)[0] != 200)
+                figures["errors"] += errors + (not is_served(sample[number % len(sample)]))
             figures |= {
                 f"{change.label}_ms": statistics.median(times),
                 f"{change.label}_worst_ms": max(times),
             }
         gateway.rest()
         figures["memory_mib"] = gateway.memory_mib()
-    return {key: round(value, 1) for key, value in figures.items()}
+    return {key: round(value, 2 if key.endswith("_s") else 1) for key, value in figures.items()}
 
 
 def time_change(

@@ -5,7 +5,12 @@ from collections.abc import Iterator, Sequence
 from html import escape
 from typing import Any
 
-CHANGES = {"new_host_ms": "New host", "new_backend_ms": "New backend", "new_endpoint_ms": "New endpoint"}
+CHANGES = {
+    "new_host_ms": "New host",
+    "new_backend_ms": "New backend",
+    "new_endpoint_ms": "New endpoint",
+    "new_tls_host_ms": "New TLS host",
+}
 COLOURS = ("#0b6bcb", "#8a8f98", "#c2570c")
 WIDTH, LEFT, RIGHT, TOP, BAR, GAP = 760, 200, 120, 44, 16, 12
 
@@ -17,6 +22,7 @@ def draw(runs: Sequence[dict[str, Any]]) -> str:
         (f"{label}, {run['hosts']:,} hosts", {name: found[key] for name, found in run["results"].items()})
         for run in sorted(runs, key=lambda run: run["hosts"])
         for key, label in CHANGES.items()
+        if all(key in found for found in run["results"].values())
     ]
     decades = max(1, math.ceil(math.log10(max(value for _, bars in groups for value in bars.values()))))
     bottom = TOP + sum(len(bars) * BAR + GAP for _, bars in groups)

@@ -1,5 +1,6 @@
 """The setting of the scale benchmarks: an API server, a backend and the gateways, in a network namespace."""
 
+import compileall
 import contextlib
 import http.client
 import json
@@ -15,6 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import pygress
 from pygress.supervisor.binary import find_envoy
 from pygress.supervisor.envoy import envoy_command
 from tests.support.kube import objects as kube_objects
@@ -116,8 +118,8 @@ class Lab:
             for _ in pool.map(self.cluster.apply, objects):
                 pass
 
-    def certificate(self, name: str) -> Manifest:
-        pair = self.cluster.authority.issue(name, f"{name}.test")
+    def certificate(self, name: str, domain: str = "") -> Manifest:
+        pair = self.cluster.authority.issue(name, domain or f"{name}.test")
         return dict(kube_objects.tls_secret(namespace(name), name, pair))
 
     @contextlib.contextmanager
@@ -155,6 +157,7 @@ class Lab:
 def open_lab() -> Iterator[Lab]:
     with tempfile.TemporaryDirectory() as scratch, pod_network(), Cluster(scratch) as cluster:
         folder = Path(scratch)
+        compileall.compile_dir(Path(pygress.__file__).parent, quiet=1)  # as installing it does
         # Traefik opens many backend connections, and would slow down as closed ones used up the ports.
         Path("/proc/sys/net/ipv4/tcp_max_tw_buckets").write_text("0")
         spec = {"controller": "k8s.io/ingress-nginx"}
