@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from pathlib import Path
 
 from pygress.app.settings import EnvoySettings, StartupError
 from pygress.local_http import LocalCallError, call_local
+from pygress.model.text import Sensitive
 from pygress.outputs.envoy.bootstrap import Wiring, bootstrap
 from pygress.outputs.envoy.overload import Capacity
 from pygress.outputs.envoy.profile import Profile
@@ -45,7 +47,12 @@ def private_folder() -> Iterator[Path]:
 
 class DataPlane:
     def __init__(
-        self, folder: Path, profile: Profile, settings: EnvoySettings, on_exit: Callable[[str], None]
+        self,
+        folder: Path,
+        profile: Profile,
+        settings: EnvoySettings,
+        on_exit: Callable[[str], None],
+        redis: Sensitive | None,
     ) -> None:
         """`on_exit` is given the name of a process that ended unasked."""
         try:
@@ -76,9 +83,12 @@ class DataPlane:
             # Each listener update would warn, once for each certificate, that a matcher's API is not final.
             envoy += ["--component-log-level", "misc:error"]
         companion = [sys.executable, "-P", "-m", "pygress", "companion", "--socket", self._companion_socket]
+        environment = {**os.environ, "PYGRESS_REDIS": redis.reveal().decode()} if redis else None
         self._children = (
             SupervisedProcess("Envoy", envoy, on_exit=lambda _: on_exit("envoy")),
-            SupervisedProcess("the companion", companion, on_exit=lambda _: on_exit("companion")),
+            SupervisedProcess(
+                "the companion", companion, env=environment, on_exit=lambda _: on_exit("companion")
+            ),
         )
 
     async def run(self) -> None:

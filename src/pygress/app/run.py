@@ -41,7 +41,9 @@ async def run(settings: Settings, envoy: EnvoySettings, stopping: asyncio.Event)
         return await proxy.unready() or await plane.feeds.unsettled()
 
     with private_folder() as folder:
-        proxy = DataPlane(folder, profile, envoy, lambda name: plane.metrics.restarts.labels(name).inc())
+        proxy = DataPlane(
+            folder, profile, envoy, lambda name: plane.metrics.restarts.labels(name).inc(), settings.redis
+        )
         plane.readiness_checks += [draining, unready]
         plane.progress_checks.append(proxy.unapplied)
         async with plane.admin_port(proxy), plane.feeds.server as server:

@@ -40,7 +40,7 @@ def _store(url: Sensitive) -> "SharedWindows":
 def command(path: Path, redis: Sensitive | None) -> None:
     """Run the process that checks passwords, counts requests and calls Dubbo for one Envoy."""
     logging.basicConfig(format="companion: %(levelname)s %(message)s")
-    routes = server.routes(redis and _store(redis))
+    routes = server.routes(_store(redis) if redis else None)
     try:
         with lossy_output():
             asyncio.run(server.serve(path, server.by_first_segment(routes)))

@@ -212,10 +212,12 @@ class RoutePolicy(Struct, frozen=True):
 
 
 def read_route_policy(ref: Ref, document: Fields) -> RoutePolicy:
-    problems = [SpecProblem(*stranger, True) for stranger in unknown_outside_spec(document)]
+    problems = [SpecProblem(at, message, True) for at, message in unknown_outside_spec(document)]
     written = document.raw.get("spec")
     # A section whose fields have lost their indentation is null, and must not pass for an absent one.
-    sections = {k: without_nulls(v) if v is not None else {} for k, v in document.child("spec").raw.items()}
+    sections: dict[str, object] = {
+        k: without_nulls(v) if v is not None else {} for k, v in document.child("spec").raw.items()
+    }
     spec = None
     while spec is None:
         try:

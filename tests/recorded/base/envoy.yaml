@@ -455,9 +455,9 @@ filter_chains:
               protocol: '%PROTOCOL%'
               refusal: '%CEL(''pygress'' in metadata.filter_metadata && ''refusal'' in metadata.filter_metadata[''pygress'']
                 ? metadata.filter_metadata[''pygress''][''refusal''] : response.code_details.startsWith(''rbac_access_denied'')
-                ? ''address-list'' : response.code_details.startsWith(''local_rate_limited'') ? ''rate-limit'' :
-                response.code_details.startsWith(''request_payload_too_large'') ? ''body-size'' : response.code_details.startsWith(''body_size_limit'')
-                ? ''body-size'' : xds.route_metadata.filter_metadata[''pygress.labels''][''refusal''])%'
+                ? ''address-list'' : response.code_details.startsWith(''oauth.missing_credentials'') ? ''login''
+                : response.code_details.startsWith(''local_rate_limited'') ? ''rate-limit'' : response.code_details.startsWith(''request_payload_too_large'')
+                ? ''body-size'' : response.code_details.startsWith(''body_size_limit'') ? ''body-size'' : xds.route_metadata.filter_metadata[''pygress.labels''][''refusal''])%'
               request_id: '%REQ(x-request-id)%'
               status: '%RESPONSE_CODE%'
               time: '%START_TIME%'
@@ -1038,9 +1038,9 @@ filter_chains:
               protocol: '%PROTOCOL%'
               refusal: '%CEL(''pygress'' in metadata.filter_metadata && ''refusal'' in metadata.filter_metadata[''pygress'']
                 ? metadata.filter_metadata[''pygress''][''refusal''] : response.code_details.startsWith(''rbac_access_denied'')
-                ? ''address-list'' : response.code_details.startsWith(''local_rate_limited'') ? ''rate-limit'' :
-                response.code_details.startsWith(''request_payload_too_large'') ? ''body-size'' : response.code_details.startsWith(''body_size_limit'')
-                ? ''body-size'' : xds.route_metadata.filter_metadata[''pygress.labels''][''refusal''])%'
+                ? ''address-list'' : response.code_details.startsWith(''oauth.missing_credentials'') ? ''login''
+                : response.code_details.startsWith(''local_rate_limited'') ? ''rate-limit'' : response.code_details.startsWith(''request_payload_too_large'')
+                ? ''body-size'' : response.code_details.startsWith(''body_size_limit'') ? ''body-size'' : xds.route_metadata.filter_metadata[''pygress.labels''][''refusal''])%'
               request_id: '%REQ(x-request-id)%'
               status: '%RESPONSE_CODE%'
               time: '%START_TIME%'

@@ -8,7 +8,7 @@ address:
     port_value: 8443
 filter_chains:
 - filters:
-  - name: pygress.https/03104f2375154aa3
+  - name: pygress.https/f761c6b112ced869
     config_discovery:
       config_source:
         ads: {}
@@ -374,7 +374,7 @@ tls_certificate:
     inline_bytes: W3JlZGFjdGVkXQ==
 ---
 '@type': type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig
-name: pygress.https/03104f2375154aa3
+name: pygress.https/f761c6b112ced869
 typed_config:
   '@type': type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
   stat_prefix: https

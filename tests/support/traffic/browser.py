@@ -22,13 +22,21 @@ ARGUMENTS = [
 
 
 class Browser(contextlib.ExitStack):
+    def __init__(self, *arguments):
+        """These override the usual ones."""
+        super().__init__()
+        self._arguments = [*ARGUMENTS, *arguments]
+
     def __enter__(self):
         self._port, self._session = free_port(), ""
         with contextlib.ExitStack() as stack:
             command = [require("chromedriver"), f"--port={self._port}", "--silent"]
             stack.callback(stack.enter_context(subprocess.Popen(command)).terminate)
             wait_until(lambda: self._call("GET", "/status")["ready"])
-            wishes = {"goog:chromeOptions": {"args": ARGUMENTS}, "goog:loggingPrefs": {"browser": "ALL"}}
+            wishes = {
+                "goog:chromeOptions": {"args": self._arguments},
+                "goog:loggingPrefs": {"browser": "ALL"},
+            }
             self._session = (
                 "/session/"
                 + self._call("POST", "/session", capabilities={"alwaysMatch": wishes})["sessionId"]

@@ -44,7 +44,8 @@ class SharedWindows:
         retry = Retry(NoBackoff(), 1, (Disconnected,))
         try:
             client = Redis.from_url(url, password=password, retry=retry)
-            client.connection_pool.make_connection()  # which opens nothing, but reads the options
+            pool = client.connection_pool
+            pool.connection_class(**pool.connection_kwargs)  # opens nothing, but reads the options
         except (TypeError, RedisError) as error:
             raise ValueError(f"has a bad option: {error}") from None
         self._script = client.register_script(_COUNT)

@@ -50,17 +50,17 @@ def translate_policy(policy: specs.RoutePolicy, lookup: Lookup) -> TranslatedPol
     spec = policy.spec
     try:
         checks = (
-            spec.api_key and reader.api_keys(spec.api_key),
-            spec.jwt and reader.tokens(spec.jwt),
-            spec.oidc and reader.login(spec.oidc),
+            reader.api_keys(spec.api_key) if spec.api_key else None,
+            reader.tokens(spec.jwt) if spec.jwt else None,
+            reader.login(spec.oidc) if spec.oidc else None,
         )
     except _Broken as error:
         return TranslatedPolicy(PolicyEffects(), (*reader.diagnostics, error.diagnostic))
     effects = PolicyEffects(
-        tuple(filter(None, checks)),
+        tuple(check for check in checks if check),
         (reader.quota(spec.rate_limit),) if spec.rate_limit else (),
-        spec.health_check and _health_check(spec.health_check),
-        spec.ejection and _ejection(spec.ejection),
+        _health_check(spec.health_check) if spec.health_check else None,
+        _ejection(spec.ejection) if spec.ejection else None,
     )
     return TranslatedPolicy(effects, tuple(reader.diagnostics))
 

@@ -9,6 +9,7 @@ from pygress.outputs.envoy.draft import METADATA
 
 GUARDS_BY_DETAIL = {
     "rbac_access_denied": "address-list",
+    "oauth.missing_credentials": "login",
     "local_rate_limited": "rate-limit",
     "request_payload_too_large": "body-size",
     "body_size_limit": "body-size",

@@ -23,6 +23,7 @@ def assume_providers(store: Store) -> None:
     """For one-off commands, which call nobody: the issuer's own address stands in for each endpoint."""
     for obj in (obj for kind in KINDS_WITH_ISSUERS for obj in store.of_kind(kind)):
         for wanted in wanted_issuers(obj):
-            store.put(SOURCE, OpenIdProvider(wanted.ref, ProviderMetadata(*[wanted.url] * 4)))
+            url = wanted.url
+            store.put(SOURCE, OpenIdProvider(wanted.ref, ProviderMetadata(url, url, url, url)))
             message = "only a running gateway discovers the issuer's endpoints"
             store.report(wanted.ref, [Diagnostic(Code.ISSUER_DOWN, obj.ref, (), message, Effect.NONE)])

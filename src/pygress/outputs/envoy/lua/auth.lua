@@ -75,8 +75,8 @@ local function decide(handle, auth, limits)
   local outcome = { headers = {}, spent = {} }
   local refusal = auth and authenticate(handle, auth, outcome)
   refusal = refusal or limits and CALLERS.count(handle, limits, outcome.consumer or outcome.user)
-  if not refusal and auth and auth.callers then
-    CALLERS.introduce(handle, outcome)
+  if auth and auth.callers then
+    CALLERS.edit_request(handle, refusal and { spent = auth.callers.unlogged, headers = {} } or outcome)
   end
   return refusal
 end

@@ -24,7 +24,7 @@ function CALLERS.any_of(handle, checks, outcome)
   return outcome.refusal
 end
 
-function CALLERS.introduce(handle, outcome)
+function CALLERS.edit_request(handle, outcome)
   local headers = handle:headers()
   for _, field in ipairs(outcome.spent) do
     remove_field(handle, field)

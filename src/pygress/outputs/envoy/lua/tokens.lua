@@ -59,6 +59,14 @@ local function verdict(results, providers)
   return nil, code
 end
 
+local function sent_fields(handle, fields)
+  local sent = {}
+  for _, field in ipairs(fields) do
+    sent[#sent + 1] = read_field(handle, field) and field or nil
+  end
+  return sent
+end
+
 local EXPIRED, KEYS_UNAVAILABLE = 3, 40
 local UNDECIDED = "The keys of the token's issuer cannot be fetched.\n"
 
@@ -66,10 +74,7 @@ function CHECKS.tokens(handle, check, outcome)
   local results, refusal = verified(handle), nil
   for _, issuer in ipairs(check.issuers) do
     local payload, code = verdict(results, issuer.providers)
-    local sent = {}
-    for _, field in ipairs(issuer.fields) do
-      sent[#sent + 1] = read_field(handle, field) and field or nil
-    end
+    local sent = sent_fields(handle, issuer.fields)
     if payload then
       local consumer = issuer.consumer or claim_values(payload, "sub")[1] or ""
       if (check.allowed and not has(check.allowed, consumer)) or not meets(payload, issuer.claims.required) then
@@ -112,7 +117,7 @@ function CHECKS.login(handle, check, outcome)
   local payload, code = verdict(verified(handle), check.providers)
   if code == KEYS_UNAVAILABLE then
     return { [":status"] = "503", body = UNDECIDED, guard = "login-failed" }
-  elseif not (token or outcome.refusal) and headers:get(":method") == "GET" then
+  elseif not token and #sent_fields(handle, check.other_ways) == 0 and headers:get(":method") == "GET" then
     return start_over(headers, check)
   elseif not payload then
     return { [":status"] = "401", body = "The login is not valid.\n", guard = "login" }

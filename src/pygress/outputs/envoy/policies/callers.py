@@ -10,6 +10,7 @@ from pygress.model.credentials import (
     BEARER,
     ApiKeys,
     CallerCheck,
+    Carrier,
     Claims,
     Login,
     Rejection,
@@ -28,17 +29,24 @@ def caller_checks(auth: Authentication, draft: Draft) -> Fields:
     """The settings of callers.lua."""
     verifier = tokens.Verifier()
     checks = auth.caller_checks()
-    rendered = [_check(check, f"secret:{number}:", verifier, draft) for number, check in enumerate(checks)]
+    rendered = [
+        _login(check, auth, verifier)
+        if isinstance(check, Login)
+        else _check(check, f"secret:{number}:", verifier, draft)
+        for number, check in enumerate(checks)
+    ]
     if verifier.requirements:
         draft.filter_configs[filters.TOKENS] = verifier.slot()
     if own := auth.check(Login):
         draft.filter_configs[filters.LOGIN] = login.slot(own, auth, draft.profile)
     alternatives = len(checks) - len(auth.always) if auth.any_suffices else 0
+    fields = (each for check in checks if not isinstance(check, Login) for each in check.all_fields())
     names = {name for check in checks for name in _identity_headers(check) if name}
     return {
         "alternatives": rendered[:alternatives],
         "required": rendered[alternatives:],
         "identity_headers": sorted(names),
+        "unlogged": [field_settings(each) for each in fields if each.carrier is Carrier.PARAMETER],
     }
 
 
@@ -55,9 +63,7 @@ def key_digest(key: Sensitive) -> str:
     return hashlib.sha256(key.reveal()).hexdigest()
 
 
-def _check(check: CallerCheck, members: str, verifier: tokens.Verifier, draft: Draft) -> Fields:
-    if isinstance(check, Login):
-        return _login(check, verifier)
+def _check(check: ApiKeys | Tokens, members: str, verifier: tokens.Verifier, draft: Draft) -> Fields:
     common: Fields = {"header": check.consumer_header} if check.consumer_header else {}
     common |= {} if check.allowed is None else {"allowed": list(check.allowed)}
     for name, member in structs.asdict(check).items():
@@ -95,12 +101,13 @@ def _tokens(check: Tokens, verifier: tokens.Verifier) -> Fields:
     return {"kind": "tokens", "issuers": issuers}
 
 
-def _login(check: Login, verifier: tokens.Verifier) -> Fields:
+def _login(check: Login, auth: Authentication, verifier: tokens.Verifier) -> Fields:
     headers = {"id_header": check.id_token_header, "access_header": check.access_token_header}
     return {
         "kind": "login",
         "providers": verifier.add([login.id_token_issuer(check)])[0],
         "field": field_settings(login.ID_TOKEN),
+        "other_ways": list(map(field_settings, login.other_ways(check, auth))),
         "bearer": field_settings(BEARER),
         "claims": _claims(check.claims),
         "cookies": login.emptied_cookies(check),
@@ -118,7 +125,11 @@ def _claims(claims: Claims) -> Fields:
 def _identity_headers(check: CallerCheck) -> Iterator[str]:
     if isinstance(check, Login):
         yield from {check.id_token_header, check.access_token_header} - {BEARER.name}
-        yield from (login.ID_TOKEN.name, *(each.header for each in check.claims.headers))
+        yield from (
+            login.ID_TOKEN.name,
+            login.ADDRESS_VERDICT,
+            *(each.header for each in check.claims.headers),
+        )
         return
     yield check.consumer_header
     if isinstance(check, Tokens):

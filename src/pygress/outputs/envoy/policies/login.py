@@ -15,11 +15,12 @@ from pygress.outputs.envoy.filter_slot import filled_slot, running
 from pygress.outputs.envoy.policies import addresses
 from pygress.outputs.envoy.policies.tokens import http_uri
 from pygress.outputs.envoy.profile import Profile
-from pygress.outputs.envoy.wire import named, plain_format, text_digest
-from pygress.proto.envoy import Fields, encode, typed_struct
+from pygress.outputs.envoy.wire import header_value, named, plain_format, text_digest
+from pygress.proto.envoy import Fields, encode, typed, typed_struct
 from pygress.xds import SECRET, Resource
 
 ID_TOKEN = RequestField(Carrier.HEADER, "x-pygress-id-token")
+ADDRESS_VERDICT = "x-pygress-address"
 ADDRESS_CHECK = "auth_"  # the prefix of the address list's result, where that may suffice
 
 _ORIGIN = "%REQ(x-forwarded-proto)%://%REQ(:authority)%"
@@ -41,16 +42,25 @@ _NOT_NAVIGATING = [
 
 
 def slot(login: Login, auth: Authentication, profile: Profile) -> Fields:
-    is_optional = auth.any_suffices and login in auth.checks
+    passing, chain = list(map(_presented, other_ways(login, auth))), []
+    if auth.any_suffices and login in auth.checks and auth.check(IpAccess):
+        passing.append({"name": ADDRESS_VERDICT, "string_match": {"exact": "allowed"}})
+        chain.append(named("address", _address_verdict()))
     config = _config(login, profile) | {
-        "pass_through_matcher": [_presented(field) for field in _other_ways(auth)] if is_optional else [],
+        "pass_through_matcher": passing,
         "preserve_authorization_header": len(auth.all_checks()) > 1 and not login.access_token_header,
     }
-    oauth2 = typed_struct(filters.HTTP + "oauth2.v3.OAuth2", {"config": config})
-    matcher = {"on_no_match": running(named("login", oauth2))}
-    if is_optional and auth.check(IpAccess):
-        matcher["matcher_list"] = {"matchers": [{"predicate": _address_admitted(), "on_match": running()}]}
-    return filled_slot(matcher)
+    chain.append(named("login", typed_struct(filters.HTTP + "oauth2.v3.OAuth2", {"config": config})))
+    return filled_slot({"on_no_match": running(*chain)})
+
+
+def other_ways(login: Login, auth: Authentication) -> Iterator[RequestField]:
+    """A request with one of these is not sent to the provider. The auth script then judges it."""
+    for check in auth.checks if auth.any_suffices and login in auth.checks else ():
+        if isinstance(check, ApiKeys | Tokens):
+            yield from check.all_fields()
+        elif isinstance(check, Passwords):
+            yield _BASIC
 
 
 def id_token_issuer(login: Login) -> TokenIssuer:
@@ -135,16 +145,7 @@ def _config(login: Login, profile: Profile) -> Fields:
     }
 
 
-def _other_ways(auth: Authentication) -> Iterator[RequestField]:
-    for check in auth.checks:
-        if isinstance(check, ApiKeys | Tokens):
-            yield from check.all_fields()
-        elif isinstance(check, Passwords):
-            yield _BASIC
-
-
 def _presented(field: RequestField) -> Fields:
-    """A request with another credential is not sent to the provider. The auth script then judges it."""
     name = regex.literal(field.name)
     header, pattern = {
         Carrier.HEADER: (field.name, f"(?i){regex.literal(field.prefix)}.+"),
@@ -154,9 +155,8 @@ def _presented(field: RequestField) -> Fields:
     return {"name": header, "string_match": {"safe_regex": {"regex": pattern}}}
 
 
-def _address_admitted() -> Fields:
-    place = {"filter": addresses.RESULT_NAMESPACE, "path": [{"key": addresses.result_key(ADDRESS_CHECK)}]}
-    source = typed_struct("envoy.extensions.matching.common_inputs.network.v3.DynamicMetadataInput", place)
-    allowed = {"value": {"string_match": {"exact": "allowed"}}}
-    test = typed_struct("envoy.extensions.matching.input_matchers.metadata.v3.Metadata", allowed)
-    return {"single_predicate": {"input": named("result", source), "custom_match": named("allowed", test)}}
+def _address_verdict() -> Fields:
+    result = f"%DYNAMIC_METADATA({addresses.RESULT_NAMESPACE}:{addresses.result_key(ADDRESS_CHECK)})%"
+    edits = [{"append": header_value(ADDRESS_VERDICT, result)}]
+    mutation = filters.HTTP + "header_mutation.v3.header_mutation.HeaderMutation"
+    return typed(mutation, {"mutations": {"request_mutations": edits}})

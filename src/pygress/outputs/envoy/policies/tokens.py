@@ -12,7 +12,7 @@ from pygress.proto.envoy import Fields, typed
 # Envoy fetches no keys for a token that it cannot verify. So such a token meets a second provider, which
 # keeps them only this long, and a new key works at once.
 _FRESH_KEYS_SECONDS = 2
-_ANYONE: Fields = {}
+_ANYONE: Fields = {"allow_missing_or_failed": {}}  # Envoy takes this last, once the others have ended
 
 
 class Verifier:
