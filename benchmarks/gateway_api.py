@@ -17,11 +17,10 @@ import click
 from benchmarks.scale_changes import PLAIN, Change, Figures, time_change
 from benchmarks.scale_lab import FIRST_POD, Lab, Manifest, Process, backend, namespace, open_lab, route
 from tests.support.kube import gateway_api
-from tests.support.manifests.builders import manifest
+from tests.support.manifests.gateway_api import EVERYWHERE, api_object
 
 PARENT = {"name": "web", "namespace": "edge"}
 ATTACHED = ("--gateway=edge/web", "--public-http-port=80", "--public-https-port=443")
-EVERYWHERE = {"namespaces": {"from": "All"}}
 ROUNDS = click.option("--rounds", type=click.IntRange(1), default=9)
 
 
@@ -109,8 +108,7 @@ def _listener_set(name: str) -> Manifest:
     own = gateway_api.listener(
         443, "HTTPS", hostname=f"{name}.test", tls={"certificateRefs": [{"name": name}]}
     )
-    spec = {"parentRef": PARENT, "listeners": [own]}
-    return dict(manifest("ListenerSet", name, namespace(name), gateway_api.GATEWAY_API, spec=spec))
+    return dict(api_object("ListenerSet", name, namespace(name), parentRef=PARENT, listeners=[own]))
 
 
 def _prepare_backends(lab: Lab, rounds: int) -> None:

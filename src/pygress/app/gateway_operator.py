@@ -48,7 +48,7 @@ class GatewayOperator:
         self._template = _template(settings.cluster.proxy_template)
         self._authority = ""
         self._connected: set[str] = set()
-        self._orders = Orders(engine, source.stored_statuses, self._dismiss)
+        self._orders = Orders(engine, source, self._dismiss)
         self._writer = GatewayStatusWriter(
             client, engine, source.stored_statuses, settings.options.gateway_controller
         )

@@ -9,12 +9,12 @@ from pathlib import Path
 import yaml
 
 from tests.support.kube.cluster import path_of
-from tests.support.manifests.builders import manifest
+from tests.support.manifests.gateway_api import GROUP, api_object, route, rule
 from tests.support.programs import require
 from tests.support.waiting import wait_until
 
 RELEASE = "v1.6.1"  # as in tests/conformance/go.mod
-GATEWAY_API = "gateway.networking.k8s.io/v1"
+GATEWAY_API = f"{GROUP}/v1"
 CONTROLLER = "pygress.io/gateway-controller"
 
 
@@ -44,7 +44,7 @@ def definitions(release=RELEASE, channel="experimental"):
 
 
 def gateway_class(name="pygress", controller=CONTROLLER):
-    return manifest("GatewayClass", name, None, GATEWAY_API, spec={"controllerName": controller})
+    return api_object("GatewayClass", name, None, controllerName=controller)
 
 
 def listener(port=80, protocol="HTTP", **more):
@@ -53,19 +53,14 @@ def listener(port=80, protocol="HTTP", **more):
 
 def gateway(namespace, name, *listeners, class_name="pygress", **more):
     spec = {"gatewayClassName": class_name, "listeners": list(listeners) or [listener()], **more}
-    return manifest("Gateway", name, namespace, GATEWAY_API, spec=spec)
+    return api_object("Gateway", name, namespace, **spec)
 
 
-def http_route(namespace, name, *parents, backend="web", host=None, annotations=None):
+def http_route(namespace, name, *parents, backend="web", annotations=None):
     """Serves the host NAME.test. A parent is a Gateway's name, or a whole reference."""
-    spec = {
-        "parentRefs": [{"name": parent} if isinstance(parent, str) else parent for parent in parents],
-        "hostnames": [host or f"{name}.test"],
-        "rules": [{"backendRefs": [{"name": backend, "port": 80}]}],
-    }
-    return manifest(
-        "HTTPRoute", name, namespace, GATEWAY_API, metadata={"annotations": annotations or {}}, spec=spec
-    )
+    obj = route(name, f"{name}.test", rule(None, backend), namespace=namespace, annotations=annotations)
+    obj["spec"]["parentRefs"] = [{"name": each} if isinstance(each, str) else each for each in parents]
+    return obj
 
 
 def conditions(holder):

@@ -8,7 +8,7 @@ from pygress.engine.engine import Engine
 from pygress.engine.memo import Table
 from pygress.model.infrastructure import Infrastructure
 from pygress.operator.provisioning.manifests import Json, proxy_name, service_ports
-from pygress.sources.kubernetes.stored_status import StoredStatus
+from pygress.sources.kubernetes import KubernetesSource
 
 
 class Order(NamedTuple):
@@ -23,12 +23,10 @@ def gateway_ref(gateway: str) -> Ref:
 class Orders:
     """`settle` must be called between rounds. `on_end` hears of a Gateway that is gone, or was replaced."""
 
-    def __init__(
-        self, engine: Engine, stored: Table[Ref, StoredStatus], on_end: Callable[[str], None]
-    ) -> None:
+    def __init__(self, engine: Engine, source: KubernetesSource, on_end: Callable[[str], None]) -> None:
         self.table: Table[str, Order] = Table()
         self._engine = engine
-        self._stored = stored
+        self._source = source
         self._on_end = on_end
         self._by_name: dict[tuple[str, str], str] = {}
         self._unsettled: set[str] = set()
@@ -52,13 +50,14 @@ class Orders:
         return self._by_name.get((namespace, name))
 
     def is_leaving(self, gateway: str) -> bool:
-        stored = self._stored.values.get(gateway_ref(gateway))
+        stored = self._source.stored_statuses.values.get(gateway_ref(gateway))
         return stored is None or stored.is_leaving
 
     def is_unread(self, gateway: str) -> bool:
-        """It exists, but translation does not have it: it is malformed, or its namespace is not served."""
+        """It exists, but translation does not have it: it is malformed, or waits for a Secret."""
         ref = gateway_ref(gateway)
-        return ref in self._stored.values and ref not in self._engine.inputs.objects.values
+        exists = ref in self._source.stored_statuses.values and self._source.covers(ref.namespace)
+        return exists and ref not in self._engine.inputs.objects.values
 
     def _on_order(self, gateway: str, old: Order | None, new: Order | None) -> None:
         ref = gateway_ref(gateway)
