@@ -9,12 +9,13 @@ import pytest
 from pygress import model
 from pygress.admin.plain import plain, tagged
 from pygress.diagnostics import Ref
-from pygress.explain import RequestSpec
+from pygress.engine.model import Model
+from pygress.explain import Explanation, Knowledge, RequestSpec
 from pygress.explain.guards import checks
+from pygress.explain.outcome import acted
 from pygress.explain.request import Seen
-from pygress.explain.verdict import Explanation, _outcome
 from pygress.model import guards, policies, rpc, rule_filters
-from pygress.model.backends import Backend, Endpoint, ServiceAddress
+from pygress.model.backends import Backend, Endpoint, FixedAddress, ServiceAddress
 from pygress.model.headers import ForwardedChain, HeaderEdit, HeaderEdits, Operation
 from pygress.model.matching import EVERYTHING
 from pygress.model.policy import Phase, Policy
@@ -81,7 +82,7 @@ def for_envoy(shown):
 
 
 def checked(shown):
-    return [check.description for check in checks(shown, Seen(RequestSpec("https://a.test/")))]
+    return [check.description for _, check in checks(shown, Seen(RequestSpec("https://a.test/")))]
 
 
 @pytest.mark.parametrize("kind", kinds(), ids=lambda kind: kind.__name__)
@@ -128,8 +129,10 @@ def test_an_address_list_cannot_hide_among_checks_that_must_all_pass():
 
 
 def test_explain_shows_each_shares_answer_and_host():
-    shares = (Destination(WEB, 3, host_rewrite="inner"), Destination(Respond(500)))
+    fixed = Backend(FixedAddress("inner", (Endpoint("10.0.0.1", 80),)))
+    shares = (Destination(fixed, 3, host_rewrite="inner"), Destination(Respond(500)))
     shared = Route(Origin(None), (EVERYTHING,), Forward(shares))
-    told = _outcome(Explanation("a.test", "/"), shared, Seen(RequestSpec("http://a.test/")))
+    seen = Seen(RequestSpec("http://a.test/"))
+    told = acted(Explanation("a.test", "/"), shared, seen, Model(), Knowledge())
     assert [(share.percent, share.status) for share in told.shares] == [(75, None), (25, 500)]
     assert told.forwarded_host == "inner"

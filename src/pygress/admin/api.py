@@ -30,7 +30,7 @@ class Question(msgspec.Struct, forbid_unknown_fields=True):
 
     url: str
     method: str = "GET"
-    headers: dict[str, str] = {}
+    headers: dict[str, str | list[str]] = {}
     client: str = "127.0.0.1"
     gateway: str = INGRESS_GATEWAY
 
@@ -126,7 +126,8 @@ class Api:
         try:
             asked = msgspec.json.decode(await request.read(), type=Question)
             question = explain.RequestSpec(asked.url, asked.method, asked.headers, asked.client)
-            explanation = explain.explain(self._state.model, question, asked.gateway)
+            knowledge = explain.Knowledge(self._state.diagnostics)
+            explanation = explain.explain(self._state.model, question, asked.gateway, knowledge)
         except ValueError as error:
             raise AdminApiError(400, str(error)) from None
         return reply({"explanation": plain(explanation), "text": explain.as_text(explanation)})

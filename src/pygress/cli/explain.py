@@ -8,22 +8,25 @@ from pygress.cli.option import option
 from pygress.model.routes import Origin
 
 
-def _headers(_: click.Context, __: click.Parameter, lines: tuple[str, ...]) -> dict[str, str]:
+def _headers(_: click.Context, __: click.Parameter, lines: tuple[str, ...]) -> dict[str, list[str]]:
     pairs = [line.partition(":") for line in lines]
     if not all(name.strip() and colon for name, colon, _ in pairs):
         raise click.BadParameter("write each header as 'Name: value'")
-    return {name.strip(): value.strip() for name, _, value in pairs}
+    headers: dict[str, list[str]] = {}
+    for name, _, value in pairs:
+        headers.setdefault(name.strip().lower(), []).append(value.strip())
+    return headers
 
 
 @click.command("explain")
 @click.argument("url")
 @option("--method", "-X", default="GET", help="The request's method.")
 @option("--header", "-H", "headers", multiple=True, callback=_headers, help="'Name: value'; repeatable.")
-@option("--client", default="127.0.0.1", help="The client's address.")
+@option("--client", default="127.0.0.1", help="The address that the connection comes from.")
 @option("--format", "output", type=click.Choice(["text", "json"]), default="text", help="How to print it.")
 @flags.with_settings()
 def command(
-    settings: Settings, url: str, method: str, headers: dict[str, str], client: str, output: str
+    settings: Settings, url: str, method: str, headers: dict[str, list[str]], client: str, output: str
 ) -> None:
     """Show which route takes a request for URL, why nearer ones lost, and what happens to it."""
     from pygress import explain
@@ -32,8 +35,10 @@ def command(
     loaded = snapshot.load(settings)
     for problem in loaded.store.problems():
         click.echo(snapshot.located(problem, loaded.locate(problem)), err=True)
+    request = explain.RequestSpec(url, method, headers, client)
+    knowledge = explain.Knowledge(loaded.diagnostics, offline=True)
     try:
-        explanation = explain.explain(loaded.engine.model, explain.RequestSpec(url, method, headers, client))
+        explanation = explain.explain(loaded.engine.model, request, knowledge=knowledge)
     except ValueError as error:
         raise click.UsageError(str(error)) from None
 

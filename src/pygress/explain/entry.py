@@ -3,22 +3,26 @@
 from pygress.diagnostics import quoted
 from pygress.engine.model import Model
 from pygress.explain.request import Seen
-from pygress.model.gateway import HostKey, Listener, ListenerProtocol, Server, ServerKey
+from pygress.model.gateway import Gateway, HostKey, Listener, ListenerProtocol, Server, ServerKey
 from pygress.model.hostnames import names_covering
 from pygress.model.routes import Host
 
 
-def listener_for(model: Model, gateway: str, request: Seen) -> Listener:
+def gateway_named(model: Model, name: str) -> Gateway:
+    if (gateway := model.gateways.values.get(name)) is None:
+        raise ValueError(f"there is no gateway {quoted(name)}")
+    return gateway
+
+
+def listener_for(gateway: Gateway, request: Seen) -> Listener:
     """The one on the URL's port, or else the first for its scheme: a balancer may change the port."""
-    if (known := model.gateways.values.get(gateway)) is None:
-        raise ValueError(f"there is no gateway {quoted(gateway)}")
-    protocol = ListenerProtocol.TLS if request.scheme == "https" else ListenerProtocol.HTTP
-    listeners = [listener for listener in known.listeners if listener.protocol is protocol]
+    protocol = ListenerProtocol.TLS if request.is_tls else ListenerProtocol.HTTP
+    listeners = [listener for listener in gateway.listeners if listener.protocol is protocol]
     if not listeners:
-        raise ValueError(f"the gateway has no listener for {request.scheme}")
-    written = request.headers[":authority"].rpartition(":")[2]
-    port = int(written) if written.isdecimal() else 443 if protocol is ListenerProtocol.TLS else 80
-    return min(listeners, key=lambda one: (one.public_port != port, one.port != port, one.table))
+        raise ValueError(f"the gateway has no listener for {'https' if request.is_tls else 'http'}")
+    return min(
+        listeners, key=lambda one: (one.public_port != request.port, one.port != request.port, one.table)
+    )
 
 
 def server_for(model: Model, gateway: str, listener: Listener, name: str) -> Server | None:

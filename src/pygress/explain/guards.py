@@ -1,67 +1,111 @@
-"""What a route's guards do with a request, in the order in which Envoy runs them."""
+"""What a route's guards and limits do with a request."""
 
 import re
 from collections.abc import Iterator
 
-from msgspec import Struct
-
+from pygress.explain.authentication import admits, authentication
+from pygress.explain.explanation import Check
 from pygress.explain.request import Seen
+from pygress.model.gateway import Server
 from pygress.model.guards import (
     Authentication,
-    AuthService,
     BodyLimit,
     ClientCheck,
     ClientRateLimit,
     IpAccess,
-    Passwords,
+    SharedRateLimit,
 )
 from pygress.model.matching import METHOD
 from pygress.model.policies import Cors
 from pygress.model.policy import Phase, Policy
+from pygress.model.quotas import Quotas
 from pygress.model.routes import Route
 from pygress.model.rule_filters import CrossOrigin
+from pygress.model.tls import Authority
 
-_PREFLIGHT = {"origin", "access-control-request-method"}
-
-
-class Check(Struct, frozen=True):
-    """With `passes` None, the outcome depends on something that a URL cannot tell."""
-
-    description: str
-    passes: bool | None
-    status: int | None = None
+_PREFLIGHT_HEADERS = {"origin", "access-control-request-method"}
+_PREFLIGHT = "a CORS preflight, which the gateway answers"
 
 
-def checks(route: Route, request: Seen) -> Iterator[Check]:
-    for policy in sorted(route.policies, key=lambda policy: policy.phase):
-        if check := _check(policy, request):
-            yield check
+def checks(route: Route, request: Seen, server: Server | None = None) -> Iterator[tuple[Phase, Check]]:
+    """In the order in which Envoy runs them. `server` is the one that ended the request's TLS."""
+    for policy in sorted(route.policies, key=lambda policy: (policy.phase, not policy.is_guard)):
+        if check := _check(policy, request, server):
+            yield policy.phase, check
 
 
-def _check(policy: Policy, request: Seen) -> Check | None:
-    """A guard or a rate limit needs a case here only if a request alone can show its outcome."""
+def address_check(access: IpAccess, request: Seen, status: int | None = 403) -> Check:
+    if admits(access, request):
+        return Check(access.describe(), True)
+    if denied := [text for text in access.deny if request.is_in((text,))]:
+        cause = f"is in {denied[0]}, which is denied"
+    else:
+        cause = f"is not in {', '.join(access.allow)}" if access.allow else "is refused, like every address"
+    return Check(access.describe(), False, status, f"the client {request.client} {cause}")
+
+
+def _check(policy: Policy, request: Seen, server: Server | None) -> Check | None:
+    """A guard or a limit without a case here is left open, with any status."""
+    demand = policy.describe()
     match policy:
-        case ClientCheck() if request.scheme != "https":
-            return Check(
-                policy.describe(), policy.admits_plain_http, None if policy.admits_plain_http else 421
-            )
+        case ClientCheck():
+            return _client_certificate(policy, request, server)
         case Cors() if _is_preflight(policy, request):
-            return Check("a CORS preflight, which the gateway answers", False, policy.preflight_status)
-        case CrossOrigin() if request.headers[METHOD] == "OPTIONS" and request.headers.keys() >= _PREFLIGHT:
-            return Check("a CORS preflight, which the gateway answers", False, 200)
+            return Check(_PREFLIGHT, False, policy.preflight_status, _PREFLIGHT)
+        case CrossOrigin() if (
+            request.headers[METHOD] == "OPTIONS" and request.headers.keys() >= _PREFLIGHT_HEADERS
+        ):
+            return Check(_PREFLIGHT, False, 200, _PREFLIGHT)
         case BodyLimit():
-            length = request.headers.get("content-length", "")
-            fits = not (length.isascii() and length.isdigit()) or float(length) <= policy.max_bytes
-            return Check(policy.describe(), fits, None if fits else 413)
+            return _body_size(policy, request)
         case ClientRateLimit() if request.is_in(policy.exempt):
-            return Check(policy.describe(), True)
+            return Check(demand, True)
+        case ClientRateLimit():
+            return _rate(demand, policy.status)
+        case SharedRateLimit():
+            return _rate(demand, 429)
+        case Quotas():
+            return _rate(demand, *(quota.exceeded.status for quota in policy.quotas))
         case IpAccess():
-            admitted = _admits(policy, request)
-            return Check(policy.describe(), admitted, None if admitted else 403)
+            return address_check(policy, request)
         case Authentication():
-            return _authentication(policy, request)
+            return authentication(policy, request)
     may_refuse = policy.is_guard or Phase.BODY < policy.phase < Phase.FORWARDING
-    return Check(policy.describe(), None) if may_refuse else None
+    return Check.open(demand, f"whether the request has {demand}") if may_refuse else None
+
+
+def _rate(demand: str, *statuses: int) -> Check:
+    return Check.open(demand, f"whether earlier requests have used up the limit on {demand}", *statuses)
+
+
+def _body_size(limit: BodyLimit, request: Seen) -> Check:
+    demand, length = limit.describe(), request.headers.get("content-length", "")
+    if length.isascii() and length.isdigit() and float(length) > limit.max_bytes:
+        return Check(demand, False, 413, f"the body is larger than {limit.max_bytes} bytes")
+    if "transfer-encoding" in request.headers:
+        return Check.open(demand, f"whether the request has {demand}", 413)
+    return Check(demand, True)
+
+
+def _client_certificate(check: ClientCheck, request: Seen, server: Server | None) -> Check:
+    demand = check.describe()
+    asked = server.tls.client_authority if server and server.tls else None
+    if not asked or _trust(asked) != _trust(check.authority):
+        if check.admits_plain_http and request.scheme == "http":
+            return Check(demand, True)
+        cause = "this server name asks" if request.is_tls else "plain HTTP can ask"
+        return Check(demand, False, 421, f"{cause} for no client certificate from {check.authority.secret}")
+    statuses = [302 if check.error_page else 400] * (check.required or check.verified)
+    statuses += [403] * bool(check.subject_pattern)
+    return (
+        Check.open(demand, "which certificate the client shows", *statuses)
+        if statuses
+        else Check(demand, True)
+    )
+
+
+def _trust(authority: Authority) -> object:
+    return authority.certificates, authority.revocations, authority.max_depth
 
 
 def _is_preflight(cors: Cors, request: Seen) -> bool:
@@ -71,17 +115,3 @@ def _is_preflight(cors: Cors, request: Seen) -> bool:
     listed = "*" not in origin and any(each in cors.origins for each in (origin, *wildcards))
     asks = cors.answers_all_options or (origin and "access-control-request-method" in request.headers)
     return request.headers[METHOD] == "OPTIONS" and bool(asks) and ("*" in cors.origins or listed)
-
-
-def _admits(access: IpAccess, request: Seen) -> bool:
-    return not request.is_in(access.deny) and (access.allow is None or request.is_in(access.allow))
-
-
-def _authentication(auth: Authentication, request: Seen) -> Check:
-    if (addresses := auth.check(IpAccess)) and _admits(addresses, request):
-        return Check(auth.describe(), True)
-    has_other_way = auth.any_suffices and any(not isinstance(c, IpAccess | Passwords) for c in auth.checks)
-    if auth.check(Passwords) and not has_other_way and "authorization" not in request.headers:
-        service = auth.check(AuthService)
-        return Check(auth.describe(), False, 302 if service and service.sign_in else 401)
-    return Check(auth.describe(), None)

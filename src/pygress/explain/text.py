@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator
 
-from pygress.explain.request import describe_condition
-from pygress.explain.verdict import Explanation
-from pygress.model.routes import Origin, Route
+from pygress.explain.explanation import Explanation, Share, Unknown
+from pygress.explain.wording import describe_route
+from pygress.model.routes import Origin
 
-_OUTCOMES = {True: "met", False: "stops here", None: "decided live"}
+_OUTCOMES = {True: "met", False: "NOT met", None: "decided live"}
 
 Locate = Callable[[Origin], str]
 
@@ -17,40 +17,45 @@ def as_text(explanation: Explanation, locate: Locate = lambda origin: "") -> str
     return "\n".join(line if line.isprintable() else ascii(line)[1:-1] for line in lines)
 
 
-def _lines(explanation: Explanation, locate: Locate) -> Iterator[tuple[str, str]]:
-    if explanation.host:
-        yield "Host", "* (no other host fits)" if explanation.host == "*" else explanation.host
-    if explanation.path:
-        yield "Path", explanation.path
-    if explanation.route:
-        yield "Route", _matches(explanation.route)
-        yield "From", _origin(explanation.route.origin, locate)
-    for rival in explanation.rivals:
-        yield "Lost", f"{_matches(rival.route)}, from {_origin(rival.route.origin, locate)}: {rival.reason}"
-    for check in explanation.checks:
-        yield "Guard", f"{check.description}: {_OUTCOMES[check.passes]}"
-    for share in explanation.shares:
-        yield "Backend", share.backend + (f" ({share.percent:.4g}%)" if len(explanation.shares) > 1 else "")
-    if explanation.call:
-        yield "Sent as", explanation.call
-    if explanation.forwarded_path:
-        yield "Sent as", f"{explanation.forwarded_path}, with Host {explanation.forwarded_host}"
-    detail = (
-        f" to {explanation.location}"
-        if explanation.location
-        else f": {explanation.reason}"
-        if explanation.reason
-        else ""
-    )
-    if explanation.status or detail:
-        yield "Answer", f"{explanation.status or 'none'}{detail}"
+def _lines(told: Explanation, locate: Locate) -> Iterator[tuple[str, str]]:
+    if told.believed:
+        yield "Client", f"{told.client} over {told.scheme}, by {' and '.join(told.believed)}"
+    if told.host:
+        yield "Host", "* (no other host fits)" if told.host == "*" else told.host
+    if told.path:
+        yield "Path", told.path
+    if told.route:
+        yield "Route", describe_route(told.route)
+        yield "From", _origin(told.route.origin, locate)
+    for rival in told.rivals:
+        yield (
+            "Lost",
+            f"{describe_route(rival.route)}, from {_origin(rival.route.origin, locate)}: {rival.reason}",
+        )
+    for check in told.checks:
+        if check.reason != check.description:  # a preflight is answered, and demands nothing
+            yield "Guard", f"{check.description}: {_OUTCOMES[check.passes]}"
+    for share in told.shares:
+        yield "Backend", _share(share) if len(told.shares) > 1 else share.backend
+    if told.call:
+        yield "Sent as", told.call
+    if told.forwarded_path:
+        yield "Sent as", f"{told.forwarded_path}, with Host {told.forwarded_host}"
+    detail = f" to {told.location}" if told.location else told.reason and f": {told.reason}"
+    if told.status or detail:
+        yield "Answer", f"{told.status or 'none'}{detail}"
+    for unknown in told.unknowns:
+        yield "Unknown", _unknown(unknown)
 
 
-def _matches(route: Route) -> str:
-    return " or ".join(
-        ", with ".join([f"{match.path.kind} {match.path.value}", *map(describe_condition, match.conditions)])
-        for match in route.matches
-    )
+def _share(share: Share) -> str:
+    fate = f", which get {share.status or 'no answer'}: {share.problem}" if share.problem else ""
+    return f"{share.backend} ({share.percent:.4g}%{fate})"
+
+
+def _unknown(unknown: Unknown) -> str:
+    answers = " or ".join(map(str, unknown.statuses)) or "anything"
+    return f"{unknown.question}; the answer may be {answers}"
 
 
 def _origin(origin: Origin, locate: Locate) -> str:

@@ -1,87 +1,138 @@
-"""The search for a request's route, and its outcome."""
+"""The search for a request's route, and what stops the request on its way."""
 
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
+from operator import itemgetter
 
-from msgspec import Struct, structs
+from msgspec import structs
 
+from pygress.diagnostics import Code
 from pygress.engine.model import Model
-from pygress.explain.entry import host_for, listener_for, server_for
-from pygress.explain.guards import Check, checks
+from pygress.explain.backends import backend_problem
+from pygress.explain.entry import gateway_named, host_for, listener_for, server_for
+from pygress.explain.explanation import Check, Explanation, Rival, Share, Unknown
+from pygress.explain.guards import address_check, checks
+from pygress.explain.knowledge import Knowledge
+from pygress.explain.outcome import acted
+from pygress.explain.plugins import covers, plugin_check, plugins_of
 from pygress.explain.request import OTHER_PATH, RequestSpec, Seen
-from pygress.model import regex
+from pygress.explain.wording import written_path
 from pygress.model.gateway import INGRESS_GATEWAY, Relay, Server
-from pygress.model.matching import METHOD
-from pygress.model.paths import PATH_PARTS, as_argument, with_plain_punctuation
-from pygress.model.policies import Captures, HostRewrite, PathRewrite
-from pygress.model.routes import Destination, Forward, Redirect, Respond, Route
-from pygress.model.rpc import DubboCall, GrpcTranscoding
+from pygress.model.matching import METHOD, UPGRADES
+from pygress.model.policies import ErrorPages
+from pygress.model.policy import Phase
+from pygress.model.routes import Host, Origin, Route
+from pygress.model.settings import Forwarding
 
 _MOST_RIVALS = 8
 
 
-class Rival(Struct, frozen=True):
-    route: Route
-    reason: str
-
-
-class Share(Struct, frozen=True):
-    backend: str
-    percent: float
-    status: int | None = None  # where the gateway answers this share itself
-
-
-class Explanation(Struct, frozen=True):
-    """`status` is set where the gateway itself answers, and `shares` where it forwards."""
-
-    host: str | None
-    path: str | None  # cleaned, as routes see it
-    route: Route | None = None
-    rivals: tuple[Rival, ...] = ()
-    checks: tuple[Check, ...] = ()
-    status: int | None = None
-    reason: str = ""
-    location: str = ""
-    shares: tuple[Share, ...] = ()
-    forwarded_host: str = ""
-    forwarded_path: str = ""
-    call: str = ""  # what the request becomes, where the backend does not get HTTP as it was
-
-
-def explain(model: Model, request: RequestSpec, gateway: str = INGRESS_GATEWAY) -> Explanation:
-    """The client address is the one that the gateway believes. Raises ValueError for a malformed request."""
-    seen = Seen(request)
-    listener = listener_for(model, gateway, seen)
-    server = server_for(model, gateway, listener, seen.host)
+def explain(
+    model: Model, request: RequestSpec, gateway: str = INGRESS_GATEWAY, knowledge: Knowledge | None = None
+) -> Explanation:
+    """Raises ValueError for a malformed request."""
+    known, knowledge = gateway_named(model, gateway), knowledge or Knowledge()
+    seen = Seen(request, known.settings)
+    listener = listener_for(known, seen)
+    server = server_for(model, gateway, listener, seen.server_name)
     if server and server.relay:
-        return _relayed(server, server.relay)
-    host = host_for(model, gateway, listener, seen.host)
+        return _relayed(server, server.relay, Seen(structs.replace(request, headers={})), model, knowledge)
+    host = host_for(model, gateway, listener, seen.host) if seen.path else None
+    told = Explanation(
+        host.name if host else None,
+        seen.path,
+        client=str(seen.client),
+        scheme=seen.scheme,
+        believed=seen.believed,
+        unknowns=tuple(_about_connection(known.settings.forwarding, server)),
+    )
+    told = _routed(told, host, server, seen)
+    if upgrade := _refused_upgrade(seen):
+        return structs.replace(told, status=403, reason=f"the gateway does not relay an upgrade to {upgrade}")
+    route = told.route
+    own = list(checks(route, seen, server)) if route else []
+    # The proxy refuses a connection's certificate by a route of its own, on which only plugins run.
+    if refused := [each for each in own if each[0] is Phase.CONNECTION and each[1].passes is False]:
+        own = [(Phase.FORWARDING, check) for _, check in refused]
+    own += map(plugin_check, covers(plugins_of(model, gateway), seen.host, route, knowledge))
+    told = _checked(told, map(itemgetter(1), sorted(own, key=itemgetter(0))))
+    if route is None:
+        return told
+    told = told if told.status else acted(told, route, seen, model, knowledge)
+    return structs.replace(told, unknowns=(*told.unknowns, *_about_route(route, told, knowledge)))
+
+
+def _relayed(server: Server, relay: Relay, seen: Seen, model: Model, knowledge: Knowledge) -> Explanation:
+    told = Explanation(server.hostname, None, client=str(seen.client), scheme=seen.scheme)
+    told = _checked(told, [address_check(relay.access, seen, None)] if relay.access else [])
+    if told.reason:
+        return structs.replace(told, closed=True, reason=f"the TLS connection is closed: {told.reason}")
+    total = sum(share.weight for share in relay.shares)
+    shares = []
+    for each in relay.shares:
+        address, percent = each.backend and each.backend.address, 100 * each.weight / total
+        problem = backend_problem(model, address, Origin(None), knowledge) if address else "it has no backend"
+        shares.append(Share(str(address or "none, it is refused"), percent, problem=problem))
+    if all(share.problem for share in shares):
+        reason = f"the TLS connection is closed: {shares[0].problem if shares else 'no route takes it'}"
+        return structs.replace(told, closed=True, reason=reason, shares=tuple(shares))
+    fate = "decrypted and relayed" if server.tls else "relayed undecrypted"
+    return structs.replace(told, reason=f"the TLS connection is {fate}", shares=tuple(shares))
+
+
+def _routed(told: Explanation, host: Host | None, server: Server | None, seen: Seen) -> Explanation:
+    """With a route, or else with a status."""
     if seen.path is None:
-        return Explanation(None, None, status=400, reason="the path is malformed, or climbs above the root")
+        return structs.replace(told, status=400, reason="the path is malformed, or climbs above the root")
     if host and host.refuses_trace and seen.headers[METHOD] == "TRACE":
-        return Explanation(host.name, seen.path, status=405, reason="the host refuses TRACE, as nginx does")
+        return structs.replace(told, status=405, reason="the host refuses TRACE, as nginx does")
+    if host and host.only_through not in ("", server and server.hostname):
+        reason = f"the host is served only on a connection for {host.only_through}"
+        return structs.replace(told, status=421, reason=reason)
     routes = host.routes if host else ()
     mismatches = [_nearest_miss(route, seen) for route in routes]
     winner = mismatches.index("") if "" in mismatches else len(routes)
-    explanation = Explanation(
-        host.name if host else None, seen.path, rivals=_rivals(routes, mismatches, winner, seen.path)
-    )
+    told = structs.replace(told, rivals=_rivals(routes, mismatches, winner, seen.path))
     if winner == len(routes):
-        return structs.replace(explanation, status=404, reason="no route fits")
-    return _outcome(structs.replace(explanation, route=routes[winner]), routes[winner], seen)
+        return structs.replace(told, status=404, reason="no route fits")
+    return structs.replace(told, route=routes[winner])
 
 
-def _relayed(server: Server, relay: Relay) -> Explanation:
-    total = sum(share.weight for share in relay.shares)
-    shares = tuple(
-        Share(str(each.backend.address) if each.backend else "none, it is refused", 100 * each.weight / total)
-        for each in relay.shares
-    )
-    fate = "closed" if not shares else "decrypted and relayed" if server.tls else "relayed undecrypted"
-    return Explanation(server.hostname, None, reason=f"the TLS connection is {fate}", shares=shares)
+def _refused_upgrade(seen: Seen) -> str:
+    """The proxy drops a wish for h2c or TLS, and goes on without it."""
+    wish = seen.headers.get("upgrade", "")
+    options = map(str.strip, seen.headers.get("connection", "").lower().split(","))
+    is_known = wish.lower() in (*UPGRADES, "h2c") or wish.startswith("TLS/")
+    return wish if "upgrade" in options and not is_known else ""
+
+
+def _checked(told: Explanation, in_order: Iterable[Check]) -> Explanation:
+    for check in in_order:
+        unknowns = (*told.unknowns, check.unknown) if check.unknown else told.unknowns
+        told = structs.replace(told, checks=(*told.checks, check), unknowns=unknowns)
+        if check.passes is False:
+            return structs.replace(told, status=check.status, reason=check.reason)
+    return told
+
+
+def _about_connection(forwarding: Forwarding, server: Server | None) -> Iterator[Unknown]:
+    if forwarding.proxy_protocol and forwarding.trusted_ranges:
+        ranges = ", ".join(forwarding.trusted_ranges)
+        yield Unknown(f"whether the balancer that sends the PROXY protocol is in {ranges}", (403,))
+    if server and server.tls and server.tls.demands_certificate:
+        yield Unknown("whether the client has a valid certificate, without which the handshake fails", (400,))
+
+
+def _about_route(route: Route, told: Explanation, knowledge: Knowledge) -> Iterator[Unknown]:
+    if any(each.code is Code.PROXY_REJECTED for each in knowledge.about(route.origin.ref)):
+        yield Unknown(f"whether this route is the part of {route.origin.ref} that is quarantined", (503,))
+    if (pages := route.policy(ErrorPages)) and told.status in pages.statuses:
+        yield Unknown(f"the status that {pages.backend.address} gives its page for {told.status}")
 
 
 def _nearest_miss(route: Route, seen: Seen) -> str:
-    return min(map(seen.mismatch, route.matches), key=lambda reason: (bool(reason), reason == OTHER_PATH))
+    reasons = (seen.mismatch(route, match) for match in route.matches)
+    return min(reasons, key=lambda reason: (bool(reason), reason == OTHER_PATH))
 
 
 def _rivals(routes: tuple[Route, ...], mismatches: list[str], winner: int, path: str) -> tuple[Rival, ...]:
@@ -90,7 +141,7 @@ def _rivals(routes: tuple[Route, ...], mismatches: list[str], winner: int, path:
     def likeness(index: int) -> int:
         if mismatches[index] != OTHER_PATH:
             return len(path) + 1
-        text = routes[index].matches[0].path.value.removeprefix("(?i)").removeprefix("(?:")
+        text = written_path(routes[index], routes[index].matches[0]).removeprefix("^")
         pairs = zip(text.lower(), path.lower(), strict=False)
         return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
@@ -100,60 +151,3 @@ def _rivals(routes: tuple[Route, ...], mismatches: list[str], winner: int, path:
     return tuple(
         Rival(routes[index], mismatches[index] or "it fits too, but comes later") for index in nearest
     )
-
-
-def _outcome(explanation: Explanation, route: Route, seen: Seen) -> Explanation:
-    made = []
-    for check in checks(route, seen):
-        made.append(check)
-        if check.passes is False:
-            return structs.replace(
-                explanation, checks=tuple(made), status=check.status, reason=check.description
-            )
-    explanation = structs.replace(explanation, checks=tuple(made))
-    captures, action = route.policy(Captures), route.action
-    groups = (regex.captured(captures.pattern, seen.path or "") or ()) if captures else ()
-    if isinstance(action, Forward):
-        total = sum(destination.weight for destination in action.destinations)
-        shares = tuple(_share(destination, total) for destination in action.destinations)
-        if (answer := action.answer()) and not action.backends():
-            return structs.replace(explanation, status=answer.status)
-        if call := route.policy(DubboCall) or route.policy(GrpcTranscoding):
-            return structs.replace(explanation, shares=shares, call=call.describe())
-        rewrite = route.policy(HostRewrite)
-        host = seen.expand(rewrite.host, groups) if rewrite else seen.headers[":authority"]
-        host = " or ".join(dict.fromkeys(d.host_rewrite or host for d in action.destinations if d.backend))
-        return structs.replace(
-            explanation, shares=shares, forwarded_host=host, forwarded_path=_path(route, seen, groups)
-        )
-    if isinstance(action, Redirect):
-        parts = ((part in PATH_PARTS, seen.expand((part,), groups)) for part in action.location)
-        location = "".join(with_plain_punctuation(text) if of_path else text for of_path, text in parts)
-        location = _with_query(location, seen.query if action.keep_query else "")
-        return structs.replace(explanation, status=action.status, location=location)
-    if isinstance(action, Respond):
-        return structs.replace(explanation, status=action.status)
-    return structs.replace(explanation, status=503, reason=f"the route is shut: {action.reason}")
-
-
-def _share(destination: Destination, total: int) -> Share:
-    target, percent = destination.target, 100 * destination.weight / total
-    if isinstance(target, Respond):
-        return Share(f"none, the gateway answers {target.status}", percent, target.status)
-    return Share(str(target.address), percent)
-
-
-def _path(route: Route, seen: Seen, groups: tuple[str, ...]) -> str:
-    if (rewrite := route.policy(PathRewrite)) is None:
-        return seen.target
-    path = seen.expand(rewrite.path, groups)
-    query = "".join(
-        as_argument(seen.expand((part,), groups)) if part in PATH_PARTS else seen.expand((part,), groups)
-        for part in rewrite.query
-    )
-    target = _with_query(path if path.startswith("/") else f"/{path}", query)
-    return _with_query(target, seen.query if rewrite.keep_query else "")
-
-
-def _with_query(target: str, query: str) -> str:
-    return f"{target}{'&' if '?' in target else '?'}{query}" if query else target

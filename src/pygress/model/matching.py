@@ -7,6 +7,8 @@ from msgspec import Struct
 METHOD = ":method"
 SCHEME = "x-forwarded-proto"  # the gateway sets it; `:scheme` is whatever an HTTP/2 client claims
 SERVER = "x-pygress-server"  # the gateway sets it on requests whose TLS it has ended itself
+# Any other upgrade gets 403. These are WebSockets, kubectl exec, Docker and Tailscale.
+UPGRADES = ("websocket", "spdy/3.1", "tcp", "derp", "tailscale-control-protocol")
 
 
 class PathKind(StrEnum):

@@ -98,6 +98,8 @@ class Origin(Struct, frozen=True):
     primary: Ref | None = None  # the Ingress that a canary stands in for
     guard: str = ""  # for the log: the guard whose refusal the route is
     facts: RouteFacts | None = None  # only while a log format or nginx's metrics need them
+    path: str = ""  # as its rule has it, where the match may not
+    others: tuple[Ref, ...] = ()  # whose paths it answers too: canaries, rivals that lost, all of a shut host
 
 
 class Route(Struct, frozen=True, cache_hash=True):

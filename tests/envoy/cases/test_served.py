@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.cases.comparison import check_explanation
 from tests.support.cases.exchanges import check, send
 from tests.support.cases.loading import load_cases
 
@@ -33,7 +34,9 @@ def test_case(case, shared, lab):
     gateway = lab.gateway(*case.flags) if case.alone else shared
     if case.alone:
         gateway.apply(*lab.objects(case))
-    run(case, gateway, lab)
+    for exchange, replies in run(case, gateway, lab):
+        if not exchange.stands_for:  # tests/unit/cases has `explain` answer for the odd spellings
+            check_explanation(gateway, exchange, replies, lab.members)
 
 
 @pytest.mark.parametrize("case", GUARDS, ids=str)
@@ -44,6 +47,7 @@ def test_guards_hold_with_a_single_route_table(case, few_hosts, lab):
 
 def run(case, gateway, lab):
     ports = lab.ports | {"http": gateway.http_port, "https": gateway.https_port}
+    answered = []
     for exchange in case.exchanges(ports):
         lab.auth_calls.clear()
         replies = [send(gateway, exchange) for _ in range(exchange.times)]
@@ -52,3 +56,5 @@ def run(case, gateway, lab):
         except AssertionError as error:
             error.add_note(f"{exchange}\n{replies[-1]}")
             raise
+        answered.append((exchange, replies))
+    return answered

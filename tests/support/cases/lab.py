@@ -7,7 +7,7 @@ import yaml
 from aiohttp import web
 
 from tests.support.authority import Authority
-from tests.support.cases.loading import Case
+from tests.support.cases.loading import SERVICES, Case
 from tests.support.ports import free_port
 from tests.support.traffic.echo import Echo
 from tests.support.traffic.gateway import Gateway
@@ -36,6 +36,10 @@ class Lab(contextlib.ExitStack):
 
     def objects(self, case):
         return case.objects(self.ports, self.authority)
+
+    def members(self, address):
+        """The backends behind a Service. One that a case defines for itself may lead to any."""
+        return SERVICES.get(address.rpartition("/")[2].partition(":")[0], self.ports)
 
     def deploy(self, text, *objects, dialect="nginx"):
         """Serve a case written in a test, with further manifests. Returns its host and its gateway."""

@@ -42,7 +42,7 @@ def test_the_winner_the_losers_the_guards_and_the_backend(explained):
 
 
 def test_a_refusal_names_its_cause(explained):
-    assert "403: a client address in 10.0.0.0/8" in explained("shop.example/api").output
+    assert "403: the client 127.0.0.1 is not in 10.0.0.0/8" in explained("shop.example/api").output
     assert (
         "503: the route is shut: bad-value: auth-type needs auth-secret"
         in explained("shop.example/broken").output

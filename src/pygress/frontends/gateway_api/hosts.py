@@ -81,7 +81,9 @@ def routes_for(name: str, listener: Selected | None, offers_at: OffersAt) -> lis
             break
     entrance = listener.entrance
     if entrance.shut and routes:
-        return [Route(Origin(None, role="client certificates"), (EVERYTHING,), Shut(entrance.shut))]
+        hidden = tuple(dict.fromkeys(route.origin.ref for route in routes if route.origin.ref))
+        origin = Origin(None, role="client certificates", others=hidden)
+        return [Route(origin, (EVERYTHING,), Shut(entrance.shut))]
     return [_checked(route, entrance) for route in routes] if entrance.asks_for_certificate else routes
 
 

@@ -117,7 +117,7 @@ def _cookie(name: str, value: str, any_case: bool = False) -> Condition:
 
 
 def _to(side: _ActiveCanary, route: Route) -> Route:
-    origin = Origin(side.entry.ingress.ref, side.entry.field, "canary")
+    origin = Origin(side.entry.ingress.ref, side.entry.field, "canary", path=side.entry.path)
     return _with_hashing(structs.replace(route, origin=origin, action=Forward(side.destinations)), side)
 
 

@@ -1,6 +1,7 @@
 """The second stage: all the Ingresses that name one host, merged."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 
 from msgspec import Struct, structs
 
@@ -16,6 +17,7 @@ from pygress.frontends.ingress.automatic_tls import (
     provided_certificate,
     wanted_certificates,
 )
+from pygress.frontends.ingress.bystanders import answering_for, with_bystanders
 from pygress.frontends.ingress.challenges import is_challenge, with_open_solver
 from pygress.frontends.ingress.context import HostContext
 from pygress.frontends.ingress.entries import (
@@ -94,9 +96,9 @@ def merge_host(
     clients, primaries = _client_certificates(confine_guests(primaries, context), context)
     primaries = settle_snippets(primaries, context)
     yield
-    claimed = (entry for own in primaries for entry in entries_of(own, host, diagnostics))
-    entries = [with_open_solver(entry, plain) for entry in settle_conflicts(claimed, host, diagnostics)]
-    entries = with_shared_affinity(entries)
+    claimed = [entry for own in primaries for entry in entries_of(own, host, diagnostics)]
+    kept = settle_conflicts(claimed, host, diagnostics)
+    entries = with_shared_affinity([with_open_solver(entry, plain) for entry in kept])
     yield
     canaries = _canaries(ingresses, entries, context)
     if not primaries and host != ANY_HOST:
@@ -108,6 +110,8 @@ def merge_host(
     yield
     routes = [*implicit.host_wide_routes(primaries, context), *implicit.bare_path_redirects(path_rules)]
     routes += yield from _routes(path_rules, canaries, context, recall)
+    rivals = claimed if len(kept) < len(claimed) else ()
+    routes = with_bystanders(routes, kept, chain(rivals, *canaries.values()))
     last_resort = (
         []
         if any(map(implicit.takes_everything, path_rules))
@@ -120,7 +124,7 @@ def merge_host(
     if reason := _host_shut_reason(primaries, context):
         own = [entry for entry in entries if entry.ingress.tenant == owner and is_challenge(entry)]
         routes = yield from _routes(in_match_order(own, dialect, owner, []), {}, context, afresh)
-        routes.append(_shut(reason, diagnostics))
+        routes.append(answering_for(_shut(reason, diagnostics), (each.ref for each in ingresses)))
         last_resort, clients, passthrough = [], None, None
     oldest_aliases = oldest_setting(primaries, lambda behaviour: behaviour.names.aliases, "aliases", context)
     return MergedHost(

@@ -54,7 +54,7 @@ def path_routes(
 
 def _routes(path_rule: PathRule, canaries: list[Entry], context: HostContext, role: str) -> list[Route]:
     entry = path_rule.entry
-    origin = Origin(entry.ingress.ref, entry.field, role)
+    origin = Origin(entry.ingress.ref, entry.field, role, path=entry.path)
     try:
         if reason := entry.ingress.shut or path_rule.problem:
             return [Route(origin, (path_rule.match,), Shut(reason))]

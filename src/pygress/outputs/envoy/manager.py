@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from pygress.model.gateway import INGRESS_TABLE, Listener, ListenerProtocol
+from pygress.model.matching import UPGRADES
 from pygress.model.settings import ClientConnections, Forwarding, GatewaySettings, Tracing
 from pygress.outputs.envoy import layout, scopes
 from pygress.outputs.envoy.access_log import access_loggers
@@ -19,9 +20,6 @@ from pygress.outputs.envoy.tls import AUTHORITY_HEADER, SUBJECT_HEADER
 from pygress.outputs.envoy.wire import cidr, duration, header_value, named, plain_format, wrapped
 from pygress.proto.envoy import Fields, typed
 from pygress.xds import ROUTE_CONFIGURATION, SCOPED_ROUTE_CONFIGURATION
-
-# Envoy refuses an upgrade that is not listed. These are WebSockets, kubectl exec, Docker and Tailscale.
-UPGRADES = ("websocket", "spdy/3.1", "tcp", "derp", "tailscale-control-protocol")
 
 _MANAGER = "envoy.extensions.filters.network.http_connection_manager.v3.http_connection_manager."
 _MUTATION = "envoy.extensions.http.early_header_mutation.header_mutation.v3.header_mutation.HeaderMutation"

@@ -78,8 +78,9 @@ def _service(service: AuthService, draft: Draft) -> Fields:
         fields["sign_in"] = draft.template(service.sign_in)
     if cache := service.cache:
         lifetimes = {str(status): seconds for status, seconds in reversed(cache.lifetimes)}
+        place = draft.route.origin.ref, draft.route.origin.field
         fields["cache"] = {
-            "owner": text_digest(repr((draft.route.origin, service))),  # lives only as long as the cache
+            "owner": text_digest(repr((place, service))),  # lives only as long as the cache
             "key": draft.template(cache.key),
             "seconds": lifetimes,
         }
