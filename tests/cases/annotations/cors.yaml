@@ -64,3 +64,13 @@ details without the switch:
   diagnostics: [inactive-annotation]
   requests:
     - {/app: a, send: {origin: "https://x.example"}, response: *none}
+
+refusals and failures have the headers too:
+  ingresses:
+    - {paths: {/closed: a}, annotations: {enable-cors: true, allowlist-source-range: 192.0.2.0/24}}
+    - {paths: {/small: a}, annotations: {enable-cors: true, cors-allow-origin: "https://x.example", proxy-body-size: 1k}}
+  requests:
+    - {/closed: 403, send: &x {origin: "https://X.example"}, response: {access-control-allow-origin: "*"}}
+    - {POST /small: 413, body: 2000, send: *x, response: &echoed {access-control-allow-origin: "https://X.example", vary: Origin}}
+    - {POST /small: a, body: 10, send: *x, response: *echoed}
+    - {/small: a, response: {access-control-allow-origin: null, access-control-max-age: null, vary: Origin}}

@@ -17,6 +17,18 @@ tries are attempts for nginx and retries for Higress:
     - {/app/<namespace>/5: 503, send: {x-echo-fail-times: 3}, once: true, live: true}
     - {PATCH /app/<namespace>/6: 503, send: {x-echo-fail-times: 1}, once: true, live: true}
 
+every method is retried alike, in a route with many settings too:
+  ingresses:
+    - {paths: {/light: a}, annotations: {proxy-next-upstream: error http_503}}
+    - {paths: {/heavy: a}, annotations: {proxy-next-upstream: error http_503, limit-rps: 1000}}
+  requests:
+    - {PUT /light/<namespace>/1: a, body: 10, send: &once {x-echo-fail-times: 1}, once: true}
+    - {/heavy/<namespace>/1: a, send: *once, once: true, upstream: {x-envoy-retry-on: null}}
+    - {PUT //heavy/<namespace>/2: a, body: 10, send: *once, once: true}
+    - {POST /heavy/<namespace>/3: 503, send: *once, once: true, live: true}
+    - {LOCK //heavy/<namespace>/4: 503, send: *once, once: true, live: true}
+    - {POST /heavy/<namespace>/5: 503, send: {<<: *once, x-envoy-retry-on: 5xx}, once: true, live: true}
+
 a POST is repeated when asked:
   annotations: {proxy-next-upstream: "http_503,non_idempotent"}
   requests:

@@ -9,77 +9,6 @@ virtual_hosts:
   - app.test
   routes:
   - '<as in base: ->'
-  - match: <as in base>
-    route: <as in base>
-    metadata:
-      filter_metadata:
-        pygress.auth:
-          auth:
-            any: false
-            passwords:
-              challenge: Basic realm=""
-              cluster: pygress-companion
-            service:
-              always_set_cookie: false
-              authority:
-              - b.default.svc.cluster.local
-              cluster: default/b:80
-              copied:
-              - x-user
-              headers:
-                x-auth-request-redirect:
-                - - request_uri.
-                x-forwarded-for:
-                - - client_address.
-                x-forwarded-host:
-                - - header.~authority
-                x-original-method:
-                - - method.
-                x-original-uri:
-                - - request_uri.
-                x-original-url:
-                - - scheme.
-                - ://
-                - - header.~authority
-                - - request_uri.
-                x-real-ip:
-                - - client_address.
-                x-scheme:
-                - - scheme.
-                x-sent-from:
-                - nginx-ingress-controller
-              method: GET
-              path:
-              - /check
-              timeout_ms: 60000.0
-          secret:ann: '[redacted]'
-        pygress.prepare:
-          variables:
-            client_address.:
-            - client_address
-            - ''
-            header.~authority:
-            - header
-            - :authority
-            method.:
-            - method
-            - ''
-            request_uri.:
-            - request_uri
-            - ''
-            scheme.:
-            - scheme
-            - ''
-    typed_per_filter_config:
-      pygress.auth:
-        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
-        config:
-          '@type': type.googleapis.com/xds.type.v3.TypedStruct
-      pygress.prepare:
-        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
-        config:
-          '@type': type.googleapis.com/xds.type.v3.TypedStruct
-    name: default/web
   - match:
       path_separated_prefix: /app
     route: <as in base>
@@ -142,12 +71,21 @@ virtual_hosts:
             scheme.:
             - scheme
             - ''
+    request_headers_to_add:
+    - header:
+        key: x-envoy-retry-on
+        value: '%FILTER_STATE(pygress.repeatable:PLAIN)%'
+      append_action: OVERWRITE_IF_EXISTS_OR_ADD
     typed_per_filter_config:
       pygress.auth:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
       pygress.prepare:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.repeatable:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct

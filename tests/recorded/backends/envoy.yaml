@@ -9,6 +9,75 @@ virtual_hosts:
   - app.test
   routes:
   - '<as in base: ->'
+  - match:
+      headers:
+      - name: x-forwarded-proto
+        string_match:
+          exact: https
+      - '<as in base: :method to :method>'
+      path_separated_prefix: /app
+    route:
+      cluster: default/a:80/2e4d1e05410df932
+      timeout: 0s
+      retry_policy:
+        retry_on: connect-failure,refused-stream,reset-before-request,reset
+        num_retries: 1
+        retry_host_predicate:
+        - '<as in base: previous_hosts>'
+        host_selection_retry_max_attempts: '40'
+        retry_back_off:
+          base_interval: 0.001s
+      hash_policy:
+      - cookie:
+          name: INGRESSCOOKIE
+          ttl: 0s
+          path: /app
+          attributes:
+          - name: Secure
+      idle_timeout: 5s
+      request_mirror_policies:
+      - cluster: fixed/copy.test:80
+        runtime_fraction:
+          default_value:
+            numerator: 10000
+            denominator: TEN_THOUSAND
+        disable_shadow_host_suffix_append: true
+        host_rewrite_literal: copy.test
+    name: default/web
+  - match:
+      headers:
+      - name: x-forwarded-proto
+        string_match:
+          exact: https
+      path_separated_prefix: /app
+    route:
+      cluster: default/a:80/2e4d1e05410df932
+      timeout: 0s
+      retry_policy:
+        retry_on: connect-failure,refused-stream,reset-before-request
+        num_retries: 1
+        retry_host_predicate:
+        - '<as in base: previous_hosts>'
+        host_selection_retry_max_attempts: '40'
+        retry_back_off:
+          base_interval: 0.001s
+      hash_policy:
+      - cookie:
+          name: INGRESSCOOKIE
+          ttl: 0s
+          path: /app
+          attributes:
+          - name: Secure
+      idle_timeout: 5s
+      request_mirror_policies:
+      - cluster: fixed/copy.test:80
+        runtime_fraction:
+          default_value:
+            numerator: 10000
+            denominator: TEN_THOUSAND
+        disable_shadow_host_suffix_append: true
+        host_rewrite_literal: copy.test
+    name: default/web
   - match: <as in base>
     route:
       cluster: default/a:80/2e4d1e05410df932
@@ -35,25 +104,6 @@ virtual_hosts:
             denominator: TEN_THOUSAND
         disable_shadow_host_suffix_append: true
         host_rewrite_literal: copy.test
-    metadata:
-      filter_metadata:
-        pygress.prepare:
-          response:
-            affinity:
-              agent: []
-              cookie: INGRESSCOOKIE
-              scheme:
-              - - scheme.
-              secure: false
-          variables:
-            scheme.:
-            - scheme
-            - ''
-    typed_per_filter_config:
-      pygress.prepare:
-        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
-        config:
-          '@type': type.googleapis.com/xds.type.v3.TypedStruct
     name: default/web
   - match:
       path_separated_prefix: /app
@@ -82,25 +132,6 @@ virtual_hosts:
             denominator: TEN_THOUSAND
         disable_shadow_host_suffix_append: true
         host_rewrite_literal: copy.test
-    metadata:
-      filter_metadata:
-        pygress.prepare:
-          response:
-            affinity:
-              agent: []
-              cookie: INGRESSCOOKIE
-              scheme:
-              - - scheme.
-              secure: false
-          variables:
-            scheme.:
-            - scheme
-            - ''
-    typed_per_filter_config:
-      pygress.prepare:
-        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
-        config:
-          '@type': type.googleapis.com/xds.type.v3.TypedStruct
     name: default/web
   - '<as in base: ->'
   typed_per_filter_config: <as in base>

@@ -35,9 +35,26 @@ filter_chains:
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.filters.http.cors.v3.Cors
         disabled: true
+      - name: pygress.repeatable
+        typed_config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+          type_url: type.googleapis.com/envoy.extensions.filters.http.set_filter_state.v3.Config
+          value:
+            on_request_headers:
+            - factory_key: envoy.string
+              format_string:
+                text_format_source:
+                  inline_string: '%CEL(request.method in [''POST'', ''PATCH'', ''LOCK''] ? ''-'' : ''reset,retriable-status-codes'')%'
+              object_key: pygress.repeatable
+        disabled: true
       - name: pygress.captures
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.filters.http.header_to_metadata.v3.Config
+        disabled: true
+      - name: pygress.get_body
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
+          max_request_bytes: 1048576
         disabled: true
       - name: pygress.body
         typed_config:
@@ -614,6 +631,18 @@ filter_chains:
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.filters.http.cors.v3.Cors
         disabled: true
+      - name: pygress.repeatable
+        typed_config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+          type_url: type.googleapis.com/envoy.extensions.filters.http.set_filter_state.v3.Config
+          value:
+            on_request_headers:
+            - factory_key: envoy.string
+              format_string:
+                text_format_source:
+                  inline_string: '%CEL(request.method in [''POST'', ''PATCH'', ''LOCK''] ? ''-'' : ''reset,retriable-status-codes'')%'
+              object_key: pygress.repeatable
+        disabled: true
       - name: pygress.hsts
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
@@ -621,6 +650,11 @@ filter_chains:
       - name: pygress.captures
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.filters.http.header_to_metadata.v3.Config
+        disabled: true
+      - name: pygress.get_body
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
+          max_request_bytes: 1048576
         disabled: true
       - name: pygress.body
         typed_config:
@@ -1325,6 +1359,10 @@ virtual_hosts:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.repeatable:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
       pygress.session:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
@@ -1695,6 +1733,10 @@ virtual_hosts:
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
       pygress.prepare:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.repeatable:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct

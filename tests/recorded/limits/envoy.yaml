@@ -9,7 +9,8 @@ virtual_hosts:
   - app.test
   routes:
   - '<as in base: ->'
-  - match: <as in base>
+  - match:
+      path_separated_prefix: /app
     route: <as in base>
     metadata:
       filter_metadata:
@@ -19,6 +20,11 @@ virtual_hosts:
           bucket0: 05bf5286d2f456e6
           price0: '20000000'
           refill0: '10'
+    request_headers_to_add:
+    - header:
+        key: x-envoy-retry-on
+        value: '%FILTER_STATE(pygress.repeatable:PLAIN)%'
+      append_action: OVERWRITE_IF_EXISTS_OR_ADD
     typed_per_filter_config:
       pygress.addresses:
         '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
@@ -40,36 +46,7 @@ virtual_hosts:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
-    name: default/web
-  - match:
-      path_separated_prefix: /app
-    route: <as in base>
-    metadata:
-      filter_metadata:
-        pygress.client_limit:
-          1s/1: d0f7e79bde6872fe
-        pygress.kept_client_limit_503:
-          bucket0: 05bf5286d2f456e6
-          price0: '20000000'
-          refill0: '10'
-    typed_per_filter_config:
-      pygress.addresses:
-        '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-        rbac:
-          rules:
-            policies:
-              addresses:
-                permissions:
-                - any: true
-                principals:
-                - and_ids:
-                    ids:
-                    - or_ids:
-                        ids:
-                        - remote_ip:
-                            address_prefix: 10.0.0.0
-                            prefix_len: 8
-      pygress.kept_client_limit_503:
+      pygress.repeatable:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct

@@ -45,6 +45,8 @@ virtual_hosts:
         retry_host_predicate:
         - '<as in base: previous_hosts>'
         host_selection_retry_max_attempts: '40'
+        retriable_status_codes:
+        - 503
     request_headers_to_add:
     - header:
         key: x-forwarded-for

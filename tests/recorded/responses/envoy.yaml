@@ -9,83 +9,6 @@ virtual_hosts:
   - app.test
   routes:
   - '<as in base: ->'
-  - match: <as in base>
-    route: <as in base>
-    metadata:
-      filter_metadata:
-        pygress.prepare:
-          cors:
-            all_options: true
-            headers:
-              access-control-allow-credentials: 'true'
-              access-control-allow-headers: DNT,Keep-Alive,User-Agent,X-Requested-With,If-Modified-Since,Cache-Control,Content-Type,Range,Authorization
-              access-control-allow-methods: GET, PUT, POST, DELETE, PATCH, OPTIONS
-              access-control-max-age: '1728000'
-            origins:
-              https://other.test: true
-          response:
-            errors:
-              authority:
-              - - header.~authority
-              cluster: default/b:80
-              details:
-                x-format:
-                - - header.accept
-                x-forwarded-for:
-                - - client_address.
-                x-ingress-name:
-                - web
-                x-namespace:
-                - default
-                x-original-uri:
-                - - request_uri.
-                x-request-id:
-                - - request_id.
-                x-service-name:
-                - a
-                x-service-port:
-                - '80'
-              method:
-              - - method.
-              path:
-              - /
-              - - query_mark.
-              - - query.
-              relays_request: true
-              source_header: ''
-              statuses:
-                '404': true
-          variables:
-            client_address.:
-            - client_address
-            - ''
-            header.accept:
-            - header
-            - accept
-            header.~authority:
-            - header
-            - :authority
-            method.:
-            - method
-            - ''
-            query.:
-            - query
-            - ''
-            query_mark.:
-            - query_mark
-            - ''
-            request_id.:
-            - request_id
-            - ''
-            request_uri.:
-            - request_uri
-            - ''
-    typed_per_filter_config:
-      pygress.prepare:
-        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
-        config:
-          '@type': type.googleapis.com/xds.type.v3.TypedStruct
-    name: default/web
   - match:
       path_separated_prefix: /app
     route: <as in base>
@@ -158,8 +81,17 @@ virtual_hosts:
             request_uri.:
             - request_uri
             - ''
+    request_headers_to_add:
+    - header:
+        key: x-envoy-retry-on
+        value: '%FILTER_STATE(pygress.repeatable:PLAIN)%'
+      append_action: OVERWRITE_IF_EXISTS_OR_ADD
     typed_per_filter_config:
       pygress.prepare:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.repeatable:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct

@@ -228,6 +228,10 @@ virtual_hosts:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.repeatable:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
       pygress.session:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
@@ -326,6 +330,10 @@ virtual_hosts:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.repeatable:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
       pygress.session:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
@@ -373,6 +381,8 @@ virtual_hosts:
         retry_host_predicate:
         - '<as in base: previous_hosts>'
         host_selection_retry_max_attempts: '40'
+        retriable_status_codes:
+        - 503
     typed_per_filter_config:
       pygress.body:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
@@ -406,6 +416,8 @@ virtual_hosts:
         retry_host_predicate:
         - '<as in base: previous_hosts>'
         host_selection_retry_max_attempts: '40'
+        retriable_status_codes:
+        - 503
     typed_per_filter_config:
       pygress.body:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig

@@ -8,7 +8,7 @@ address:
     port_value: 8443
 filter_chains:
 - filters:
-  - name: pygress.https/f761c6b112ced869
+  - name: pygress.https/748351c184728c2f
     config_discovery:
       config_source:
         ads: {}
@@ -164,43 +164,6 @@ virtual_hosts:
 
           '
     name: default/web
-  - match: <as in base>
-    route:
-      cluster: default/a:80/9faf1300cec0c05e
-      timeout: 0s
-      retry_policy: <as in base>
-      idle_timeout: 60s
-    metadata:
-      filter_metadata:
-        pygress.prepare:
-          variables:
-            certificate_status.:
-            - certificate_status
-            - ''
-    request_headers_to_add:
-    - header:
-        key: ssl-client-verify
-        value: '%DYNAMIC_METADATA(pygress:certificate_status.)%'
-      append_action: OVERWRITE_IF_EXISTS_OR_ADD
-    - header:
-        key: ssl-client-subject-dn
-        value: '%DOWNSTREAM_PEER_SUBJECT%'
-      append_action: OVERWRITE_IF_EXISTS_OR_ADD
-    - header:
-        key: ssl-client-issuer-dn
-        value: '%DOWNSTREAM_PEER_ISSUER%'
-      append_action: OVERWRITE_IF_EXISTS_OR_ADD
-    request_headers_to_remove:
-    - ssl-client-verify
-    - ssl-client-subject-dn
-    - ssl-client-issuer-dn
-    - ssl-client-cert
-    typed_per_filter_config:
-      pygress.prepare:
-        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
-        config:
-          '@type': type.googleapis.com/xds.type.v3.TypedStruct
-    name: default/web
   - match:
       path_separated_prefix: /app
     route:
@@ -228,6 +191,10 @@ virtual_hosts:
         key: ssl-client-issuer-dn
         value: '%DOWNSTREAM_PEER_ISSUER%'
       append_action: OVERWRITE_IF_EXISTS_OR_ADD
+    - header:
+        key: x-envoy-retry-on
+        value: '%FILTER_STATE(pygress.repeatable:PLAIN)%'
+      append_action: OVERWRITE_IF_EXISTS_OR_ADD
     request_headers_to_remove:
     - ssl-client-verify
     - ssl-client-subject-dn
@@ -235,6 +202,10 @@ virtual_hosts:
     - ssl-client-cert
     typed_per_filter_config:
       pygress.prepare:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        config:
+          '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.repeatable:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
@@ -374,7 +345,7 @@ tls_certificate:
     inline_bytes: W3JlZGFjdGVkXQ==
 ---
 '@type': type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig
-name: pygress.https/f761c6b112ced869
+name: pygress.https/748351c184728c2f
 typed_config:
   '@type': type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
   stat_prefix: https

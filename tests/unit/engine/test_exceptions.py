@@ -78,9 +78,11 @@ def test_in_rendering_one_host(monkeypatch):
     break_function(monkeypatch, tables, "draft_route", lambda route, *_: "'bad'" in repr(route.origin))
     engine, output = build(cluster())
     assert faults(engine) == {"bad", "open"}
-    (table,) = set(output.resources()) - set(healthy.resources())
-    assert b"bad.test" in table.body
-    assert b"default/a" not in table.body
+    changed = {table.name: table.body for table in set(output.resources()) - set(healthy.resources())}
+    assert changed.pop("small").count(b"default/bad") == 0
+    (body,) = changed.values()
+    assert b"bad.test" in body
+    assert b"default/a" not in body
     assert_recovers(monkeypatch, engine, output)
 
 

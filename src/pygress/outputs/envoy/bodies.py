@@ -74,6 +74,20 @@ def listed_filter() -> Fields:
     return listed_slot(_matcher(DEFAULT_RULE))
 
 
+def bare_filter() -> Fields:
+    """All that the composite filter does for a GET that is no upgrade, if `bare_config` gives a config."""
+    config: Fields = _buffer(DEFAULT_RULE)["typed_config"]
+    return config
+
+
+@lru_cache(maxsize=64)
+def bare_config(rule: BodyRule) -> Fields | None:
+    if rule.held != rule.buffer_bytes:
+        return None
+    fields = {"buffer": {"max_request_bytes": wrapped(rule.buffer_bytes)}}
+    return typed(_HTTP + "buffer.v3.buffer.BufferPerRoute", fields)
+
+
 @lru_cache(maxsize=64)
 def route_config(rule: BodyRule) -> Fields:
     return filled_slot(_matcher(rule))

@@ -138,6 +138,8 @@ def _tuning() -> Json:
         ],
         "cluster_manager": {"enable_deferred_cluster_creation": True},
         "deferred_stat_options": {"enable_deferred_creation_stats": True},
+        # Reading a large configuration takes far more memory than holding it.
+        "memory_allocator_manager": {"bytes_to_release": 256 << 20, "memory_release_interval": "1s"},
         "stats_flush_on_admin": True,
         "stats_config": {
             "stats_matcher": {"inclusion_list": {"patterns": patterns}},

@@ -1,5 +1,6 @@
 """One route while its policies add to it."""
 
+import copy
 from collections.abc import Callable
 
 from pygress.model.policies import HostRewrite, PathRewrite
@@ -41,6 +42,13 @@ class Draft:
         self.metadata: dict[str, Fields] = {}  # for other filters than Lua
         self.refusals: list[tuple[Fields, Fields]] = []  # routes to put first: added match fields, and reply
         self.variants: list[tuple[list[Fields], Fields]] = []  # next: header matches, and RouteAction fields
+        self.conditions: list[Fields] = []  # header matches, where one route has several drafts
+
+    def narrowed(self, *conditions: Fields) -> "Draft":
+        """A copy for some of the requests. Its members may be replaced, but not changed in place."""
+        other = copy.copy(self)
+        other.conditions = [*self.conditions, *conditions]
+        return other
 
     def script(self, name: str) -> Fields:
         """The settings for a Lua filter, which this switches on."""

@@ -8,6 +8,7 @@ from functools import cache
 from operator import itemgetter
 from typing import NamedTuple
 
+from pygress.model.policies import NON_IDEMPOTENT_METHODS
 from pygress.model.policy import Phase
 from pygress.model.settings import Compression, GatewaySettings
 from pygress.outputs.envoy import bodies, scopes
@@ -27,6 +28,8 @@ PREPARE = "pygress.prepare"
 CAPTURES = "pygress.captures"
 HSTS = "pygress.hsts"
 BODY = "pygress.body"
+GET_BODY = "pygress.get_body"
+REPEATABLE = "pygress.repeatable"
 BODY_LENGTH = "pygress.body_length"
 LIMIT_EXEMPTION = "pygress.limit_exemption"
 AUTH_EXEMPTION = "pygress.auth_exemption"
@@ -108,6 +111,7 @@ OPTIONAL = (
     LOGIN,
     TOKENS,
     AUTHORIZATION,
+    REPEATABLE,
 )
 
 
@@ -120,6 +124,8 @@ def http_filters(gateway: GatewaySettings, profile: Profile, tls: bool) -> list[
     for name, phase, config in (
         (CORS, Phase.PREPARATION, typed(HTTP + "cors.v3.cors.Cors")),
         (AUTHORIZATION, Phase.AUTHENTICATION, listed_slot({"on_no_match": running()})),
+        (GET_BODY, Phase.BODY, bodies.bare_filter()),  # after the cleaner, BODY does its work
+        (REPEATABLE, Phase.PREPARATION, _method_note()),
     ):
         phased.append((phase, named(name, config) | {"disabled": True}))
     phased.append((Phase.BODY, named(BODY, bodies.listed_filter())))
@@ -186,6 +192,14 @@ def _discovered(name: str, kind: str, profile: Profile) -> Fields:
     source = config_source(profile, EXTENSION_CONFIG, name)
     discovery = {"config_source": source, "type_urls": [f"type.googleapis.com/{kind}"]}
     return {"name": name, "config_discovery": discovery}
+
+
+def _method_note() -> Fields:
+    """Notes in the filter state what else a request may be retried on, if it is safe to repeat."""
+    cases = f"%CEL(request.method in {list(NON_IDEMPOTENT_METHODS)} ? '-' : 'reset,retriable-status-codes')%"
+    value = {"text_format_source": {"inline_string": cases}}
+    note = {"object_key": REPEATABLE, "factory_key": "envoy.string", "format_string": value}
+    return typed_struct(HTTP + "set_filter_state.v3.Config", {"on_request_headers": [note]})
 
 
 def _compressor(compression: Compression) -> Fields:

@@ -10,16 +10,18 @@ has a detour, on which Lua chooses another. So a switch drains nothing, and its 
 
 import json
 from collections.abc import Collection, Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from pygress.model import paths
 from pygress.model.guards import BodyLimit
 from pygress.model.routes import Host, Shut
+from pygress.model.settings import GatewaySettings
 from pygress.outputs.envoy import filters, scopes
 from pygress.outputs.envoy.profile import Profile
+from pygress.outputs.envoy.shortcuts import Aim
 from pygress.outputs.envoy.sources import config_source
-from pygress.outputs.envoy.tables import RenderedHost, any_host, cleaner_route
+from pygress.outputs.envoy.tables import RenderedHost, any_host, cleaner_route, render_host
 from pygress.outputs.envoy.wire import named, safe_regex
 from pygress.proto.envoy import Fields, encode, struct, typed_struct
 from pygress.proto.wire import framed, unframed
@@ -78,9 +80,14 @@ def switch_resource(table: str, layout: Layout) -> Resource:
     )
 
 
-def testing_paths(host: RenderedHost) -> RenderedHost:
-    """The host as the small gateway's table has it, where no expression has looked for odd paths."""
-    return host._replace(body=framed(_VIRTUAL_HOSTS_FIELD, _cleaner_routes() + unframed(host.body)))
+@lru_cache(maxsize=2 * MOST_SMALL_HOSTS)
+def for_small_table(
+    host: Host | None, rendered: RenderedHost, profile: Profile, gateway: GatewaySettings
+) -> RenderedHost:
+    """No expression has looked for odd paths there, so the host does. It can afford more routes, too."""
+    if host and rendered.clusters:  # one whose rendering has failed has none
+        rendered = render_host(host, profile, lambda: gateway, Aim.QUICK_REQUESTS)
+    return rendered._replace(body=framed(_VIRTUAL_HOSTS_FIELD, _cleaner_routes() + unframed(rendered.body)))
 
 
 @cache

@@ -108,6 +108,7 @@ def envoy_routes(draft: Draft) -> Iterator[Fields]:
                 else match | extra
             )
             yield {"name": name, "match": narrowed, **reply}
+        match = with_headers(match, *draft.conditions) if draft.conditions else match
         for conditions, differences in draft.variants if forwards else ():
             yield common | {
                 "match": with_headers(match, *conditions),

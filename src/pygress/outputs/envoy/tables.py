@@ -1,5 +1,6 @@
 """Virtual hosts, and the route tables that are a join of their bytes."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from pygress.model.gateway import INGRESS_TABLE
 from pygress.model.matching import EVERYTHING, SERVER
 from pygress.model.routes import Host, Route
 from pygress.model.settings import Forwarding, GatewaySettings
-from pygress.outputs.envoy import bodies, filters, misdirection, scopes
+from pygress.outputs.envoy import bodies, filters, misdirection, scopes, shortcuts
 from pygress.outputs.envoy.clusters import cluster_name
 from pygress.outputs.envoy.draft import Draft
 from pygress.outputs.envoy.kept_counts import keep_counts
@@ -17,13 +18,17 @@ from pygress.outputs.envoy.policies import limits, login
 from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.route_labels import labelled
 from pygress.outputs.envoy.routes import draft_route, envoy_routes
+from pygress.outputs.envoy.shortcuts import Aim
 from pygress.outputs.envoy.tls import AUTHORITY_HEADER, SUBJECT_HEADER
 from pygress.outputs.envoy.wire import header_value, plain_format, wrapped
 from pygress.proto.envoy import Fields, encode, typed
-from pygress.proto.wire import framed
+from pygress.proto.wire import framed, unframed
 from pygress.xds import CLUSTER, ROUTE_CONFIGURATION, Key, Resource
 
+_TABLE = "envoy.config.route.v3.route.RouteConfiguration"
+_HOST = "envoy.config.route.v3.route_components.VirtualHost"
 _VIRTUAL_HOSTS_FIELD = 2
+_VERY_MANY_ROUTES = 1000  # Envoy reads them all again for each change
 _MANY_ROUTES = 200
 _CLIENT = "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"
 _HSTS = "strict-transport-security"
@@ -37,6 +42,17 @@ class RenderedHost(NamedTuple):
     body: bytes  # as a field of a route table
     clusters: tuple[Key, ...]
     diagnostics: tuple[Diagnostic, ...] = ()
+    body_rule: bodies.BodyRule | None = None  # which the table spells, once for all hosts that agree
+
+
+class _Frame(NamedTuple):
+    """What a route's bytes depend on, of its host."""
+
+    host: str
+    hsts: bool
+    usual: bodies.BodyRule
+    profile: Profile
+    aim: Aim
 
 
 class _RenderedRoutes(NamedTuple):
@@ -45,17 +61,19 @@ class _RenderedRoutes(NamedTuple):
     clusters: list[Key]
 
 
-def render_host(host: Host, profile: Profile, gateway: Callable[[], GatewaySettings]) -> RenderedHost:
+def render_host(
+    host: Host, profile: Profile, gateway: Callable[[], GatewaySettings], aim: Aim = Aim.BALANCE
+) -> RenderedHost:
     usual = bodies.usual_rule(host.routes)
     own = (*login.own_routes(host.routes), *host.routes)
     if len(own) > _MANY_ROUTES:
-        frame = (host.name, bool(host.hsts), usual, profile, gateway())
+        aim = Aim.FEW_ROUTES if len(own) > _VERY_MANY_ROUTES else Aim.BALANCE
+        frame = _Frame(host.name, bool(host.hsts), usual, profile, aim), gateway()
         rendered = [_remembered(route, frame) for route in own]
     else:
-        rendered = [_render_routes(own, host.name, bool(host.hsts), usual, profile, gateway)]
+        rendered = [_render_routes(own, _Frame(host.name, bool(host.hsts), usual, profile, aim), gateway)]
     configs = limits.host_rate_limits(limit for each in rendered for limit in each.rate_limits)
-    if usual != bodies.DEFAULT_RULE:
-        configs |= _body_configs(usual)
+    configs |= _length_configs(usual)
     if host.hsts:
         configs[filters.HSTS] = _hsts(host.hsts)
     odd = {"match": {"prefix": "/", "headers": [scopes.needs_cleaning()]}}
@@ -69,12 +87,19 @@ def render_host(host: Host, profile: Profile, gateway: Callable[[], GatewaySetti
             _encoded(routes=[_NOT_FOUND])
         )  # without a route, the host's filters would not add the header
     clusters = {key for each in rendered for key in each.clusters}
-    return RenderedHost(_virtual_host(host.name, parts, configs, usual), tuple(sorted(clusters)))
+    return RenderedHost(_virtual_host(host.name, parts, configs, usual), tuple(sorted(clusters)), (), usual)
 
 
 def route_table(table: str, name: str, hosts: Iterable[RenderedHost], forwarding: Forwarding) -> Resource:
     hosts = tuple(hosts)
-    body = b"".join([_table_head(table, name, forwarding), *(host.body for host in hosts)])
+    rules = Counter(host.body_rule for host in hosts if host.body_rule)
+    shared = rules.most_common(1)[0][0] if rules else bodies.DEFAULT_RULE
+    parts = [_table_head(table, name, forwarding)]
+    parts += [_body_filter(_TABLE, shared)] if shared != bodies.DEFAULT_RULE else []
+    for host in hosts:
+        own = _body_filter(_HOST, host.body_rule) if host.body_rule and host.body_rule != shared else None
+        parts.append(framed(_VIRTUAL_HOSTS_FIELD, unframed(host.body) + own) if own else host.body)
+    body = b"".join(parts)
     return Resource(
         ROUTE_CONFIGURATION, name, body, tuple(dict.fromkeys(k for host in hosts for k in host.clusters))
     )
@@ -100,19 +125,19 @@ def cleaner_route(scoped: bool) -> Fields:
 
 
 def _render_routes(
-    routes: Sequence[Route],
-    host: str,
-    hsts: bool,
-    usual: bodies.BodyRule,
-    profile: Profile,
-    gateway: Callable[[], GatewaySettings],
+    routes: Sequence[Route], frame: _Frame, gateway: Callable[[], GatewaySettings]
 ) -> _RenderedRoutes:
-    drafts = [draft_route(route, gateway, profile) for route in routes]
-    for draft in drafts:
+    host, hsts, usual, profile, aim = frame
+
+    def draft_of(route: Route) -> Draft:
+        draft = draft_route(route, gateway, profile)
         keep_counts(host, draft)
         _add_body_rule(draft, usual)
         if hsts and (own := _own_hsts(draft)):
             draft.filter_configs[filters.HSTS] = own
+        return draft
+
+    drafts = [draft for route in routes for draft in shortcuts.drafts_of(route, draft_of, usual, aim)]
     return _RenderedRoutes(
         _encoded(routes=[labelled(route, draft.route) for draft in drafts for route in envoy_routes(draft)]),
         [limit for draft in drafts for limit in draft.rate_limits],
@@ -121,11 +146,9 @@ def _render_routes(
 
 
 @lru_cache(maxsize=8192)
-def _remembered(
-    route: Route, frame: tuple[str, bool, bodies.BodyRule, Profile, GatewaySettings]
-) -> _RenderedRoutes:
+def _remembered(route: Route, context: tuple[_Frame, GatewaySettings]) -> _RenderedRoutes:
     """So that one more route among thousands of one host renders only itself."""
-    return _render_routes([route], *frame[:4], lambda: frame[4])
+    return _render_routes([route], context[0], lambda: context[1])
 
 
 def _virtual_host(name: str, routes: list[bytes], configs: Fields, body: bodies.BodyRule) -> bytes:
@@ -135,17 +158,21 @@ def _virtual_host(name: str, routes: list[bytes], configs: Fields, body: bodies.
 
 def _encoded(**fields: object) -> bytes:
     """Some fields of a virtual host. Joined, they are the whole message."""
-    return encode("envoy.config.route.v3.route_components.VirtualHost", fields)
+    return encode(_HOST, fields)
 
 
-def _body_configs(rule: bodies.BodyRule) -> Fields:
-    length = {filters.BODY_LENGTH: bodies.length_config()} if rule.may_outgrow else {}
-    return {filters.BODY: bodies.route_config(rule), **length}
+@lru_cache(maxsize=128)
+def _body_filter(message: str, rule: bodies.BodyRule) -> bytes:
+    return encode(message, {"typed_per_filter_config": {filters.BODY: bodies.route_config(rule)}})
+
+
+def _length_configs(rule: bodies.BodyRule) -> Fields:
+    return {filters.BODY_LENGTH: bodies.length_config()} if rule.may_outgrow else {}
 
 
 def _add_body_rule(draft: Draft, usual: bodies.BodyRule) -> None:
     if rule := bodies.own_rule(draft.route, usual):
-        draft.filter_configs |= _body_configs(rule)
+        draft.filter_configs |= {filters.BODY: bodies.route_config(rule), **_length_configs(rule)}
         draft.fields["request_body_buffer_limit"] = wrapped(rule.buffer_bytes)
     elif usual == bodies.NO_RULE:  # saves running the filter; after the cleaner, the host's rule skips it
         draft.filter_configs[filters.BODY] = filters.switched_off()
@@ -190,7 +217,7 @@ def _table_head(table: str, name: str, forwarding: Forwarding) -> bytes:
         ],
         "response_headers_to_remove": ["server"],
     }
-    return encode("envoy.config.route.v3.route.RouteConfiguration", fields)
+    return encode(_TABLE, fields)
 
 
 def _forwarding_headers(forwarding: Forwarding) -> dict[str, str]:

@@ -1,9 +1,10 @@
 from functools import lru_cache
 
 from pygress.model.policies import NON_IDEMPOTENT_METHODS, Mirror, Retry, Timeouts
+from pygress.outputs.envoy import filters
 from pygress.outputs.envoy.clusters import cluster_name
 from pygress.outputs.envoy.draft import Draft
-from pygress.outputs.envoy.wire import duration, named, wrapped
+from pygress.outputs.envoy.wire import duration, header_value, named, wrapped
 from pygress.proto.envoy import Fields, typed
 
 # An upload keeps arriving during the wait, and is not retried once it has outgrown the route's buffer.
@@ -15,6 +16,7 @@ _IDEMPOTENT = [
     {"name": ":method", "string_match": {"exact": method}, "invert_match": True}
     for method in NON_IDEMPOTENT_METHODS
 ]
+_MORE_CASES = header_value("x-envoy-retry-on", f"%FILTER_STATE({filters.REPEATABLE}:PLAIN)%")
 
 
 def timeouts(limits: Timeouts, draft: Draft) -> None:
@@ -28,6 +30,22 @@ def retry(policy: Retry, draft: Draft) -> None:
     draft.forwarding["retry_policy"] = _retry_policy(policy, once_sent=policy.non_idempotent)
     if not policy.non_idempotent:
         draft.variants.append((_IDEMPOTENT, {"retry_policy": _retry_policy(policy, once_sent=True)}))
+
+
+def without_variant(draft: Draft) -> Draft:
+    """One route for all methods, which costs a request more and Envoy's memory less.
+
+    A filter tests the method, and the router reads the result from a header, which it then removes.
+    """
+    policy = draft.route.policy(Retry)
+    if not (policy and draft.variants and policy.on_failure):
+        return draft
+    merged = draft.narrowed()
+    merged.variants = []
+    merged.filter_configs = draft.filter_configs | {filters.REPEATABLE: filters.switched_on()}
+    added = [*draft.fields.get("request_headers_to_add", ()), _MORE_CASES]
+    merged.fields = draft.fields | {"request_headers_to_add": added}
+    return merged
 
 
 def mirror(policy: Mirror, draft: Draft) -> None:
@@ -50,7 +68,7 @@ def _retry_policy(policy: Retry, once_sent: bool) -> Fields:
     elsewhere = typed("envoy.extensions.retry.host.previous_hosts.v3.previous_hosts.PreviousHostsPredicate")
     fields = {
         "retry_on": ",".join([*cases, *["retriable-status-codes"] * bool(statuses)]),
-        "retriable_status_codes": statuses,
+        "retriable_status_codes": policy.statuses,
         "num_retries": wrapped(policy.retries),
         "retry_host_predicate": [named("previous_hosts", elsewhere)],
         # On a hash ring, each attempt only steps to the next point, which may be the same endpoint's.

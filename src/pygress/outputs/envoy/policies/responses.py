@@ -11,6 +11,15 @@ _SOURCE_HEADER = "x-pygress-source"
 
 def cors(policy: Cors, draft: Draft) -> None:
     """Envoy's own filter answers `*` with the caller's origin, which would give any site the credentials."""
+    draft.script(filters.PREPARE)["cors"] = {
+        "origins": dict.fromkeys(policy.origins, True),
+        "headers": cors_headers(policy),
+        "all_options": policy.answers_all_options,
+        **({"as_envoy": True} if policy.as_envoy else {}),
+    }
+
+
+def cors_headers(policy: Cors) -> dict[str, str]:
     headers = {
         "access-control-allow-credentials": "true" if policy.credentials else "",
         "access-control-allow-methods": policy.methods,
@@ -18,12 +27,7 @@ def cors(policy: Cors, draft: Draft) -> None:
         "access-control-expose-headers": policy.exposed_headers,
         "access-control-max-age": str(policy.max_age),
     }
-    draft.script(filters.PREPARE)["cors"] = {
-        "origins": dict.fromkeys(policy.origins, True),
-        "headers": {name: value for name, value in headers.items() if value},
-        "all_options": policy.answers_all_options,
-        **({"as_envoy": True} if policy.as_envoy else {}),
-    }
+    return {name: value for name, value in headers.items() if value}
 
 
 def response_rewrites(policy: ResponseRewrites, draft: Draft) -> None:

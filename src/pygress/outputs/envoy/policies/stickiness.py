@@ -17,19 +17,7 @@ def hashing(policy: Hashing, draft: Draft) -> None:
 
 
 def affinity(policy: Affinity, draft: Draft) -> None:
-    attributes = {"Domain": policy.domain, "SameSite": policy.same_site}
-    cookie = {
-        "name": policy.cookie,
-        "path": policy.path,
-        "ttl": duration(policy.max_age or 0),
-        "attributes": [{"name": name, "value": value} for name, value in attributes.items() if value],
-    }
-    if policy.pinned:
-        name = "envoy.extensions.http.stateful_session.cookie.v3.cookie.CookieBasedSessionState"
-        state = named("envoy.http.stateful_session.cookie", typed(name, {"cookie": cookie}))  # found by name
-        keep_session(state, draft)
-    else:
-        draft.forwarding["hash_policy"] = [{"cookie": cookie}]
+    set_cookie(policy, draft, False)  # the script adds `Secure`
     draft.script(filters.PREPARE).setdefault("response", {})["affinity"] = {
         "cookie": policy.cookie,
         "secure": policy.secure,
@@ -39,6 +27,23 @@ def affinity(policy: Affinity, draft: Draft) -> None:
             (Variable(Source.HEADER, "user-agent"),) if policy.spare_old_browsers else ()
         ),
     }
+
+
+def set_cookie(policy: Affinity, draft: Draft, secure: bool) -> None:
+    attributes = {"Domain": policy.domain, "SameSite": policy.same_site}
+    cookie: Fields = {
+        "name": policy.cookie,
+        "path": policy.path,
+        "ttl": duration(policy.max_age or 0),
+        "attributes": [{"name": name, "value": value} for name, value in attributes.items() if value],
+    }
+    cookie["attributes"] += [{"name": "Secure"}] * secure
+    if policy.pinned:
+        name = "envoy.extensions.http.stateful_session.cookie.v3.cookie.CookieBasedSessionState"
+        state = named("envoy.http.stateful_session.cookie", typed(name, {"cookie": cookie}))  # found by name
+        keep_session(state, draft)
+    else:
+        draft.forwarding["hash_policy"] = [{"cookie": cookie}]
 
 
 def keep_session(state: Fields, draft: Draft) -> None:

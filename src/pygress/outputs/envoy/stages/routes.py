@@ -88,7 +88,11 @@ class RouteStages:
         if shard.scope == scopes.WHOLE:
             if not chosen.is_small:
                 return [layout.detour_to_shards()]
-            return [*map(layout.testing_paths, _in_order(reader.get(self._by_table, shard.table)))]
+            hosts, settings = reader.get(self._by_table, shard.table) or {}, self._own.settings(reader)
+            return [
+                layout.for_small_table(reader.get(self._own.hosts, key), hosts[key], self._profile, settings)
+                for key in sorted(hosts)
+            ]
         if shard.scope == scopes.WILDCARDS:
             guarded = reader.get(self._guarded, shard.table) if chosen.keeps_wildcards_apart else None
             refusal = [layout.refusing(sorted(key.name for key in guarded))] if guarded else []
