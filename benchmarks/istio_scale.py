@@ -7,9 +7,11 @@ other. CPU seconds and memory are measured, and no delays. It fails if a target 
 """
 
 import contextlib
+import os
 import statistics
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -82,7 +84,9 @@ def mesh_fed_by(feeder: str, lab: Lab) -> Iterator[Mesh]:
             yield Mesh(lab.cluster, folder, f"xds://127.0.0.1:{port}")
 
 
-def measure(feeder: str, lab: Lab, additions: list[list[Manifest]], scenario: Scenario, path: str) -> Cost:
+def measure(
+    feeder: str, lab: Lab, additions: list[list[Manifest]], scenario: Scenario, path: str, debounce: float
+) -> Cost:
     # istiod takes Ingresses of a class by the name of its controller.
     controller = "istio.io/ingress-controller" if feeder == "istiod" else "k8s.io/ingress-nginx"
     ingress_class = manifest("IngressClass", "nginx", spec={"controller": controller})
@@ -101,6 +105,7 @@ def measure(feeder: str, lab: Lab, additions: list[list[Manifest]], scenario: Sc
         memory, costs = envoy.memory_mib(), []
         for addition in additions:
             lab.cluster.apply(*addition[:-1])
+            time.sleep(2 * debounce)  # for the Secret's own push
             istiod.rest()
             before = istiod.cpu_seconds()
             lab.cluster.apply(addition[-1])
@@ -122,7 +127,11 @@ def measure(feeder: str, lab: Lab, additions: list[list[Manifest]], scenario: Sc
 @click.option(
     "--changes", type=click.IntRange(1, 9), default=6, help="How many plain hosts to add, one by one."
 )
-def main(sizes: tuple[int, ...], names: tuple[str, ...], path: str, changes: int) -> None:
+@click.option(
+    "--debounce", default=0.1, help="istiod's, in seconds. On a busy machine, raise it from this default."
+)
+def main(sizes: tuple[int, ...], names: tuple[str, ...], path: str, changes: int, debounce: float) -> None:
+    os.environ["PILOT_DEBOUNCE_AFTER"] = f"{debounce}s"
     print("| Hosts | Scenario | istiod's CPU | With its own Ingress support | Ratio | Envoy | Own | Ratio |")
     print("|---|---|---|---|---|---|---|---|")
     is_met = True
@@ -134,7 +143,9 @@ def main(sizes: tuple[int, ...], names: tuple[str, ...], path: str, changes: int
                 scenario = SCENARIOS[name]
                 lab.fill(obj for number in range(size) for obj in site(number, scenario, path, pair))
                 additions = [site(10 * size + number + 1, scenario, path, pair) for number in range(changes)]
-                ours, own = (measure(by, lab, additions, scenario, path) for by in ("pygress", "istiod"))
+                ours, own = (
+                    measure(by, lab, additions, scenario, path, debounce) for by in ("pygress", "istiod")
+                )
                 cpu, memory = ours.cpu_seconds / own.cpu_seconds, ours.memory_mib / own.memory_mib
                 is_met &= cpu <= MAX_CPU_RATIO and memory <= MAX_MEMORY_RATIO
                 print(
