@@ -210,6 +210,12 @@ acme:
   email: ""
   # By default Let's Encrypt.
   directory: ""
+# The store of shared rate limits: Redis or Valkey.
+redis:
+  # Such as redis://HOST:6379/0, or rediss:// for TLS. It holds no password.
+  url: ""
+  # A Secret beside the proxies with `password`, `ca.crt` or both. A provisioned Gateway needs one in its namespace.
+  secret: ""
 # Also give the traffic metrics under ingress-nginx's names, for its dashboards and alerts.
 nginxMetrics: false
 # For the Prometheus Operator, whose definitions must be installed.

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.kube.cluster import CHART, ApiError
+from tests.support.kube.cluster import CHART, ApiError, render_chart
 from tests.support.manifests.recipes import named_by, recipe, route_policy
 from tests.support.traffic.echo import Echo
 from tests.support.traffic.gateway import Gateway
@@ -64,3 +64,16 @@ def test_the_status_says_whether_a_policy_is_in_force(cluster, namespace, tmp_pa
         reaches("IssuerDown", 503)
         wait_until(lambda: any("permission denied" in each["message"] for each in gateway.diagnostics()))
         assert not issuer.seen  # a tenant's issuer is never on the control plane's loopback
+
+
+def test_the_chart_tells_the_controller_and_the_companions_of_redis():
+    url = "rediss://cache.shop.svc:6379/0"
+    objects = render_chart("--set", f"redis.url={url},redis.secret=cache")
+    pods = [obj["spec"]["template"]["spec"] for obj in objects if obj["kind"] == "Deployment"]
+    containers = {
+        each["name"]: each for pod in pods for each in (*pod["containers"], *pod.get("initContainers", ()))
+    }
+    variables = {each["name"]: each for each in containers["companion"]["env"]}
+    assert variables["PYGRESS_REDIS"]["value"] == url
+    assert variables["PYGRESS_REDIS_PASSWORD"]["valueFrom"]["secretKeyRef"]["name"] == "cache"
+    assert f"--redis={url}" in containers["controller"]["args"]

@@ -19,6 +19,7 @@ from tests.support.ports import free_port
 from tests.support.programs import require
 from tests.support.traffic.echo import Echo
 from tests.support.traffic.gateway import Gateway
+from tests.support.traffic.remote_envoy import RemoteEnvoy, bootstrap_for
 from tests.support.waiting import wait_until
 
 LIMIT = 200
@@ -44,7 +45,7 @@ def lab(tmp_path_factory):
     ]
     command += ["--tls-cert-file", certificate, "--tls-key-file", key, "--tls-auth-clients", "no"]
     command += ["--requirepass", PASSWORD]
-    place = f"127.0.0.1:{port}/1?ssl_ca_certs={authority.certificate}"
+    place = f"127.0.0.1:{port}/1"
     with ExitStack() as stack:
 
         def start_redis():
@@ -52,9 +53,16 @@ def lab(tmp_path_factory):
             stack.callback(lab.redis.kill)
             wait_until(lambda: socket.create_connection(("127.0.0.1", port)).close() is None)
 
-        environment = os.environ | {"PYGRESS_REDIS_PASSWORD": PASSWORD}
+        environment = os.environ | {
+            "PYGRESS_REDIS_PASSWORD": PASSWORD,
+            "PYGRESS_REDIS_CA": authority.certificate.read_text(),
+        }
         gateways = [
-            Gateway(folder / "one", "--redis", f"rediss://:{PASSWORD}@{place}"),
+            Gateway(
+                folder / "one",
+                "--redis",
+                f"rediss://:{PASSWORD}@{place}?ssl_ca_certs={authority.certificate}",
+            ),
             Gateway(folder / "other", "--redis", f"rediss://{place}", env=environment),
         ]
         lab = SimpleNamespace(gateways=gateways, start_redis=start_redis)
@@ -107,3 +115,12 @@ def test_without_redis_each_counts_alone_and_fails_nothing(lab, ending):
     lab.redis.wait()
     lab.start_redis()
     wait_until(lambda: is_shared(lab) and all(BACK in gateway.log for gateway in lab.gateways))
+
+
+def test_an_envoy_without_a_companion_still_limits(tmp_path):
+    policy = route_policy("fair", rateLimit={"requests": 2, "per": "1h", "by": "header:x-team"})
+    with Echo() as backend, Gateway(tmp_path, command="serve") as gateway:
+        gateway.apply(*service("a", backend.port), policy, named_by("fair", "shop.test"))
+        with RemoteEnvoy(tmp_path, bootstrap_for(gateway)):
+            wait_until(lambda: ask(gateway, "first").status == 200)
+            assert [ask(gateway, "second").status for _ in range(3)] == [200, 200, 429]

@@ -31,8 +31,8 @@ spec:
                   header: {description: The header that carries it., type: string, maxLength: 256, pattern: '^(?:[-A-Za-z0-9!#$%&''*+.^_`|~]+)$'}
                   prefix: {description: 'What precedes it in that header, such as ''Bearer ''.', type: string, maxLength: 1024,
                     pattern: '^(?:[^\x00-\x1f\x7f]+)$'}
-                  query: {description: The query parameter that carries it., type: string, maxLength: 256, pattern: '^(?:[-A-Za-z0-9!#$%&''*+.^_`|~]+)$'}
-                  cookie: {description: The cookie that carries it., type: string, maxLength: 256, pattern: '^(?:[-A-Za-z0-9!#$%&''*+.^_`|~]+)$'}
+                  query: {description: The query parameter that carries it., type: string, maxLength: 256, pattern: '^(?:(?:[-A-Za-z0-9!#$%&''*+.^_`|~]+))$'}
+                  cookie: {description: The cookie that carries it., type: string, maxLength: 256, pattern: '^(?:(?:[-A-Za-z0-9!#$%&''*+.^_`|~]+))$'}
                   secret: {description: 'A Secret with each consumer''s keys, one on a line.', type: string, maxLength: 253,
                     pattern: '^(?:[a-z0-9](?:[-a-z0-9]*[a-z0-9])?(?:\.[a-z0-9](?:[-a-z0-9]*[a-z0-9])?)*)$'}
                   consumers:
@@ -53,8 +53,8 @@ spec:
                   header: {description: The header that carries it., type: string, maxLength: 256, pattern: '^(?:[-A-Za-z0-9!#$%&''*+.^_`|~]+)$'}
                   prefix: {description: 'What precedes it in that header, such as ''Bearer ''.', type: string, maxLength: 1024,
                     pattern: '^(?:[^\x00-\x1f\x7f]+)$'}
-                  query: {description: The query parameter that carries it., type: string, maxLength: 256, pattern: '^(?:[-A-Za-z0-9!#$%&''*+.^_`|~]+)$'}
-                  cookie: {description: The cookie that carries it., type: string, maxLength: 256, pattern: '^(?:[-A-Za-z0-9!#$%&''*+.^_`|~]+)$'}
+                  query: {description: The query parameter that carries it., type: string, maxLength: 256, pattern: '^(?:(?:[-A-Za-z0-9!#$%&''*+.^_`|~]+))$'}
+                  cookie: {description: The cookie that carries it., type: string, maxLength: 256, pattern: '^(?:(?:[-A-Za-z0-9!#$%&''*+.^_`|~]+))$'}
                   issuer: {description: 'The token''s iss. Without the next two, its keys are discovered.', type: string,
                     maxLength: 1024, pattern: '^(?:[^\x00-\x1f\x7f]+)$'}
                   jwksUri: {description: Where the issuer's keys are., type: string, maxLength: 2048, pattern: '^(?:https?://[!-\x22$-~]+)$'}

@@ -87,6 +87,9 @@
             {{- with (.Values.acme).directory }}
             - {{ printf "--acme-directory=%s" . | quote }}
             {{- end }}
+            {{- with (.Values.redis).url }}
+            - {{ printf "--redis=%s" . | quote }}
+            {{- end }}
             {{- if .Values.nginxMetrics }}
             - --nginx-metrics
             {{- end }}

@@ -20,8 +20,9 @@ if TYPE_CHECKING:
 def _store(url: Sensitive) -> "SharedWindows":
     from pygress.companion.counting.shared import SharedWindows
 
+    password, authority = (os.environ.get(f"PYGRESS_REDIS_{name}") or None for name in ("PASSWORD", "CA"))
     try:
-        return SharedWindows(url.reveal().decode(), os.environ.get("PYGRESS_REDIS_PASSWORD") or None)
+        return SharedWindows(url.reveal().decode(), password, authority)
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="--redis") from None
 

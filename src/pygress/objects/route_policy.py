@@ -43,7 +43,7 @@ def _about(text: str) -> Meta:
 WebAddress = Annotated[str, form(r"https?://[!-\x22$-~]+", "an http or https URL", 2048)]
 Line = Annotated[str, form(r"[^\x00-\x1f\x7f]+", "one line of text", 1024)]
 Word = Annotated[str, form(r"[!-~]+", "one word", 256)]
-CookieName = Annotated[str, form(_TOKEN, "the name of a cookie or parameter", 256)]
+CookieName = Annotated[str, form(f"(?:{_TOKEN})", "the name of a cookie or parameter", 256)]
 PlainPath = Annotated[str, form(r"(?:/[-A-Za-z0-9_~][-A-Za-z0-9._~]*)+", "a path such as /a/b", 256)]
 Target = Annotated[str, form(r"/[!-\x22$-~]*", "a path", 1024)]
 Count = Annotated[int, Meta(ge=1, le=100)]

@@ -20,12 +20,12 @@ a key in other places, for some consumers:
   objects:
     - <<: *policy
       spec:
-        apiKey: {secret: keys, header: Authorization, prefix: "Key ", query: key, cookie: key, consumers: [mobile]}
+        apiKey: {secret: keys, header: Authorization, prefix: "Key ", query: key, cookie: key, consumers: [mobile], forward: true}
   requests:
     - {/app: a, send: {authorization: key 012345678901234567890123456789012345678901234567890123456789}}
     - {/app: 401, send: {authorization: 012345678901234567890123456789012345678901234567890123456789}}
     - {/app: a, send: {cookie: a=1; key=012345678901234567890123456789012345678901234567890123456789}}
-    - {"/app?a=1&key=012345678901234567890123456789012345678901234567890123456789": "a /app?a=1", once: true, live: true}
+    - {"/app?a=1&key=012345678901234567890123456789012345678901234567890123456789": a}
     - {"/app?key=k2": 403}
 
 only a valid token is admitted:
@@ -52,7 +52,7 @@ only a valid token is admitted:
     - /app: 403 # without the claims
       send: {authorization: &plain Bearer eyJhbGciOiJIUzI1NiJ9.eyJpc3MiOiJsb2dpbiIsImF1ZCI6InNob3AiLCJleHAiOjQxMDI0NDQ4MDAsInN1YiI6InUxIn0.z6J807n6EsXvWa7KeOW6Wi6zpOtfB5L1Onsha6xQ0SA}
     - /app: 401
-      send: {authorization: Bearer eyJhbGciOiJIUzI1NiJ9.eyJpc3MiOiJsb2dpbiIsImF1ZCI6InNob3AiLCJleHAiOjEwMDAsInN1YiI6InUxIn0.qPgt_GdKLT5fJCdsH4w3CgMR3HXSTUlQkbbTu7q5Ygg}
+      send: {authorization: bearer eyJhbGciOiJIUzI1NiJ9.eyJpc3MiOiJsb2dpbiIsImF1ZCI6InNob3AiLCJleHAiOjEwMDAsInN1YiI6InUxIn0.qPgt_GdKLT5fJCdsH4w3CgMR3HXSTUlQkbbTu7q5Ygg}
       text: "The token has expired.\n"
     - /app: 401 # unsigned
       send: {authorization: Bearer eyJhbGciOiJub25lIn0.eyJpc3MiOiJsb2dpbiIsImF1ZCI6InNob3AiLCJleHAiOjQxMDI0NDQ4MDAsInN1YiI6InUxIn0.}
@@ -137,6 +137,23 @@ a request without the header is limited by its address:
     - {/app: a, once: true}
     - {/app: 429}
     - {/app: a, once: true, from: 127.0.0.2}
+
+a path that is spared the guards still loses a forged name:
+  annotations: *named
+  paths: {/.well-known/acme-challenge: a}
+  secrets: *keys
+  objects: [*policy]
+  requests:
+    - {/.well-known/acme-challenge/x: a, send: {x-consumer: root}, upstream: {x-consumer: null}}
+
+a password's user is the consumer:
+  annotations: {<<: *named, auth-type: basic, auth-secret: users, auth-secret-type: auth-map}
+  secrets: {users: {ada: &hash "{SHA}W6ph5Mm5Pz8GgiULbPgzG37mj9g=", bob: *hash}}
+  objects: [{<<: *policy, spec: {rateLimit: {requests: 1, per: 1h, by: consumer}}}]
+  requests:
+    - {/app: a, user: "ada:password", once: true}
+    - {/app: 429, user: "ada:password"}
+    - {/app: a, user: "bob:password", once: true}
 
 a missing policy shuts its routes:
   annotations: *named

@@ -1,5 +1,6 @@
 """What tests/cases cannot say of RoutePolicies: issuers, health, changes, dumps, and the docs' recipes."""
 
+import asyncio
 import base64
 import contextlib
 import http.client
@@ -21,6 +22,7 @@ from tests.support.manifests.recipes import named_by, recipe, route_policy
 from tests.support.ports import free_port
 from tests.support.traffic.echo import Echo
 from tests.support.traffic.gateway import PYGRESS, Gateway
+from tests.support.traffic.steady_load import SteadyLoad
 from tests.support.waiting import wait_until
 
 MOBILE, BATCH = recipe("API keys")[0]["stringData"].values()
@@ -108,7 +110,10 @@ def test_the_recipe_for_tokens_follows_a_new_key(gateway):
     with Issuer() as issuer:
         gateway.apply(*recipe("Tokens", issuer.url), named_by("staff-api", "staff.test"))
         wait_until(lambda: status(gateway, "staff.test") == 401, "discovery")
-        assert gateway.request("staff.test", headers=issuer.bearer()).echo["headers"]["x-user"] == "ada"
+        seen = gateway.request(
+            "staff.test", "//x", method="POST", body=b"x" * 200_000, headers=issuer.bearer()
+        ).echo
+        assert (seen["headers"]["x-user"], seen["body_bytes"]) == ("ada", 200_000)  # it waited for the keys
         assert status(gateway, "staff.test", issuer.bearer(groups=[])) == 403
         assert status(gateway, "staff.test", issuer.bearer(aud="bank"), "//x") == 401
         issuer.keys["second"] = ed25519.Ed25519PrivateKey.generate()
@@ -182,6 +187,13 @@ def test_no_secret_is_shown(gateway):
     assert {text for text in inlined if b"BEGIN CERTIFICATE" not in text} == {b"[redacted]"}
 
 
+def test_a_key_leaves_the_query(gateway):
+    policy = route_policy("query", apiKey={"secret": "partner-keys", "query": "key"})
+    gateway.apply(recipe("API keys")[0], policy, named_by("query", "query.test"))
+    for path in ("/x", "//x"):
+        assert gateway.request("query.test", f"{path}?a=%20&key={BATCH}&b").echo["path"] == f"{path}?a=%20&b"
+
+
 def test_a_filter_guards_its_own_rule(gateway):
     def rule(path, *policies):
         references = ({"group": "pygress.io", "kind": "RoutePolicy", "name": name} for name in policies)
@@ -233,6 +245,21 @@ def test_the_recipe_for_health_spares_endpoints_that_fail_checks_or_requests(gat
         answers["/"] = 500
         assert 500 in backends(gateway, "pool.test")
         wait_until(lambda: backends(gateway, "pool.test") == {"a"})
+
+
+def test_adding_a_slow_check_fails_no_request(gateway):
+    async def answer(request):
+        await asyncio.sleep(1 if request.path == "/slow" else 0)
+        return web.Response(headers={"x-backend": "b"})
+
+    with Echo(handler=answer) as backend:
+        objects = (
+            *service("slow", backend.port),
+            route_policy("slow", healthCheck={"path": "/slow", "timeout": "5s"}),
+        )
+        gateway.apply(*objects, ingress("busy-test", "busy.test", "slow"))
+        with SteadyLoad("busy.test", gateway.http_port, None):
+            gateway.apply(*objects, named_by("slow", "busy.test", "slow"))
 
 
 def test_a_dns_name_is_checked_by_tcp(gateway):

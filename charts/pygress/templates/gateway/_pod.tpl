@@ -131,6 +131,13 @@ The template of a pod that runs Envoy: its `metadata` and `spec`. Takes a dict o
       {{- include "pygress.container" $pod | nindent 6 }}
       args: [companion, --socket=/run/pygress/companion.sock]
       env:
+        {{- with (.root.Values.redis).url }}
+        - {name: PYGRESS_REDIS, value: {{ quote . }}}
+        {{- end }}
+        {{- with (.root.Values.redis).secret }}
+        - {name: PYGRESS_REDIS_PASSWORD, valueFrom: {secretKeyRef: {name: {{ quote . }}, key: password, optional: true}}}
+        - {name: PYGRESS_REDIS_CA, valueFrom: {secretKeyRef: {name: {{ quote . }}, key: ca.crt, optional: true}}}
+        {{- end }}
         - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
         - {name: POD_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
         {{- include "pygress.items" $values.extraEnvs | indent 8 }}

@@ -38,12 +38,13 @@ class _Waiting(NamedTuple):
 
 
 class SharedWindows:
-    def __init__(self, url: str, password: str | None) -> None:
-        """Raises ValueError for a URL that is not Redis's."""
+    def __init__(self, url: str, password: str | None, authority: str | None) -> None:
+        """`authority` is PEM text. Raises ValueError for a URL that is not Redis's."""
+        trust = {"ssl_ca_data": authority} if url.startswith("rediss:") else {}
         # One retry, for a connection that the server closed while it was idle.
         retry = Retry(NoBackoff(), 1, (Disconnected,))
         try:
-            client = Redis.from_url(url, password=password, retry=retry)
+            client = Redis.from_url(url, password=password, retry=retry, **trust)
             pool = client.connection_pool
             pool.connection_class(**pool.connection_kwargs)  # opens nothing, but reads the options
         except (TypeError, RedisError) as error:

@@ -64,6 +64,8 @@ def guards_of(behaviour: Behaviour, path: GuardedPath, context: GuardContext) ->
         checks = (addresses, *callers, behaviour.passwords, service)
         yield Authentication(tuple(check for check in checks if check), any_suffices)
         access = None if any_suffices else access
+    elif callers:  # everyone is admitted, but no client names itself to the backend
+        yield Authentication((IpAccess(), *callers), any_suffices=True)
     if access := address_guard(access, defaults):
         yield access
     if behaviour.named.quotas:

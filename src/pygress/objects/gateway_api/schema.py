@@ -106,6 +106,7 @@ def convert(value: object, schema: type[T], at: Field) -> T:
 
 def _part_of(part: Any, steps: Field) -> Any:
     """msgspec's description of the type at a field."""
+    part = part.type if isinstance(part, msgspec.inspect.Metadata) else part  # of one with a description
     part = getattr(part, "types", (part,))[0]  # of an optional one
     if not steps:
         return part

@@ -21,7 +21,8 @@ _BOOLEANS = {
 }
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
 _DECIMAL = re.compile(r"[-+]?(?:[0-9]{1,19}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?")
-_TYPED_KINDS = ("McpBridge", "Http2Rpc", "WasmPlugin", "HTTPRoute")  # whose specs have booleans or fractions
+# Their specs have booleans or fractions.
+_TYPED_KINDS = ("McpBridge", "Http2Rpc", "WasmPlugin", "HTTPRoute", "RoutePolicy")
 
 
 class Ambiguous(str):

@@ -44,7 +44,9 @@ class Verifier:
             "issuer": issuer.issuer,
             "audiences": issuer.audiences,
             "from_headers": [
-                {"name": each.name, "value_prefix": each.prefix} for each in places[Carrier.HEADER]
+                {"name": each.name, "value_prefix": prefix}
+                for each in places[Carrier.HEADER]
+                for prefix in dict.fromkeys((each.prefix, each.prefix.lower()))
             ],
             "from_params": [each.name for each in places[Carrier.PARAMETER]],
             "from_cookies": [each.name for each in places[Carrier.COOKIE]],
