@@ -14,12 +14,14 @@ from pygress.cli.option import option, options
 from pygress.diagnostics import Diagnostic, Severity
 from pygress.engine.memo import Untracked
 from pygress.frontends.ingress.ingress import dialect_of
-from pygress.frontends.resolve.dialects import STANDARD
+from pygress.frontends.resolve.dialects import NGINX, STANDARD
 from pygress.migrate.report.differences import DIFFERENCES
 from pygress.migrate.report.findings import located, set_aside_absent
 from pygress.migrate.report.formats import as_github, as_json, as_text
+from pygress.migrate.report.outages import OutageFinder
 from pygress.migrate.report.page import as_html
 from pygress.migrate.report.summary import Report, summarise
+from pygress.migrate.report.underscores import dropped_headers
 from pygress.objects.gateway_api import ROUTE_KINDS
 from pygress.outputs.istio.differences import DIFFERENCES as UNDER_ISTIO
 
@@ -62,14 +64,18 @@ def _routes_accepted(loaded: snapshot.Snapshot) -> tuple[bool, ...]:
 
 
 def _report(loaded: snapshot.Snapshot, diagnostics: list[Diagnostic], absences: list[Diagnostic]) -> Report:
-    ingresses, served = loaded.engine.inputs.of_kind("Ingress").values, loaded.engine.model.ingresses.values
+    model, ingresses = loaded.engine.model, loaded.engine.inputs.of_kind("Ingress").values
     lookup = loaded.engine.resolver.lookup(Untracked())
-    migrates = any(dialect_of(ingresses[ref], lookup) is not STANDARD for ref in served)
-    return summarise(
-        located(diagnostics, loaded.locate),
+    dialects = {ref: dialect_of(ingresses[ref], lookup) for ref in model.ingresses.values}
+    dropped = dropped_headers(
+        model, lambda ref: ref in model.attachments.values and dialects.get(ref) is not NGINX
+    )
+    report = summarise(
+        located([*diagnostics, *dropped], loaded.locate),
         absences,
         ingresses=ingresses.keys(),
-        served=served.keys(),
-        hosts=loaded.engine.model.hosts.values.values(),
-        general_differences=DIFFERENCES if migrates else (),
+        served=model.attachments.values.keys(),
+        outages=OutageFinder(model, diagnostics, absences).outages(),
     )
+    migrates = any(dialect is not STANDARD for dialect in dialects.values())
+    return dataclasses.replace(report, general_differences=DIFFERENCES if migrates else ())

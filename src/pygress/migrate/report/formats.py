@@ -9,7 +9,8 @@ import click
 from pygress.diagnostics import Severity
 from pygress.migrate.report import differences, wording
 from pygress.migrate.report.findings import Finding
-from pygress.migrate.report.summary import Report
+from pygress.migrate.report.summary import Reason, Report
+from pygress.objects.gateway_api import ROUTE_KINDS
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "cyan"}
 _GITHUB_LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "notice"}
@@ -37,11 +38,24 @@ def as_json(report: Report) -> str:
         }
         for group in report.groups
     ]
-    tally = {verdict.value: number for verdict, number in report.tally.items()}
+    verdicts = [
+        {
+            "object": str(ref),
+            "verdict": verdict,
+            "causes": list(map(_json_reason, report.reasons.get(ref, ()))),
+        }
+        for ref, verdict in report.verdicts.items()
+    ]
     document = {
         "diagnostics": list(map(_json_entry, report.findings)),
         "absent": list(map(wording.named, report.absent)),
-        "summary": {**tally, "other_classes": report.other_classes, "causes": causes},
+        "summary": {
+            **{verdict.value: number for verdict, number in report.tally().items()},
+            "other_classes": report.other_classes,
+            "causes": causes,
+            "routes": report.tally(ROUTE_KINDS),
+        },
+        "verdicts": verdicts,
         "general_differences": report.general_differences,
     }
     return json.dumps(document, indent=2)
@@ -87,6 +101,17 @@ def _github_line(finding: Finding) -> str:
     subject = f"{diagnostic.ref}: " if diagnostic.ref else ""
     message = printable(f"{subject}{diagnostic.message}; {diagnostic.effect.text}").translate(_GITHUB_TEXT)
     return f"::{_GITHUB_LEVELS[diagnostic.severity]} {listed}::{message}"
+
+
+def _json_reason(reason: Reason) -> dict[str, object]:
+    culprit = reason.finding and reason.finding.diagnostic.ref
+    return {
+        "verdict": reason.verdict,
+        "code": reason.code,
+        "object": culprit and str(culprit),
+        "message": reason.message,
+        "remedy": reason.remedy,
+    }
 
 
 def _json_entry(finding: Finding) -> dict[str, object]:

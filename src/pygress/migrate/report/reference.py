@@ -25,9 +25,10 @@ there is one, and 2 for wrong usage.
 |---|---|
 | `--format text` | One line each, then the [migration summary](migration.md). The default. |
 | `--format json` | `diagnostics`, each with `severity`, `code`, `object`, `field`, `file`, `line`, \
-`message` and `effect`; then `absent` and `summary`. |
+`message` and `effect`; then `absent`, `summary`, and `verdicts`, \
+each with `object`, `verdict` and `causes`. |
 | `--format github` | Annotations for GitHub Actions. |
-| `--format html` | One self-contained page. |
+| `--format html` | One self-contained page, for the screen or for paper. |
 | `--complete` | Report each Service, Secret and ConfigMap that the input lacks. Without it they are \
 assumed to exist and get one line together. `--kubernetes` implies it. |
 | `--target istio` | Add what differs on an Istio gateway. |

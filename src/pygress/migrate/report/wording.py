@@ -1,15 +1,22 @@
 """Sentences that all formats share."""
 
 from collections import Counter
+from collections.abc import Collection
 
 from pygress.diagnostics import Ref, Severity
 from pygress.migrate.report.findings import DISCOVERED
 from pygress.migrate.report.summary import FindingGroup, MigrationVerdict, Report
+from pygress.objects.gateway_api import ROUTE_KINDS
 
 HEADINGS = {
     MigrationVerdict.REFUSED: "Refused, in whole or in part",
     MigrationVerdict.DIFFERS: "Served with a difference",
     MigrationVerdict.SAME: "The same as before, but worth a look",
+}
+_LABELS = {
+    MigrationVerdict.SAME: "the same",
+    MigrationVerdict.DIFFERS: "with differences",
+    MigrationVerdict.REFUSED: "refused",
 }
 _NAMES_SHOWN = 3
 
@@ -31,14 +38,27 @@ def totals(report: Report) -> str:
     return f"{counted(errors, 'error')}, {counted(warnings, 'warning')}, {counted(notes, 'note')}"
 
 
+def label(verdict: MigrationVerdict, kind: str) -> str:
+    """Only an Ingress has an old gateway to be the same as."""
+    return "as written" if verdict is MigrationVerdict.SAME and kind != "Ingress" else _LABELS[verdict]
+
+
 def tally(report: Report) -> str:
-    routes = f"{counted(len(report.routes), 'route')}: {sum(report.routes):,} accepted by a Gateway of ours."
-    if not report.verdicts:
-        return routes if report.routes else "No Ingress to serve was found."
-    same, differing, refused = report.tally.values()
-    ingresses = counted(len(report.verdicts), "Ingress")
-    verdicts = f"{ingresses}: {same:,} the same, {differing:,} with differences, {refused:,} refused."
-    return f"{verdicts} {routes}" if report.routes else verdicts
+    sentences = []
+    if ingresses := sum(report.tally().values()):
+        sentences.append(f"{counted(ingresses, 'Ingress')}: {_split(report, ('Ingress',))}.")
+    if report.routes:
+        accepted = (
+            f"{counted(len(report.routes), 'route')}: {sum(report.routes):,} accepted by a Gateway of ours"
+        )
+        is_judged = any(report.tally(ROUTE_KINDS).values())
+        sentences.append(f"{accepted}; {_split(report, ROUTE_KINDS)}." if is_judged else f"{accepted}.")
+    return " ".join(sentences) or "No Ingress to serve was found."
+
+
+def _split(report: Report, kinds: Collection[str]) -> str:
+    kind = next(iter(kinds))
+    return ", ".join(f"{number:,} {label(verdict, kind)}" for verdict, number in report.tally(kinds).items())
 
 
 def caveats(report: Report) -> list[str]:
