@@ -221,3 +221,22 @@ def test_sotw_a_ttl_goes_only_to_clients_that_understand_it(node, understands):
     assert peer.last[SECRET].with_ttl is understands
     bench.wait(15)
     assert bool(peer.read()) is understands
+
+
+def test_delta_gives_envoy_large_new_route_tables_in_parts():
+    def tables(letter):
+        return [resource(xds.ROUTE_CONFIGURATION, name, letter * 200_000) for name in "abcde"]
+
+    def parts(peer):
+        return ["".join(names) for _, *names in peer.accept()]
+
+    bench = Bench(*tables("x"))
+    assert parts(bench.delta().send(xds.ROUTE_CONFIGURATION, *"abcde")) == ["abcde"]
+    envoy = bench.delta(ENVOY).send(xds.ROUTE_CONFIGURATION, *"abcde")
+    assert envoy.read() == [(xds.ROUTE_CONFIGURATION, "a", "b")]
+    change = bench.cache.update(tables("y"))
+    assert envoy.ack(xds.ROUTE_CONFIGURATION).read() == [(xds.ROUTE_CONFIGURATION, *"abcd")]
+    assert envoy.ack(xds.ROUTE_CONFIGURATION).client.applied < change.serial
+    assert (parts(envoy), envoy.client.applied) == (["e"], change.serial)
+    bench.cache.update(tables("z"))
+    assert parts(envoy) == ["abcde"]

@@ -20,6 +20,7 @@ from pygress.xds.protocol.watch import Watch
 from pygress.xds.resource import Resource
 
 _TTL_FEATURES = {"xds.config.supports-resource-ttl", "xds.config.supports-resource-in-sotw"}
+_PART_BYTES = 256 << 10
 _POLLED_AGAIN = "the client polled again with its old version: it rejected the response or never received it"
 
 
@@ -68,6 +69,26 @@ class DeltaWatch(Watch):
         self._changed, self._forced = dict(self._changed), set(self._forced)  # frees the emptied tables
         if self.obsolete and self.type_url not in type_urls.REMOVED_LATE:  # those wait for the rollout
             self.drop_obsolete()
+
+    def _next_batch(self) -> tuple[int, Held, set[str]]:
+        """Envoy decodes a whole response at once, and its heap stays that large long after."""
+        splits = self.type_url == type_urls.ROUTE_CONFIGURATION and self._context.node.is_envoy
+        later = self._beyond_one_part() if splits and not self.ledger.retries else []
+        batch, marked, forced = super()._next_batch()
+        if later:
+            self.batches -= 1  # the batch is complete only with its last part
+            self._changed = {name: marked.pop(name) for name in later}
+            self._forced = forced.intersection(later)
+        return batch, marked, forced
+
+    def _beyond_one_part(self) -> list[str]:
+        """Only tables that are new to the client wait, so that steady change cannot prolong a batch."""
+        later, size = [], 0
+        for name, held in self._changed.items():
+            if held is None and (resource := self.view.get(name)):
+                later += [name] if size >= _PART_BYTES else []
+                size += len(resource.body)
+        return later
 
     def _renew(self, name: str, due: float) -> None:
         if self.type_url == type_urls.VIRTUAL_HOST:  # where a missing body means an unknown host
