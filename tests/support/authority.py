@@ -31,15 +31,19 @@ class Party:
         group=None,
         authority=False,
         expired=False,
+        days=None,
         key=None,
         extension=None,
     ):
-        """It is good for a client, and for a server on `hosts`, which by default is `name`."""
+        """It is good for a client, and for a server on `hosts`, which by default is `name`.
+
+        `days` are those from now at which its validity begins and ends.
+        """
         self.key = key or ec.generate_private_key(ec.SECP256R1())
         subject = {NameOID.COMMON_NAME: name, NameOID.ORGANIZATION_NAME: group}
         self.name = x509.Name([x509.NameAttribute(oid, text) for oid, text in subject.items() if text])
         signer, now = issuer or self, datetime.datetime.now(datetime.UTC)
-        lifetime = (now - 2 * _DAY, now - _DAY if expired else now + 90 * _DAY)
+        lifetime = [now + count * _DAY for count in days or (-2, -1 if expired else 90)]
         builder = x509.CertificateBuilder(
             signer.name, self.name, self.key.public_key(), x509.random_serial_number(), *lifetime
         )

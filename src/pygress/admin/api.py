@@ -1,17 +1,21 @@
 """The read-only JSON API. Lists take `q`, `offset` and `limit`, and answer with `total` and `items`."""
 
-from collections.abc import Callable, Sequence
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
 
 import msgspec
 from aiohttp import web
 
-from pygress.admin import views
+from pygress.admin import gateway_views, views
+from pygress.admin.hosts import Hosts
 from pygress.admin.plain import plain
+from pygress.admin.route_traffic import route_counts
+from pygress.admin.search import Search
 from pygress.admin.state import State
 from pygress.diagnostics import Ref, quoted
 from pygress.model.gateway import INGRESS_GATEWAY, HostKey
-from pygress.model.routes import Host
 
 T = TypeVar("T")
 
@@ -40,14 +44,18 @@ def reply(document: object, status: int = 200) -> web.Response:
 
 
 class Api:
-    def __init__(self, state: State) -> None:
-        self._state = state
+    def __init__(self, state: State, traffic_page: Callable[[], Awaitable[bytes | None]] | None) -> None:
+        self._state, self._traffic_page = state, traffic_page
 
     def routes(self) -> list[web.RouteDef]:
         return [
             web.get("/api/status", self._status),
             web.get("/api/applied", self._applied),
             web.get("/api/hosts", self._hosts),
+            web.get("/api/host", self._host),
+            web.get("/api/traffic", self._traffic),
+            web.get("/api/gateways", self._gateways),
+            web.get("/api/policies", self._policies),
             web.get("/api/routes", self._routes),
             web.get("/api/diagnostics", self._diagnostics),
             web.get("/api/certificates", self._certificates),
@@ -72,41 +80,67 @@ class Api:
         return reply({"waiting_for": waiting}, 503 if waiting else 200)
 
     async def _hosts(self, request: web.Request) -> web.Response:
-        model = self._state.model
-        return _page(request, self._matching_hosts(request), lambda key: views.host_summary(model, key))
+        hosts = Hosts(self._state)
+        keys = hosts.found_by(self._search(request))
+        if request.query.get("failing") == "true":
+            keys = list(filter(hosts.faults, keys))
+        return _page(request, keys, lambda key: views.host_summary(self._state.model, hosts, key))
+
+    async def _host(self, request: web.Request) -> web.Response:
+        return reply(views.host_details(self._state, Hosts(self._state), self._named_hosts(request)))
 
     async def _routes(self, request: web.Request) -> web.Response:
         """In the order in which they are tried."""
-        name = request.query.get("host")
-        hosts = self._state.model.hosts.values
-        if name is None:
-            keys = self._matching_hosts(request)
-        elif not (keys := sorted(key for key in hosts if key.name == name.lower())):
-            raise AdminApiError(404, f"there is no host {quoted(name)}")
-        routes = [(key, route) for key in keys for route in hosts[key].routes]
-        return _page(request, routes, lambda pair: views.route(self._state, *pair))
+        hosts, served = Hosts(self._state), self._state.model.hosts.values
+        is_named = "host" in request.query
+        keys = self._named_hosts(request) if is_named else hosts.found_by(self._search(request))
+        routes = [(key, route) for key in keys for route in served[key].routes]
+        return _page(request, routes, lambda pair: views.route(self._state, hosts, *pair))
 
-    def _matching_hosts(self, request: web.Request) -> list[HostKey]:
-        hosts, wanted = self._state.model.hosts.values, _wanted(request)
-        return [key for key in sorted(hosts) if wanted in key.name or _mentions(hosts[key], wanted)]
+    async def _traffic(self, request: web.Request) -> web.Response:
+        served = self._state.model.hosts.values
+        origins = {route.origin.ref for key in self._named_hosts(request) for route in served[key].routes}
+        page = await self._traffic_page() if self._traffic_page else None
+        if page is None:
+            return reply({"items": None})
+        return reply({"items": await asyncio.to_thread(route_counts, page, set(filter(None, origins)))})
+
+    def _named_hosts(self, request: web.Request) -> list[HostKey]:
+        name = request.query.get("host", "")
+        if keys := sorted(key for key in self._state.model.hosts.values if key.name == name.lower()):
+            return keys
+        raise AdminApiError(404, f"there is no host {quoted(name)}")
+
+    def _search(self, request: web.Request) -> Search:
+        return Search(_wanted(request), self._state.inventory)
 
     async def _diagnostics(self, request: web.Request) -> web.Response:
-        wanted = _wanted(request)
-        diagnostics = [
-            each for each in self._state.diagnostics() if not wanted or wanted in str(each).lower()
-        ]
+        search, diagnostics = self._search(request), self._state.diagnostics()
+        if search.text:
+            of_hosts = Hosts(self._state).diagnostics_found_by(search)
+            diagnostics = [each for each in diagnostics if each in of_hosts or search.finds_diagnostic(each)]
         return _page(request, diagnostics, lambda diagnostic: views.diagnostic(self._state, diagnostic))
 
+    async def _gateways(self, request: web.Request) -> web.Response:
+        found = [each for each in gateway_views.gateway_ids(self._state.model) if _wanted(request) in each]
+        return _page(request, found, lambda identity: gateway_views.gateway(self._state, identity))
+
+    async def _policies(self, request: web.Request) -> web.Response:
+        search, diagnostics = self._search(request), self._state.diagnostics()
+        policies = self._state.inventory.policies()
+        found = [ref for ref in policies if search.text in str(ref).lower() or search.finds_object([ref])]
+        return _page(request, found, lambda ref: gateway_views.policy(self._state, ref, diagnostics))
+
     async def _certificates(self, request: web.Request) -> web.Response:
-        """The soonest to expire first."""
-        wanted = _wanted(request)
-        certificates = [
-            (certificate, hosts)
-            for certificate, hosts in views.certificates(self._state)
-            if any(wanted in text.lower() for text in (certificate.secret.qualified_name, *hosts))
+        """Those that are not valid yet first, and then the soonest to expire."""
+        register, search, now = self._state.certificates, self._search(request), time.time()
+        found = [
+            (usage, validity)
+            for usage, validity in (await register.validities()).items()
+            if search.finds_object([usage.secret]) or any(map(search.finds_host, register.hosts(usage)))
         ]
-        certificates.sort(key=lambda pair: (pair[0].expires, pair[0].secret))
-        return _page(request, certificates, lambda pair: views.certificate(*pair))
+        found.sort(key=lambda pair: (pair[1].starts <= now, pair[1].expires, pair[0]))
+        return _page(request, found, lambda pair: views.certificate(self._state, *pair))
 
     async def _proxies(self, request: web.Request) -> web.Response:
         wanted = _wanted(request)
@@ -135,17 +169,6 @@ class Api:
 
 def _wanted(request: web.Request) -> str:
     return request.query.get("q", "").strip().lower()
-
-
-def _mentions(host: Host, wanted: str) -> bool:
-    """Whether an Ingress's name or a path holds the text."""
-    for route in host.routes:
-        if route.origin.ref and wanted in route.origin.ref.qualified_name:
-            return True
-        for match in route.matches:
-            if wanted in match.path.value.lower():
-                return True
-    return False
 
 
 def _page(request: web.Request, items: Sequence[T], show: Callable[[T], object]) -> web.Response:

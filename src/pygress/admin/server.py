@@ -15,11 +15,8 @@ from pygress.admin.state import State
 MAX_BODY_BYTES = 64 * 1024
 
 _PROMETHEUS = {"content-type": "text/plain; version=0.0.4; charset=utf-8"}
-_CONSOLE = {
-    "/": ("index.html", "text/html"),
-    "/console.js": ("console.js", "text/javascript"),
-    "/console.css": ("console.css", "text/css"),
-}
+_CONSOLE = resources.files("pygress.admin") / "console"
+_CONTENT_TYPES = {"html": "text/html", "js": "text/javascript", "css": "text/css"}
 _HEADERS = {
     "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
     "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
@@ -68,8 +65,10 @@ def application(
     app.add_routes([web.get("/healthz", healthy), web.get("/readyz", ready)])
     app.add_routes([web.get("/metrics", own_metrics), web.get("/metrics/envoy", proxy_metrics)])
     app.add_routes([web.get("/metrics/traffic", traffic_metrics)])
-    app.add_routes(Api(state).routes())
-    app.add_routes(web.get(path, _console) for path in _CONSOLE)
+    app.add_routes(Api(state, envoy.traffic if envoy else None).routes())
+    app.add_routes(
+        web.get(f"/{name}", _console) for name in ("", *(each.name for each in _CONSOLE.iterdir()))
+    )
     return app
 
 
@@ -86,9 +85,9 @@ def _answered(page: bytes | None) -> bytes:
 
 
 async def _console(request: web.Request) -> web.Response:
-    name, content_type = _CONSOLE[request.path]
-    text = (resources.files("pygress.admin") / "console" / name).read_text("utf-8")
-    return web.Response(text=text, content_type=content_type)
+    name = request.path[1:] or "index.html"
+    content_type = _CONTENT_TYPES[name.rpartition(".")[2]]
+    return web.Response(text=(_CONSOLE / name).read_text("utf-8"), content_type=content_type)
 
 
 @web.middleware

@@ -4,8 +4,10 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from pygress.diagnostics import Diagnostic, Field, Position, Ref
+from pygress.admin.certificates import CertificateRegister
+from pygress.diagnostics import Code, Diagnostic, Field, Position, Ref
 from pygress.engine.model import Model
+from pygress.model.backends import ServiceAddress
 
 
 class RejectionReport(Struct, frozen=True):
@@ -24,7 +26,25 @@ class ProxyReport(Struct, frozen=True):
     rejections: tuple[RejectionReport, ...]
 
 
+class Inventory(Protocol):
+    def claimants(self) -> dict[str, dict[Ref, set[Ref]]]:
+        """By host, the Ingresses that name it, each with its Services there."""
+
+    def objects_in_files(self, part_of_path: str) -> frozenset[Ref]: ...
+
+    def lack_of(self, address: ServiceAddress) -> Code | None:
+        """Whether the Service or its port is missing."""
+
+    def policies(self) -> list[Ref]: ...
+
+
 class State(Protocol):
+    @property
+    def inventory(self) -> Inventory: ...
+
+    @property
+    def certificates(self) -> CertificateRegister: ...
+
     @property
     def model(self) -> Model: ...
 

@@ -1,26 +1,25 @@
 """The documents of the JSON API."""
 
-from collections.abc import Iterator
+import time
 
+from pygress.admin.certificates import Usage, Validity, members
+from pygress.admin.hosts import Hosts
 from pygress.admin.plain import plain, tagged
 from pygress.admin.state import State
 from pygress.diagnostics import Diagnostic, Field, Position, Ref
 from pygress.engine.model import Model
-from pygress.model.backends import Backend, FixedAddress
-from pygress.model.gateway import HostKey, ServerKey
-from pygress.model.routes import ANY_HOST, Host, Route
+from pygress.model.backends import Backend, ServiceAddress
+from pygress.model.gateway import HostKey
+from pygress.model.policy import Policy
+from pygress.model.routes import Route
 from pygress.model.tls import Certificate, ServerTls
 
 Document = dict[str, object]
 
-ENDPOINTS_SHOWN = 100
+ITEMS_SHOWN = 100
 
 
-def owners(host: Host) -> list[str]:
-    return sorted({route.origin.ref.qualified_name for route in host.routes if route.origin.ref})
-
-
-def host_summary(model: Model, key: HostKey) -> Document:
+def host_summary(model: Model, hosts: Hosts, key: HostKey) -> Document:
     host, server = model.hosts.values[key], model.server_of(key)
     tls = server.tls if server and server.tls != ServerTls() else None
     certificate = tls.certificate if tls else None
@@ -28,14 +27,27 @@ def host_summary(model: Model, key: HostKey) -> Document:
         "name": host.name,
         **_whereabouts(key),
         "routes": len(host.routes),
-        "ingresses": owners(host),
+        "ingresses": sorted({ref.qualified_name for ref in hosts.owners(key)}),
+        "faults": plain(hosts.faults(key)),
         "tls": tls is not None,
         "certificate": certificate.secret.qualified_name if certificate else None,
         "passthrough": plain(next(server.backends(), None) if server else None),
     }
 
 
-def route(state: State, host: HostKey, shown: Route) -> Document:
+def host_details(state: State, hosts: Hosts, keys: list[HostKey]) -> Document:
+    found = {each for key in keys for each in hosts.diagnostics(key)}
+    ordered = [each for each in state.diagnostics() if each in found]
+    left_out = [ref for key in keys for ref in hosts.left_out(key)][:ITEMS_SHOWN]
+    return {
+        "diagnostics": [diagnostic(state, each) for each in ordered[:ITEMS_SHOWN]],
+        "left_out": [
+            {**place(state, ref, ()), "causes": hosts.causes_of_absence(keys, ref)} for ref in left_out
+        ],
+    }
+
+
+def route(state: State, hosts: Hosts, host: HostKey, shown: Route) -> Document:
     origin = shown.origin
     return {
         "host": host.name,
@@ -43,8 +55,9 @@ def route(state: State, host: HostKey, shown: Route) -> Document:
         "origin": {**place(state, origin.ref, origin.field), "role": origin.role},
         "matches": plain(shown.matches),
         "action": tagged(shown.action),
-        "policies": [tagged(policy) for policy in shown.policies],
-        "backends": [_backend(state, backend) for backend in dict.fromkeys(shown.backends())],
+        "shut": hosts.shut_reason(host, shown),
+        "policies": [_policy(policy) for policy in shown.policies],
+        "backends": [_backend(hosts, backend) for backend in dict.fromkeys(shown.backends())],
     }
 
 
@@ -53,14 +66,20 @@ def _whereabouts(key: HostKey) -> Document:
     return {"gateway": key.gateway, "table": key.table}
 
 
-def _backend(state: State, backend: Backend) -> Document:
+def _policy(policy: Policy) -> Document:
+    return {"description": policy.describe(), "is_guard": policy.is_guard, **tagged(policy)}
+
+
+def _backend(hosts: Hosts, backend: Backend) -> Document:
     address = backend.address
-    if isinstance(address, FixedAddress):
-        endpoints = address.endpoints
-    else:
-        endpoints = state.model.endpoints.values.get(address, ())
-    shown = [f"{endpoint.address}:{endpoint.port}" for endpoint in endpoints[:ENDPOINTS_SHOWN]]
-    return {"name": str(address), "endpoint_count": len(endpoints), "endpoints": shown}
+    endpoints = hosts.endpoints(address)
+    return {
+        "name": str(address),
+        "service": address.name if isinstance(address, ServiceAddress) else str(address).rpartition(":")[0],
+        "endpoint_count": len(endpoints),
+        "endpoints": [f"{endpoint.address}:{endpoint.port}" for endpoint in endpoints[:ITEMS_SHOWN]],
+        "fault": plain(hosts.backend_fault(address)),
+    }
 
 
 def place(state: State, ref: Ref | None, field: Field, known: Position | None = None) -> Document:
@@ -83,17 +102,18 @@ def diagnostic(state: State, shown: Diagnostic) -> Document:
     }
 
 
-def certificates(state: State) -> Iterator[tuple[Certificate, list[str]]]:
-    """Each certificate in use, with the hosts that serve it."""
-    for users in state.model.certificates.values.values():
-        hosts = {user.hostname if isinstance(user, ServerKey) else ANY_HOST for user in users}
-        yield next(iter(users.values())), sorted(hosts)
-
-
-def certificate(shown: Certificate, hosts: list[str]) -> Document:
+def certificate(state: State, usage: Usage, validity: Validity) -> Document:
+    material = next(iter(state.certificates.users(usage).values()))
     return {
-        "secret": shown.secret.qualified_name,
-        "names": shown.names,
-        "expires": shown.expires,
-        "hosts": hosts,
+        "secret": usage.secret.qualified_name,
+        "use": usage.use.value,
+        "names": material.names if isinstance(material, Certificate) else (),
+        **_validity(validity),
+        "hosts": state.certificates.hosts(usage),
+        "members": [_validity(member) for member in members(material)[:ITEMS_SHOWN]],
     }
+
+
+def _validity(shown: Validity) -> Document:
+    standing = shown.standing(time.time()).value
+    return {"subject": shown.subject, "starts": shown.starts, "expires": shown.expires, "standing": standing}

@@ -12,9 +12,11 @@ from aiohttp import web
 
 from pygress import xds
 from pygress.admin import server as admin
+from pygress.admin.certificates import CertificateRegister
 from pygress.admin.metrics import Metrics
 from pygress.admin.state import ProxyReport, RejectionReport
 from pygress.app.collector import Collector
+from pygress.app.inventory import InputInventory
 from pygress.app.journal import Journal, in_order
 from pygress.app.lifetime import in_abandonable_thread
 from pygress.app.settings import Settings
@@ -64,6 +66,7 @@ class ControlPlane:
         self._files = FileSource(self.store, settings.paths)
         self._certificates = PemSource(self.store, settings.tls_secrets, read_certificate)
         self._journal = Journal(self.store, functools.partial(locate, self._files))
+        self.inventory = InputInventory(self.engine, self._files)
         self._waiting_for = "the files"
         for severity in Severity:
             count = functools.partial(self._journal.counts.__getitem__, severity)
@@ -72,6 +75,11 @@ class ControlPlane:
     @property
     def model(self) -> Model:
         return self.engine.model
+
+    @functools.cached_property
+    def certificates(self) -> CertificateRegister:
+        """Made when first needed, so that it delays no start."""
+        return CertificateRegister(self.model)
 
     def has_object(self, ref: Ref) -> bool:
         return ref in self.engine.inputs.objects.values
@@ -99,8 +107,12 @@ class ControlPlane:
             tasks.create_task(self._files.watch())
             tasks.create_task(self._certificates.watch())
             tasks.create_task(self.metrics.measure_lag())
+            tasks.create_task(self._watch_expiry())
             if issuer:
                 tasks.create_task(issuer.run())
+
+    async def _watch_expiry(self) -> None:
+        await self.certificates.follow(functools.partial(self.store.report, CertificateRegister))
 
     def _automatic_certificates(self) -> "AutomaticCertificates | None":
         if not self.settings.acme.acme_email:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from msgspec import structs
 
+from pygress.admin.certificates import CertificateRegister
 from pygress.app.settings import Settings, StartupError
 from pygress.app.translation import Translation
 from pygress.diagnostics import Diagnostic, Position
@@ -24,9 +25,10 @@ class Snapshot:
     engine: Translation
     store: Store
     files: FileSource
+    expiries: list[Diagnostic]
 
     def diagnostics(self) -> list[Diagnostic]:
-        return [*self.store.problems(), *self.engine.diagnostics()]
+        return [*self.store.problems(), *self.engine.diagnostics(), *self.expiries]
 
     def locate(self, diagnostic: Diagnostic) -> Position | None:
         return locate(self.files, diagnostic)
@@ -52,7 +54,9 @@ def load(settings: Settings) -> Snapshot:
         engine.settle()
     finally:
         gc.enable()
-    return Snapshot(engine, store, files)
+    certificates = CertificateRegister(engine.model)
+    certificates.read()
+    return Snapshot(engine, store, files, certificates.diagnostics())
 
 
 def translation_of(settings: Settings, store: Store) -> Translation:

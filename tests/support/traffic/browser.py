@@ -19,6 +19,7 @@ ARGUMENTS = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--window-size=1280,720",
 ]
+TAB, ENTER = "\ue004", "\ue007"
 
 
 class Browser(contextlib.ExitStack):
@@ -65,6 +66,18 @@ class Browser(contextlib.ExitStack):
 
     def type(self, selector, text):
         self._call("POST", self._find("css selector", selector) + "/value", text=text)
+
+    def go(self, where):
+        """`back`, `forward` or `refresh`."""
+        self._call("POST", f"/{where}")
+
+    def press(self, *keys):
+        strokes = [{"type": kind, "value": key} for key in keys for kind in ("keyDown", "keyUp")]
+        self._call("POST", "/actions", actions=[{"type": "key", "id": "keyboard", "actions": strokes}])
+
+    def set_width(self, pixels):
+        size = {"width": pixels, "height": 720, "deviceScaleFactor": 1, "mobile": pixels < 700}
+        self._call("POST", "/goog/cdp/execute", cmd="Emulation.setDeviceMetricsOverride", params=size)
 
     def complaints(self):
         """Script errors, failed loads and refusals by the content security policy."""

@@ -2,13 +2,11 @@
 
 import re
 
-from msgspec import Struct
-
 from pygress.diagnostics import Code, Diagnostic, Effect, Ref, quoted
 from pygress.frontends.higress.documents import embedded_document
 from pygress.frontends.resolve.lookup import Lookup
+from pygress.frontends.resolve.shared_certificates import SharedCertificate, SharedCertificates
 from pygress.model.acme import can_be_validated
-from pygress.model.hostnames import includes
 from pygress.objects.fields import Fields, Malformed
 
 NAME, _KEY = "higress-https", "cert"
@@ -22,27 +20,6 @@ _KNOWN = {
     "acmeIssuer",
     "version",
 }
-
-
-class SharedCertificate(Struct, frozen=True):
-    domains: tuple[str, ...]
-    secret: Ref
-    is_automatic: bool
-
-
-class SharedCertificates(Struct, frozen=True):
-    origin: Ref | None = None
-    entries: tuple[SharedCertificate, ...] = ()
-    replace_missing_secrets: bool = False
-    renew_before_days: int | None = None
-
-    def secret_for(self, host: str) -> Ref | None:
-        """The first entry that covers the host. As in Higress, a wildcard covers any number of labels."""
-        for entry in self.entries:
-            for domain in entry.domains:
-                if includes(domain, host):
-                    return entry.secret
-        return None
 
 
 def read_shared_certificates(lookup: Lookup, diagnostics: list[Diagnostic]) -> SharedCertificates:

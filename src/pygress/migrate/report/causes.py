@@ -64,6 +64,10 @@ CAUSES = {
         "A certificate cannot be served for its host.",
         "Issue one that covers the host, and store it with its key as `tls.crt` and `tls.key`.",
     ),
+    Code.EXPIRED_CERTIFICATE: Cause(
+        "A certificate in service, or one of its chain, has expired or is not valid yet.",
+        "Renew it, and check the machine's clock.",
+    ),
     Code.ACME_FAILED: Cause(
         "An automatic certificate cannot be ordered or renewed.",
         "Point the name's DNS at the gateway, and keep port 80 open. The message has the reason.",

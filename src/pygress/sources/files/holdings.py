@@ -52,6 +52,9 @@ class Holdings:
         claims = self._claims.get(ref)
         return claims[-1] if claims else None
 
+    def objects_in(self, is_wanted: Callable[[str], bool]) -> list[Ref]:
+        return [ref for path, held in self._files.items() if is_wanted(path) for ref in held.refs]
+
     def signature(self, path: str) -> int | None:
         held = self._files.get(path)
         return held.signature if held else None

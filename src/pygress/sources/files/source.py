@@ -61,6 +61,9 @@ class FileSource:
         claim = self._holdings.winner(ref)
         return self._position(claim, field) if claim else None
 
+    def objects_in(self, part_of_path: str) -> list[Ref]:
+        return self._holdings.objects_in(lambda path: part_of_path in path.lower())
+
     def _position(self, claim: Definition, field: Field = ()) -> Position:
         if claim.current:
             with suppress(OSError, Unreadable, IndexError):

@@ -11,8 +11,8 @@ from pygress.frontends.annotations.configmap.reader import read_controller
 from pygress.frontends.annotations.header_maps import header_map
 from pygress.frontends.annotations.reader import Entries
 from pygress.frontends.annotations.values import Values, Written
-from pygress.frontends.higress.https import SharedCertificates
 from pygress.frontends.resolve.lookup import Lookup
+from pygress.frontends.resolve.shared_certificates import SharedCertificates
 from pygress.model.headers import HeaderEdit, HeaderEdits, Operation
 from pygress.model.matching import Comparison, Condition, Subject
 
