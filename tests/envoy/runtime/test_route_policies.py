@@ -22,39 +22,12 @@ from tests.support.manifests.recipes import named_by, recipe, route_policy
 from tests.support.ports import free_port
 from tests.support.traffic.echo import Echo
 from tests.support.traffic.gateway import PYGRESS, Gateway
+from tests.support.traffic.issuer import Issuer, encoded
 from tests.support.traffic.steady_load import SteadyLoad
 from tests.support.waiting import wait_until
 
 MOBILE, BATCH = recipe("API keys")[0]["stringData"].values()
 QUICK = {"interval": "100ms", "unhealthyAfter": 1, "timeout": "5s"}
-
-
-def encoded(value):
-    data = value if isinstance(value, bytes) else json.dumps(value).encode()
-    return base64.urlsafe_b64encode(data).rstrip(b"=").decode()
-
-
-class Issuer(Echo):
-    def __init__(self, **details):
-        super().__init__(handler=self._publish, **details)
-        self.keys = {"first": ed25519.Ed25519PrivateKey.generate()}
-
-    @property
-    def url(self):
-        return f"http{'s' if self._tls else ''}://{self.address}"
-
-    def bearer(self, key="first", **claims):
-        claims = {"iss": self.url, "aud": "shop", "sub": "ada", "groups": ["staff"]} | claims
-        signed = f"{encoded({'alg': 'EdDSA', 'kid': key})}.{encoded(claims)}"
-        return {"authorization": f"Bearer {signed}.{encoded(self.keys[key].sign(signed.encode()))}"}
-
-    async def _publish(self, request):
-        keys = [
-            {"kty": "OKP", "crv": "Ed25519", "kid": name, "x": encoded(key.public_key().public_bytes_raw())}
-            for name, key in self.keys.items()
-        ]
-        discovery = {"issuer": self.url, "jwks_uri": f"{self.url}/keys"}
-        return web.json_response({"keys": keys} if request.path == "/keys" else discovery)
 
 
 @pytest.fixture(scope="module")

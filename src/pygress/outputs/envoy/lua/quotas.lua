@@ -83,7 +83,8 @@ function CALLERS.count(handle, limits, consumer)
       line, allowance = question(quota, value)
     end
     if line then
-      asked[#asked + 1] = { quota = quota, line = line, key = #line > 1024 and sha256(line) or line, allowance = allowance }
+      local key = #line > 1024 and sha256(line) or line
+      asked[#asked + 1] = { quota = quota, line = line, key = key, allowance = allowance }
     end
   end
   local each, left, limit, seconds
