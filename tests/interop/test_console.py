@@ -29,6 +29,10 @@ def shop():
 
 
 def faulty():
+    plugin = {"url": "file:///absent.wasm", "defaultConfigDisable": True}
+    plugin["matchRules"] = [{"domain": ["plugged.test"], "config": {}}]
+    yield manifest("WasmPlugin", "lock", None, "extensions.higress.io/v1alpha1", spec=plugin)
+    yield ingress("plugged", "plugged.test", "web")
     yield ingress("odd", "odd.test", "web", annotations={"allowlist-source-range": MARKUP})
     yield ingress("lost", "*.lost.test", "absent")
     wrong = ingress("wrong", "wrong.test", "web")
@@ -131,7 +135,7 @@ def test_diagnostics_take_the_same_searches(page, pasted):
 
 def test_failing_hosts_are_marked_and_lead_to_their_diagnostic(page):
     page.type("[name=failing]", " ")
-    lists(page, "*.lost.test", "odd.test", "shut.test", "wrong.test")
+    lists(page, "*.lost.test", "odd.test", "plugged.test", "shut.test", "wrong.test")
     assert "no such Service" in page.shows("default/neighbour")
     page.click("no such port")
     lists(page, "warning\nmissing-port")

@@ -8,6 +8,7 @@ from typing import TypeVar
 import msgspec
 from aiohttp import web
 
+from pygress import explain
 from pygress.admin import gateway_views, views
 from pygress.admin.hosts import Hosts
 from pygress.admin.plain import plain
@@ -155,8 +156,6 @@ class Api:
         return reply(views.place(self._state, ref, ()))
 
     async def _explain(self, request: web.Request) -> web.Response:
-        from pygress import explain  # few servers are ever asked
-
         try:
             asked = msgspec.json.decode(await request.read(), type=Question)
             question = explain.RequestSpec(asked.url, asked.method, asked.headers, asked.client)

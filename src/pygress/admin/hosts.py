@@ -1,7 +1,6 @@
 """Hosts as the API finds and judges them: who has a part in each, and what fails there."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from msgspec import Struct
@@ -9,7 +8,9 @@ from msgspec import Struct
 from pygress.admin.search import Search
 from pygress.admin.state import State
 from pygress.diagnostics import Code, Diagnostic, Effect, Ref, Severity
-from pygress.model.backends import Address, Endpoint, FixedAddress, RegistryAddress, ServiceAddress
+from pygress.explain.knowledge import Knowledge
+from pygress.explain.plugins import Cover, PluginState, covers, plugins_of
+from pygress.model.backends import Address, Backend, Endpoint, FixedAddress, RegistryAddress, ServiceAddress
 from pygress.model.gateway import INGRESS_GATEWAY, HostKey
 from pygress.model.routes import Forward, Route, Shut
 
@@ -28,6 +29,7 @@ class Hosts:
     def __init__(self, state: State) -> None:
         self._state, self._model = state, state.model
         self._hosts = state.model.hosts.values
+        self._knowledge = Knowledge(state.diagnostics)
 
     def found_by(self, search: Search) -> list[HostKey]:
         keys = sorted(self._hosts)
@@ -46,27 +48,27 @@ class Hosts:
         return sorted(self.owners(key) - self._served(key))
 
     def causes_of_absence(self, keys: list[HostKey], ingress: Ref) -> list[str]:
-        own = [
-            each.message for each in self._by_object.get(ingress, ()) if each.severity is not Severity.INFO
-        ]
+        own = [each.message for each in self._knowledge.about(ingress) if each.severity is not Severity.INFO]
         shut = [fault.text for key in keys for fault in self.faults(key) if fault.kind == "shut"]
         services = (self._claimants.get(key.name, {}).get(ingress, ()) for key in keys)
         idle = [ref for refs in services for ref in sorted(refs) if not self._has_endpoints(ref)]
         return own or shut or [f"{service} has no ready endpoints" for service in idle]
 
     def shut_reason(self, key: HostKey, route: Route) -> str | None:
-        return route.action.reason if isinstance(route.action, Shut) else None
+        if isinstance(route.action, Shut):
+            return route.action.reason
+        return next((cover.problem for cover in self._broken_plugins(key, route)), None)
 
     def faults(self, key: HostKey) -> list[Fault]:
         faults = [fault for route in self._hosts[key].routes for fault in self._route_faults(key, route)]
         if not any(fault.kind == "shut" for fault in faults):  # a proxy's refusal is not in the model
-            own = (each for ref in sorted(self._served(key)) for each in self._by_object.get(ref, ()))
+            own = (each for ref in sorted(self._served(key)) for each in self._knowledge.about(ref))
             faults += (Fault(each.code, each.message) for each in own if each.code is Code.PROXY_REJECTED)
         return list(dict.fromkeys(faults))
 
     def diagnostics(self, key: HostKey) -> set[Diagnostic]:
         """Those of its objects, and where a route is shut, of the settings that may have shut it."""
-        found = {each for ref in self._objects(key) for each in self._by_object.get(ref, ())}
+        found = {each for ref in self._objects(key) for each in self._knowledge.about(ref)}
         is_shut = any(self.shut_reason(key, route) for route in self._hosts[key].routes)
         if is_shut and not any(each.severity is Severity.ERROR for each in found):
             found.update(self._shutting_settings)
@@ -81,7 +83,7 @@ class Hosts:
         # A host whose Ingresses are all refused is not in the model.
         users += (ref for name, refs in self._claimants.items() if name == search.host for ref in refs)
         found = {each for key in keys for each in self.diagnostics(key)}
-        return found.union(*(self._by_object.get(ingress, ()) for ingress in users))
+        return found.union(*(self._knowledge.about(ingress) for ingress in users))
 
     def endpoints(self, address: Address) -> tuple[Endpoint, ...]:
         if isinstance(address, FixedAddress):
@@ -94,6 +96,10 @@ class Hosts:
         if isinstance(address, ServiceAddress) and (code := self._state.inventory.lack_of(address)):
             return Fault(code, f"Service {address} {_LACKS[code]}")
         return Fault("no-endpoints", f"{address} has no ready endpoints")
+
+    def _broken_plugins(self, key: HostKey, route: Route) -> Iterator[Cover]:
+        found = covers(plugins_of(self._model, key.gateway), key.name, route, self._knowledge)
+        return (cover for cover in found if cover.state is PluginState.SHUTS)
 
     def _route_faults(self, key: HostKey, route: Route) -> Iterator[Fault]:
         if reason := self.shut_reason(key, route):
@@ -114,21 +120,17 @@ class Hosts:
         return any(search.text in text for text in texts) or search.finds_object(self._objects(key))
 
     def _served(self, key: HostKey) -> set[Ref]:
-        routes = self._hosts[key].routes
-        served = {route.origin.ref for route in routes if route.origin.ref}
-        # A weighted canary is a share of another's route.
-        services = self._services(key)
-        for claimant, backends in self._claimants.get(key.name, {}).items():
-            if backends and backends <= services:
-                served.add(claimant)
+        served: set[Ref] = set()
+        claimants = self._claimants.get(key.name, {})
+        for route in self._hosts[key].routes:
+            # Of the others whose path it answers, a weighted canary has a share in it.
+            services = _services(route.backends())
+            served.update(ref for ref in route.origin.others if claimants.get(ref, set()) & services)
+            served.update(filter(None, [route.origin.ref]))
         return served
 
-    def _services(self, key: HostKey) -> set[Ref]:
-        addresses = (backend.address for backend in self._hosts[key].backends())
-        return {Ref("Service", at.namespace, at.name) for at in addresses if isinstance(at, ServiceAddress)}
-
     def _objects(self, key: HostKey) -> set[Ref]:
-        objects = self._services(key)
+        objects = _services(self._hosts[key].backends())
         objects.update(route.origin.ref for route in self._hosts[key].routes if route.origin.ref)
         if key.gateway == INGRESS_GATEWAY:
             for claimant, backends in self._claimants.get(key.name, {}).items():
@@ -143,14 +145,13 @@ class Hosts:
         return self._state.inventory.claimants()
 
     @cached_property
-    def _by_object(self) -> dict[Ref | None, list[Diagnostic]]:
-        by_object = defaultdict(list)
-        for diagnostic in self._state.diagnostics():
-            by_object[diagnostic.ref].append(diagnostic)
-        return by_object
-
-    @cached_property
     def _shutting_settings(self) -> list[Diagnostic]:
         routes = self._model.attachments.values
-        others = (each for ref, found in self._by_object.items() if ref not in routes for each in found)
-        return [each for each in others if each.effect in _SHUTTING]
+        return [
+            each for each in self._state.diagnostics() if each.effect in _SHUTTING and each.ref not in routes
+        ]
+
+
+def _services(backends: Iterable[Backend]) -> set[Ref]:
+    addresses = (backend.address for backend in backends)
+    return {Ref("Service", at.namespace, at.name) for at in addresses if isinstance(at, ServiceAddress)}

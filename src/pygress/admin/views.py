@@ -52,7 +52,7 @@ def route(state: State, hosts: Hosts, host: HostKey, shown: Route) -> Document:
     return {
         "host": host.name,
         **_whereabouts(host),
-        "origin": {**place(state, origin.ref, origin.field), "role": origin.role},
+        "origin": {**place(state, origin.ref, origin.field), "role": origin.role, "path": origin.path},
         "matches": plain(shown.matches),
         "action": tagged(shown.action),
         "shut": hosts.shut_reason(host, shown),

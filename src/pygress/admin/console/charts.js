@@ -1,6 +1,6 @@
 // Envoy keeps only totals, so the charts begin when the page is opened.
 
-import { el, note } from "./dom.js";
+import { el } from "./dom.js";
 
 const MOST_SAMPLES = 60;
 const [WIDTH, HEIGHT] = [72, 18];
@@ -14,10 +14,10 @@ export function record(host, counts) {
 
 export function charts(route) {
   const services = route.backends.map(({ service }) => service);
-  const isOwn = ({ object, service }) => object === route.origin.object && (service ? services.includes(service) : true);
+  const isOwn = ({ object, service }) => object === route.origin.object && (service ? services.includes(service) : !services.length);
   const totals = history.samples.map(({ time, counts }) => ({ time, ...sum(counts.filter(isOwn)) }));
   const steps = totals.slice(1).map((now, index) => step(totals[index], now));
-  if (!steps.length) return note("measuring");
+  if (!steps.length) return el("div", { class: "chart" }, "measuring");
   return [
     chart(steps.map(({ rate }) => rate), (rate) => `${rate.toFixed(1)} requests/s`),
     chart(steps.map(({ errors }) => errors), (share) => `${(share * 100).toFixed(1)}% errors`),

@@ -8,7 +8,7 @@ const FIELDS = {
   url: ["URL", { required: true, placeholder: "https://shop.example.com/cart" }],
   method: ["Method", { placeholder: "GET" }],
   client: ["Client address", { placeholder: "127.0.0.1" }],
-  gateway: ["Gateway, if it has proxies of its own", { placeholder: "NAMESPACE/NAME" }],
+  gateway: ["Provisioned Gateway", { placeholder: "NAMESPACE/NAME" }],
 };
 
 const allHeaders = (query) => history.state?.headers ?? query.headers ?? "";

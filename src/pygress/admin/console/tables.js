@@ -25,10 +25,10 @@ function fault({ kind, text }, host) {
   return el("div", {}, hasDiagnostic ? diagnosticsLink(host, mark) : mark, note(text));
 }
 
-function match({ path, conditions }) {
+function match({ path, conditions }, written) {
   const condition = (c) => note(`${c.negate ? "not " : ""}${c.subject} ${c.name} ${c.comparison} ${c.value}`);
   const kind = path.kind + (path.ignore_case ? ", any case" : "");
-  return [code(path.value || "/"), " ", badge("info", kind), conditions.map(condition)];
+  return [code(written || path.value || "/"), " ", badge("info", kind), conditions.map(condition)];
 }
 
 function action({ action: shown, host, shut }) {
@@ -74,7 +74,7 @@ export const ROUTES = {
   key: ({ gateway, table, origin }) => `${gateway} ${table} ${origin.object} ${origin.field} ${origin.role}`,
   columns: {
     "#": (_, index) => index + 1,
-    Match: (route) => lines(route.matches.map(match)),
+    Match: ({ matches, origin }) => lines(matches.map((each) => match(each, origin.path))),
     Action: action,
     Endpoints: (route) => route.backends.map((backend) => endpoints(backend, route.host)),
     Policies: (route) => route.policies.map(policy),
