@@ -16,14 +16,17 @@ from pygress.explain.outcome import acted
 from pygress.explain.request import Seen
 from pygress.model import guards, policies, rpc, rule_filters
 from pygress.model.backends import Backend, Endpoint, FixedAddress, ServiceAddress
+from pygress.model.credentials import BEARER, Rejection
 from pygress.model.headers import ForwardedChain, HeaderEdit, HeaderEdits, Operation
 from pygress.model.matching import EVERYTHING
 from pygress.model.policy import Phase, Policy
 from pygress.model.quotas import Allowance, Caller, Quota, Quotas
 from pygress.model.routes import Destination, Forward, Origin, Respond, Route
+from pygress.model.screening import Consent, Screening
 from pygress.model.settings import GatewaySettings
 from pygress.model.text import Sensitive
 from pygress.model.tls import Authority
+from pygress.model.transforms import Change, StatusPages, Step, Transformation
 from pygress.outputs.envoy.bodies import body_rule
 from pygress.outputs.envoy.routes import draft_route, envoy_routes
 from pygress.outputs.istio import support
@@ -44,6 +47,11 @@ EXAMPLES = [
     Quotas((Quota("each", Caller.ADDRESS, (Allowance(5, 1, Sensitive(b"hunter2")),)),)),
     HeaderEdits((HeaderEdit(Operation.SET, "x-a", ("b",)),)),
     ForwardedChain(),
+    Screening(
+        (Consent(guards.AuthService(OTHER, ("sso",), ("/",)), added=(("x-key", Sensitive(b"hunter2")),)),)
+    ),
+    Transformation(late=(Step(Change.SET, BEARER, Sensitive(b"hunter2")),)),
+    StatusPages((("4xx", Rejection(200)),)),
     policies.Captures("/(.*)"),
     policies.PathRewrite(("/new",)),
     policies.HostRewrite(("inner",)),

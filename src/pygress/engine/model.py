@@ -37,6 +37,7 @@ class Model(StageGroup):
         self.settings: Merge[str, GatewaySettings] = Merge()  # a gateway exists once it has these
         self.listeners: Merge[ListenerKey, Listener] = Merge()
         self.servers: Merge[ServerKey, Server] = Merge()
+        self.offered_hosts: Merge[HostKey, Host] = Merge()  # before built-in plugins add their policies
         self.hosts: Merge[HostKey, Host] = Merge()
         self.ingress_hosts: Merge[str, Host] = Merge()  # by name: what others must leave to Ingresses
         self.attachments: Merge[Ref, tuple[Attachment, ...]] = Merge()  # by route

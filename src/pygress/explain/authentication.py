@@ -59,4 +59,6 @@ def _outcomes(check: AuthCheck, request: Seen) -> _Outcomes:
     if isinstance(check, Tokens):
         fetches_keys = any(isinstance(issuer.keys, RemoteUrl) for issuer in check.issuers)
         refusals |= {check.expired.status, *[503] * fetches_keys}
+    elif check.ambiguous:
+        refusals.add(check.ambiguous.status)
     return {_ADMITTED, *refusals}

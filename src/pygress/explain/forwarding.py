@@ -16,6 +16,12 @@ def address_of(text: str) -> IpAddress:
     return (address.version == 6 and address.ipv4_mapped) or address
 
 
+def entry_address(entry: str) -> IpAddress:
+    """Of an entry in a list of addresses, which may have a port. Raises ValueError."""
+    parts = _WITH_PORT.fullmatch(entry)
+    return address_of((parts[1] or parts[2]) if parts else entry)
+
+
 def is_within(address: IpAddress, ranges: Iterable[str]) -> bool:
     return any(address in ipaddress.ip_network(text) for text in ranges)
 
@@ -26,9 +32,8 @@ def client_behind(peer: IpAddress, chain: str, trusted: tuple[str, ...]) -> IpAd
     for entry in map(str.strip, reversed(chain.split(",")[-_ENTRIES_READ:])):
         if not is_within(client, trusted):
             break
-        parts = _WITH_PORT.fullmatch(entry)
         try:
-            client = address_of((parts[1] or parts[2]) if parts else entry)
+            client = entry_address(entry)
         except ValueError:
             return peer
     return client

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pygress.explain.authentication import admits, authentication
 from pygress.explain.explanation import Check
 from pygress.explain.request import Seen
+from pygress.explain.screens import screen_check
 from pygress.model.gateway import Server
 from pygress.model.guards import (
     Authentication,
@@ -21,7 +22,9 @@ from pygress.model.policy import Phase, Policy
 from pygress.model.quotas import Quotas
 from pygress.model.routes import Route
 from pygress.model.rule_filters import CrossOrigin
+from pygress.model.screening import Screening
 from pygress.model.tls import Authority
+from pygress.model.transforms import Transformation
 
 _PREFLIGHT_HEADERS = {"origin", "access-control-request-method"}
 _PREFLIGHT = "a CORS preflight, which the gateway answers"
@@ -29,8 +32,17 @@ _PREFLIGHT = "a CORS preflight, which the gateway answers"
 
 def checks(route: Route, request: Seen, server: Server | None = None) -> Iterator[tuple[Phase, Check]]:
     """In the order in which Envoy runs them. `server` is the one that ended the request's TLS."""
+    is_transformed = bool((route.policy(Transformation) or Transformation()).early)
     for policy in sorted(route.policies, key=lambda policy: (policy.phase, not policy.is_guard)):
-        if check := _check(policy, request, server):
+        if is_transformed and isinstance(policy, Screening | Authentication):
+            demand = policy.describe()
+            yield (
+                policy.phase,
+                Check.open(demand, f"whether the request, once it is transformed, has {demand}"),
+            )
+        elif isinstance(policy, Screening):
+            yield from ((Phase.AUTHENTICATION, screen_check(screen, request)) for screen in policy.screens)
+        elif check := _check(policy, request, server):
             yield policy.phase, check
 
 
@@ -55,7 +67,7 @@ def _check(policy: Policy, request: Seen, server: Server | None) -> Check | None
         case CrossOrigin() if (
             request.headers[METHOD] == "OPTIONS" and request.headers.keys() >= _PREFLIGHT_HEADERS
         ):
-            return Check(_PREFLIGHT, False, 200, _PREFLIGHT)
+            return Check(_PREFLIGHT, False, 204 if policy.is_sole_source else 200, _PREFLIGHT)
         case BodyLimit():
             return _body_size(policy, request)
         case ClientRateLimit() if request.is_in(policy.exempt):

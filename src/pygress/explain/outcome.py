@@ -12,6 +12,7 @@ from pygress.model.paths import PATH_PARTS, as_argument, with_plain_punctuation
 from pygress.model.policies import Captures, HostRewrite, PathRewrite
 from pygress.model.routes import Forward, Redirect, Respond, Route
 from pygress.model.rpc import DubboCall, GrpcTranscoding
+from pygress.model.transforms import Transformation
 
 
 def acted(told: Explanation, route: Route, seen: Seen, model: Model, knowledge: Knowledge) -> Explanation:
@@ -60,7 +61,10 @@ def _forwarded(
     host = " or ".join(
         dict.fromkeys(each.host_rewrite or host for each in action.destinations if each.backend)
     )
-    return structs.replace(told, forwarded_host=host, forwarded_path=_path(route, seen, groups))
+    path = _path(route, seen, groups)
+    if (route.policy(Transformation) or Transformation()).writes_query:  # with values that may be secret
+        path = path.partition("?")[0] + "{transformed_query}"
+    return structs.replace(told, forwarded_host=host, forwarded_path=path)
 
 
 def _path(route: Route, seen: Seen, groups: tuple[str, ...]) -> str:

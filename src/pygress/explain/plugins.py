@@ -9,7 +9,7 @@ from pygress.engine.model import Model
 from pygress.explain.explanation import Check
 from pygress.explain.knowledge import Knowledge
 from pygress.model.backends import Backend
-from pygress.model.plugins import Plugin, PluginPhase, Rule, Scope
+from pygress.model.plugins import Plugin, PluginPhase, Rule, Scope, covers_host
 from pygress.model.policy import Phase
 from pygress.model.routes import Forward, Route
 
@@ -90,15 +90,9 @@ def _fits(scope: Scope, host: str, route: Route | None, backend: Backend | None)
     service, _, port = str(backend.address).lower().rpartition(":") if backend else ("", "", "")
     return (
         (not scope.ingresses or any(ref and ref.qualified_name in scope.ingresses for ref in owners))
-        and (not scope.domains or any(_takes(domain, host) for domain in scope.domains))
+        and (not scope.domains or any(covers_host(domain, host) for domain in scope.domains))
         and (
             not scope.services
             or any(name == service and str(own or port) == port for name, own in scope.services)
         )
     )
-
-
-def _takes(domain: str, host: str) -> bool:
-    if domain.startswith("*"):
-        return host.endswith(domain[1:])
-    return host.startswith(domain[:-1]) if domain.endswith("*") else domain == host

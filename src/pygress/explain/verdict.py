@@ -23,6 +23,7 @@ from pygress.model.policies import ErrorPages
 from pygress.model.policy import Phase
 from pygress.model.routes import Host, Origin, Route
 from pygress.model.settings import Forwarding
+from pygress.model.transforms import StatusPages
 
 _MOST_RIVALS = 8
 
@@ -59,7 +60,8 @@ def explain(
     if route is None:
         return told
     told = told if told.status else acted(told, route, seen, model, knowledge)
-    return structs.replace(told, unknowns=(*told.unknowns, *_about_route(route, told, knowledge)))
+    told = structs.replace(told, unknowns=(*told.unknowns, *_about_route(route, told, knowledge)))
+    return _paged(told, pages) if (pages := route.policy(StatusPages)) else told
 
 
 def _relayed(server: Server, relay: Relay, seen: Seen, model: Model, knowledge: Knowledge) -> Explanation:
@@ -128,6 +130,17 @@ def _about_route(route: Route, told: Explanation, knowledge: Knowledge) -> Itera
         yield Unknown(f"whether this route is the part of {route.origin.ref} that is quarantined", (503,))
     if (pages := route.policy(ErrorPages)) and told.status in pages.statuses:
         yield Unknown(f"the status that {pages.backend.address} gives its page for {told.status}")
+
+
+def _paged(told: Explanation, pages: StatusPages) -> Explanation:
+    if told.status and (page := pages.page_for(told.status)):
+        reason = f"a page replaces the status {told.status}" + (f" ({told.reason})" if told.reason else "")
+        told = structs.replace(told, status=page.status, reason=reason, location="")
+    if told.status and not told.unknowns:
+        return told
+    statuses = tuple(sorted({page.status for _, page in pages.pages}))
+    unknown = Unknown(f"which status the request gets, as {pages.describe()}", statuses)
+    return structs.replace(told, unknowns=(*told.unknowns, unknown))
 
 
 def _nearest_miss(route: Route, seen: Seen) -> str:

@@ -51,6 +51,7 @@ class ApiKeys(Struct, frozen=True):
     missing: Rejection = Rejection(401, "An API key is required.\n")
     invalid: Rejection = Rejection(401, "The API key is not known.\n")
     forbidden: Rejection = Rejection(403)
+    ambiguous: Rejection | None = None  # for a request that fills several of the fields
 
     def all_fields(self) -> tuple[RequestField, ...]:
         own = (field for consumer in self.consumers for field in consumer.fields)

@@ -25,6 +25,13 @@ class Scope(Struct, frozen=True):
     services: tuple[tuple[str, int | None], ...] = ()  # namespace/name or a registry's host, and the port
 
 
+def covers_host(domain: str, host: str) -> bool:
+    """Whether a domain of a `Scope` takes this host."""
+    if domain.startswith("*"):
+        return host.endswith(domain[1:])
+    return host.startswith(domain[:-1]) if domain.endswith("*") else domain == host
+
+
 class Rule(Struct, frozen=True):
     scope: Scope
     configuration: Sensitive | None  # JSON; None if it is broken, which fails like a missing module

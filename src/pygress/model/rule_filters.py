@@ -1,4 +1,4 @@
-"""Policies that only the rules of the Gateway API's routes ask for."""
+"""Policies that the rules of the Gateway API's routes ask for, and no annotation does."""
 
 from pygress.model import regex
 from pygress.model.backends import Backend
@@ -15,6 +15,7 @@ class CrossOrigin(Policy, frozen=True):
     exposed_headers: tuple[str, ...] = ()
     credentials: bool = False
     max_age: int = 5
+    is_sole_source: bool = False  # the backend's own CORS headers are removed, and a preflight gets 204
 
     phase = Phase.PREPARATION
 

@@ -6,9 +6,11 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from pygress.diagnostics import Ref
+from pygress.objects.builtin_plugins import built_in_of
+from pygress.objects.higress import WasmPlugin
 from pygress.objects.route_policy import Line, RoutePolicy, WebAddress
 
-KINDS_WITH_ISSUERS = ("RoutePolicy",)
+KINDS_WITH_ISSUERS = ("RoutePolicy", "WasmPlugin")
 
 
 class ProviderMetadata(Struct, frozen=True):
@@ -47,3 +49,14 @@ def wanted_issuers(obj: object) -> Iterator[WantedIssuer]:
             yield WantedIssuer(obj.ref, jwt.issuer, jwt.ca_secret)
         if (oidc := obj.spec.oidc) and not oidc.endpoints:
             yield WantedIssuer(obj.ref, oidc.issuer, oidc.ca_secret)
+    elif isinstance(obj, WasmPlugin) and (built_in := built_in_of(obj, True)) and built_in.name == "oidc":
+        yield from (WantedIssuer(obj.ref, url) for url in sorted(set(_issuer_urls(obj.spec))))
+
+
+def _issuer_urls(spec: object, depth: int = 4) -> Iterator[str]:
+    """Those of a plugin's default configuration and of its rules."""
+    if isinstance(spec, dict) and isinstance(url := spec.get("oidc_issuer_url"), str) and "${" not in url:
+        yield url
+    if depth and isinstance(spec, dict | list):
+        for member in spec.values() if isinstance(spec, dict) else spec:
+            yield from _issuer_urls(member, depth - 1)

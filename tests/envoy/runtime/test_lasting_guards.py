@@ -123,8 +123,8 @@ def test_a_dead_pod_of_the_auth_service_fails_no_request(gateway, b):
 
 
 def test_a_built_in_guard_of_higress_never_fails_open(gateway):
-    labels = {"higress.io/wasm-plugin-built-in": "true", "higress.io/wasm-plugin-name": "ip-restriction"}
-    rule = {"domain": ["x.test"], "config": {"allow": ["10.0.0.0/8"]}}
+    labels = {"higress.io/wasm-plugin-built-in": "true", "higress.io/wasm-plugin-name": "opa"}
+    rule = {"domain": ["x.test"], "config": {"policy": "example"}}
     spec = {"url": "file:///absent.wasm", "failStrategy": "FAIL_OPEN", "matchRules": [rule]}
     gateway.apply(
         manifest("WasmPlugin", "p", version="extensions.higress.io/v1alpha1", labels=labels, spec=spec)

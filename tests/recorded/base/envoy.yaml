@@ -1916,6 +1916,14 @@ typed_config:
 
         <quotas.lua>
 
+        <screens.lua>
+
+        <consent.lua>
+
+        <transform.lua>
+
+        <replies.lua>
+
         <auth.lua>'
     shared_vm_id: pygress.auth
 ---

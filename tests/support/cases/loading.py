@@ -9,6 +9,7 @@ from pathlib import Path
 import yaml
 
 from tests.support.manifests.builders import manifest, prefixed, service, tls_secret
+from tests.support.manifests.built_ins import built_in
 
 FOLDER = Path(__file__).parents[2] / "cases"
 CLASSES = {"nginx": "nginx", "standard": "pygress"}
@@ -22,7 +23,7 @@ SERVICES = {
 }
 
 _CASE_KEYS = {"dialect", "flags", "alone", "settings", "secrets", "configmaps", "objects", "diagnostics"}
-_CASE_KEYS |= {"ingresses", "requests", "neighbour"}
+_CASE_KEYS |= {"ingresses", "requests", "neighbour", "plugins"}
 _INGRESS_KEYS = {"annotations", "paths", "host", "tls", "default", "class", "created", "name"}
 _numbers = itertools.count(1)
 
@@ -117,6 +118,7 @@ class Case:
                 name = f"tls-{index}"
                 files = authority.issue(f"{self.namespace}-{name}", self._host_of(short))
                 objects.append(tls_secret(name, *files))
+        objects += (built_in(*item) for item in written.get("plugins", {}).items())
         for name in sorted(SERVICES.keys() & set(re.findall(r"\w+", f"{objects} {self.flags}"))):
             objects += service(name, *(ports[member] for member in SERVICES[name]))
         maps = written.get("configmaps", {}) | (

@@ -3,7 +3,7 @@
 import pytest
 
 from pygress.diagnostics import Ref
-from pygress.frontends.higress.plugins.builtins import built_in_of
+from pygress.objects.builtin_plugins import built_in_of
 from pygress.objects.higress import WasmPlugin
 
 REGISTRY = "oci://higress-registry.cn-hangzhou.cr.aliyuncs.com/plugins"
@@ -15,6 +15,7 @@ LABEL = {"higress.io/wasm-plugin-built-in": "true"}
     [
         (f"{REGISTRY}/key-auth:1.0.0", {}, False, ("key-auth", True)),
         (f"{REGISTRY}/basic_auth@sha256:00", {}, False, ("basic-auth", True)),
+        (f"{REGISTRY}/go-jwt-auth:2.0.0", {}, False, ("jwt-auth", True)),
         (f"{REGISTRY}/cors:2.0.0", {}, False, ("cors", False)),
         (
             "http://higress-plugin-server.higress-system.svc/plugins/waf/1.0.0/plugin.wasm",
@@ -33,4 +34,5 @@ LABEL = {"higress.io/wasm-plugin-built-in": "true"}
 )
 def test_recognition(url, labels, private_abi, expected):
     plugin = WasmPlugin(Ref("WasmPlugin", "home", "oidc-1.0.0"), {"url": url}, labels)
-    assert built_in_of(plugin, private_abi) == expected
+    built_in = built_in_of(plugin, private_abi)
+    assert (built_in and (built_in.name, built_in.is_guard)) == expected

@@ -71,7 +71,7 @@ class ServingStages(StageGroup):
         self._host_names: Index[HostKey, Any, ListenerKey] = Index(listeners.slots, _host_of_slot)
         self._host_names.include(routes, _hosts_of_route)
         self._hosts: Stage[HostKey, Host] = self.add(Stage(self._host_names, self._host))
-        model.hosts.include(self._hosts, as_is, _BEFORE_INGRESSES)
+        model.offered_hosts.include(self._hosts, as_is, _BEFORE_INGRESSES)
 
         server_names: Index[ServerKey, Any, bool] = Index(listeners.slots, _server_of_slot)
         server_names.include(routes, _servers_of_route)

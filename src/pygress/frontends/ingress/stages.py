@@ -52,7 +52,7 @@ class IngressFrontEnd(StageGroup):
         self.report(parsed)
         self.report(self._sites)
         self.report(hosts)
-        model.hosts.include(hosts, lambda name, built: [(ingress_host(name), built.host)])
+        model.offered_hosts.include(hosts, lambda name, built: [(ingress_host(name), built.host)])
         model.ingress_hosts.include(hosts, lambda name, built: [(name, built.host)])
         model.servers.include(hosts, self._server_of)
         model.certificate_names.include(hosts, lambda _, built: built.certificate_names)

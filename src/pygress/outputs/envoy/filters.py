@@ -58,7 +58,8 @@ GRPC_JSON = HTTP + "grpc_json_transcoder.v3.transcoder.GrpcJsonTranscoder"
 LUA = HTTP + "lua.v3.Lua"
 CHAIN = HTTP + "filter_chain.v3.FilterChainConfig"
 
-_CALLER_PARTS = ("sha256", "request_fields", "callers", "api_keys", "tokens", "quotas")
+_CALLER_PARTS: tuple[str, ...] = ("sha256", "request_fields", "callers", "api_keys", "tokens", "quotas")
+_CALLER_PARTS += ("screens", "consent", "transform", "replies")
 _SCRIPTS = {
     DETOUR: ("detour",),
     PREPARE: ("text", "clean", "variables", "cors", "cookies", "responses", "error_pages", "mcp", "prepare"),

@@ -9,8 +9,10 @@ from pygress.model.quotas import Quotas
 from pygress.model.routes import Forward, Redirect, Respond, Route
 from pygress.model.rpc import DubboCall, GrpcTranscoding
 from pygress.model.rule_filters import CrossOrigin, ExternalAuthorization, HeaderAffinity, Mirrors
+from pygress.model.screening import Screening
 from pygress.model.settings import GatewaySettings
 from pygress.model.text import Source, Text, Variable
+from pygress.model.transforms import StatusPages, Transformation
 from pygress.outputs.envoy import filters
 from pygress.outputs.envoy.clusters import NO_CLUSTER, cluster_name
 from pygress.outputs.envoy.draft import METADATA, Draft
@@ -28,8 +30,10 @@ from pygress.outputs.envoy.policies import (
     rewrites,
     rpc,
     rule_filters,
+    screening,
     stickiness,
     telemetry,
+    transforms,
 )
 from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.wire import duration, header_value, wrapped
@@ -52,6 +56,9 @@ RENDERERS: dict[type, Callable[[Any, Draft], None]] = {
     guards.ClientRateLimit: limits.client_rate_limit,
     guards.SharedRateLimit: limits.shared_rate_limit,
     Quotas: quotas.quotas,
+    Screening: screening.screening,
+    Transformation: transforms.transformation,
+    StatusPages: transforms.status_pages,
     HeaderEdits: headers.header_edits,
     ForwardedChain: headers.forwarded_chain,
     policies.Captures: _spelt_elsewhere,

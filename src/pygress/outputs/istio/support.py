@@ -10,7 +10,9 @@ from pygress.model.matching import Condition
 from pygress.model.policy import Policy
 from pygress.model.quotas import Quotas
 from pygress.model.routes import Forward, Host, Redirect, Respond, Route, Shut
+from pygress.model.screening import Screening
 from pygress.model.tls import ServerTls
+from pygress.model.transforms import StatusPages, Transformation
 
 
 class Support(StrEnum):
@@ -75,7 +77,6 @@ ANSWERS: dict[type, Answer] = {
     policies.Bandwidth: _WRAPPED,
     **dict.fromkeys(
         (
-            rule_filters.CrossOrigin,
             rule_filters.ExternalAuthorization,
             rule_filters.HeaderAffinity,
             rule_filters.Mirrors,
@@ -84,6 +85,10 @@ ANSWERS: dict[type, Answer] = {
             Support.UNSUPPORTED, "It comes from the Gateway API, which istiod serves itself.", essential=True
         ),
     ),
+    rule_filters.CrossOrigin: Answer(Support.UNSUPPORTED, "Use the annotation `enable-cors`."),
+    Screening: Answer(Support.UNSUPPORTED, "Use the annotations for address lists, or `auth-url`."),
+    Transformation: Answer(Support.UNSUPPORTED, "Use the annotations for headers.", essential=True),
+    StatusPages: Answer(Support.UNSUPPORTED, "Use the annotation `custom-http-errors`."),
     rpc.DubboCall: Answer(
         Support.WRAPPED, "Dubbo needs `--istio-companion-socket`, or its routes are shut.", essential=True
     ),

@@ -1,7 +1,8 @@
-"""The modules that WasmPlugins name. Nothing beyond this module is imported until there is a WasmPlugin."""
+"""The modules that WasmPlugins name. The loaders are not imported until there is a WasmPlugin."""
 
 from pygress.sources.following import Following, Workers, refs_of
 from pygress.sources.store import Store
+from pygress.sources.wasm.needs import with_modules
 
 __all__ = ["WasmModules", "load_offline"]
 
@@ -20,7 +21,7 @@ class WasmModules(Following):
 
 def load_offline(store: Store, controller_namespace: str | None) -> None:
     """For one-off commands: check each plugin's address, and read the modules that are files."""
-    for ref in sorted(refs_of(store, "WasmPlugin", controller_namespace)):
+    for ref in sorted(with_modules(store, refs_of(store, "WasmPlugin", controller_namespace))):
         from pygress.sources.wasm.slot import Slot
 
         Slot(store, ref).load_offline()

@@ -10,6 +10,7 @@ from pygress.objects.core import Secret
 from pygress.sources.store import Store
 from pygress.sources.wasm.logins import login_for
 from pygress.sources.wasm.module import FetchedModule, Unavailable, file_signature, read_file
+from pygress.sources.wasm.needs import with_modules
 from pygress.sources.wasm.origin import Download, File, Image, ModuleOrigin, read_origin
 from pygress.sources.wasm.slot import Slot
 
@@ -45,6 +46,7 @@ class Loaders:
 
     def reconcile(self, plugins: set[Ref]) -> None:
         self.secrets = set()
+        plugins = with_modules(self._store, plugins)
         for ref in self._loaders.keys() - plugins:
             loader = self._loaders.pop(ref)
             loader.stop()

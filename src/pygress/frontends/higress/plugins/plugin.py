@@ -6,13 +6,15 @@ from typing import NamedTuple
 from msgspec import structs
 
 from pygress.diagnostics import Code, Diagnostic, Effect, Field, quoted
+from pygress.frontends.higress.builtins.reading import Reading
+from pygress.frontends.higress.builtins.rules import PluginPolicies, translate
 from pygress.frontends.higress.plugins import scopes
 from pygress.frontends.higress.plugins.binary import needs_private_abi, unfitness
-from pygress.frontends.higress.plugins.builtins import built_in_of, may_be_built_in_guard
 from pygress.frontends.higress.plugins.secrets import Filler, Unusable
 from pygress.frontends.resolve.lookup import Lookup
 from pygress.model.plugins import Module, ModuleSource, Plugin, PluginPhase, Rule, Scope
 from pygress.model.text import Sensitive
+from pygress.objects.builtin_plugins import IMPLEMENTED, BuiltIn, built_in_of, may_be_built_in_guard
 from pygress.objects.fields import Fields, Malformed
 from pygress.objects.higress import WasmModule, WasmPlugin
 
@@ -31,6 +33,7 @@ _INLINE_RULES = "_rules_"
 class ParsedPlugin(NamedTuple):
     plugin: Plugin | None
     diagnostics: tuple[Diagnostic, ...]
+    policies: PluginPolicies | None = None  # in place of the plugin, for a built-in that is implemented
 
 
 def parse_plugin(source: WasmPlugin, lookup: Lookup) -> ParsedPlugin:
@@ -42,6 +45,9 @@ def parse_plugin(source: WasmPlugin, lookup: Lookup) -> ParsedPlugin:
             None, (Diagnostic(Code.BAD_PLUGIN, source.ref, field, message, Effect.NOT_ENFORCED),)
         )
     reader = _Reader(source, lookup)
+    if built_in := reader.implemented:
+        policies = reader.policies(built_in)
+        return ParsedPlugin(None, tuple(reader.diagnostics), policies)
     return ParsedPlugin(reader.plugin(), tuple(reader.diagnostics))
 
 
@@ -57,7 +63,10 @@ class _Reader:
         self._built_in = built_in_of(source, needs_private_abi(code))
         # Higress's console writes FAIL_OPEN on its guards, whose modules always load there.
         is_guard = self._built_in.is_guard if self._built_in else not code and may_be_built_in_guard(source)
-        self._fails_open = source.spec.get("failStrategy") in ("FAIL_OPEN", 1) and not is_guard
+        is_implemented = self._built_in and self._built_in.name in IMPLEMENTED and not source.is_unreadable
+        self.implemented = self._built_in if is_implemented else None
+        asks_open = source.spec.get("failStrategy") in ("FAIL_OPEN", 1)
+        self._fails_open = bool(asks_open or self.implemented) and not is_guard
         self._failure = Effect.NOT_ENFORCED if self._fails_open else Effect.ROUTE_DENIED
 
     def plugin(self) -> Plugin | None:
@@ -78,6 +87,24 @@ class _Reader:
             self._report_unusable(("spec", "vmConfig", "env"), error)
         return plugin
 
+    def policies(self, built_in: BuiltIn) -> PluginPolicies | None:
+        spec = self._spec
+        self._report_strangers(spec, _SPEC_KEYS)
+        if not (rules := tuple(self._rules())):
+            return None
+        plugin = Plugin(self._ref, rules)
+        try:
+            plugin = self._ranked(plugin)
+        except Malformed as error:
+            self._report(Code.BAD_VALUE, error.field, str(error), Effect.IGNORED)
+        default = spec.raw.get("pluginConfig") or spec.raw.get("defaultConfig")
+        reading = Reading(self._ref, built_in, self._lookup)
+        policies = translate(
+            plugin, default.get("global_auth") if isinstance(default, dict) else None, reading
+        )
+        self.diagnostics += reading.diagnostics
+        return policies
+
     def _obstacle(self) -> str:
         if self._is_unreadable:
             return "its manifest cannot be loaded"
@@ -95,20 +122,20 @@ class _Reader:
             raise Malformed(("spec", "url"), "is required")
         if spec.text("verificationKey"):
             raise Malformed(("spec", "verificationKey"), "is unsupported; pin the module with sha256")
-        priority = spec.raw.get("priority") or 0
-        if not isinstance(priority, int) or abs(priority) >= 2**31:
-            raise Malformed(("spec", "priority"), "must be a whole number of 32 bits")
         return structs.replace(
-            plugin,
+            self._ranked(plugin),
             source=ModuleSource(*map(spec.text, ("url", "sha256", "imagePullPolicy", "imagePullSecret"))),
-            phase=PluginPhase(
-                _choice(
-                    spec, "phase", PluginPhase.LAST, PluginPhase.AUTHN, PluginPhase.AUTHZ, PluginPhase.STATS
-                )
-            ),
-            priority=priority,
             root_id=spec.text("pluginName"),
             environment=tuple(dict(map(self._variable, spec.child("vmConfig").children("env"))).items()),
+        )
+
+    def _ranked(self, plugin: Plugin) -> Plugin:
+        priority = self._spec.raw.get("priority") or 0
+        if not isinstance(priority, int) or abs(priority) >= 2**31:
+            raise Malformed(("spec", "priority"), "must be a whole number of 32 bits")
+        phases = (PluginPhase.LAST, PluginPhase.AUTHN, PluginPhase.AUTHZ, PluginPhase.STATS)
+        return structs.replace(
+            plugin, phase=PluginPhase(_choice(self._spec, "phase", *phases)), priority=priority
         )
 
     def _variable(self, entry: Fields) -> tuple[str, Sensitive | None]:

@@ -1,4 +1,15 @@
+local function is_ambiguous(handle, check)
+  local filled = 0
+  for _, field in ipairs(check.fields) do
+    filled = filled + (read_field(handle, field) and 1 or 0)
+  end
+  return filled > 1
+end
+
 function CHECKS.keys(handle, check, outcome)
+  if check.ambiguous and is_ambiguous(handle, check) then
+    return rejected(check.ambiguous, "api-key")
+  end
   local rejection = check.missing
   for index, field in ipairs(check.fields) do
     local key = read_field(handle, field)
@@ -10,7 +21,7 @@ function CHECKS.keys(handle, check, outcome)
         return rejected(check.forbidden, "api-key")
       elseif consumer then
         outcome.consumer = consumer
-        table.insert(outcome.headers, check.header and { check.header, consumer })
+        table.insert(outcome.headers, consumer ~= "" and check.header and { check.header, consumer } or nil)
         table.insert(outcome.spent, not check.forwards and field or nil)
         return nil
       end

@@ -71,23 +71,29 @@ local function authenticate(handle, auth, outcome)
   return refusal
 end
 
-local function decide(handle, auth, limits)
+local function take_steps(handle, steps, place, outcome)
+  return steps and steps[place] and CALLERS.all_of(handle, steps[place], outcome)
+end
+
+local function decide(handle, auth, limits, steps)
   local outcome = { headers = {}, spent = {} }
-  local refusal = auth and authenticate(handle, auth, outcome)
+  local refusal = take_steps(handle, steps, "early") or take_steps(handle, steps, "screens", outcome)
+  refusal = refusal or auth and authenticate(handle, auth, outcome)
   refusal = refusal or limits and CALLERS.count(handle, limits, outcome.consumer or outcome.user)
   if auth and auth.callers then
     CALLERS.edit_request(handle, refusal and { spent = auth.callers.unlogged, headers = {} } or outcome)
   end
-  return refusal
+  return refusal or take_steps(handle, steps, "late")
 end
 
 function envoy_on_request(handle)
   local auth, limits = handle:metadata():get("auth"), handle:metadata():get("limits")
-  if not (auth or limits) then
+  local steps = handle:metadata():get("steps")
+  if not (auth or limits or steps) then
     return
   end
   -- Envoy lets a request through when a script raises, as a call to a missing cluster does.
-  local finished, refusal = pcall(decide, handle, auth, limits)
+  local finished, refusal = pcall(decide, handle, auth, limits, steps)
   if not finished then
     handle:logErr("pygress auth: " .. tostring(refusal))
     refusal = { [":status"] = "500", guard = "auth-failed" }
@@ -101,6 +107,9 @@ function envoy_on_request(handle)
 end
 
 function envoy_on_response(handle)
+  local steps = handle:metadata():get("steps")
+  take_steps(handle, steps, "pages")
+  take_steps(handle, steps, "response")
   local notes, headers = notes_of(handle), handle:headers()
   for name, value in pairs(notes.quota_headers or {}) do
     headers:replace(name, value)

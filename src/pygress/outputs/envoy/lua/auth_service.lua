@@ -32,6 +32,16 @@ local function may_be_reused(answer)
   return not (is_forbidden or answer["set-cookie"])
 end
 
+local function call_service(handle, service, request, body)
+  -- A pod that has died stays listed for a while. Each retry takes the next one.
+  local is_safe = service.method == "GET" or service.method == "HEAD"
+  local resets = is_safe and "reset" or "reset-before-request"
+  request["x-envoy-retry-on"] = "connect-failure,refused-stream," .. resets
+  request["x-envoy-max-retries"] = "6"
+  local options = { timeout_ms = service.timeout_ms, return_duplicate_headers = true, send_xff = false }
+  return handle:httpCall(service.cluster, request, body, options)
+end
+
 local function ask(handle, service, notes)
   local request, cache = auth_request(handle, service, notes), service.cache
   local key = cache and table.concat({ cache.owner, request[":authority"], expand(cache.key, notes) }, "\0")
@@ -39,13 +49,7 @@ local function ask(handle, service, notes)
   if answer then
     return answer
   end
-  -- A pod that has died stays listed for a while. Each retry takes the next one.
-  local is_safe = service.method == "GET" or service.method == "HEAD"
-  local resets = is_safe and "reset" or "reset-before-request"
-  request["x-envoy-retry-on"] = "connect-failure,refused-stream," .. resets
-  request["x-envoy-max-retries"] = "6"
-  local options = { timeout_ms = service.timeout_ms, return_duplicate_headers = true, send_xff = false }
-  answer = handle:httpCall(service.cluster, request, nil, options)
+  answer = call_service(handle, service, request, nil)
   local seconds = cache and (cache.seconds[answer[":status"]] or cache.seconds["0"])
   if seconds and may_be_reused(answer) then
     remember(key, answer, seconds)

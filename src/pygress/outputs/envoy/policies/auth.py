@@ -28,7 +28,7 @@ def authentication(auth: Authentication, draft: Draft) -> None:
             case Passwords():
                 settings["passwords"] = _passwords(check, draft)
             case AuthService():
-                settings["service"] = _service(check, draft)
+                settings["service"] = service_settings(check, draft)
             case ApiKeys() | Tokens() | Login():
                 pass
             case _:
@@ -61,7 +61,7 @@ def _certificate_headers(draft: Draft) -> list[tuple[str, Text]]:
     return [(edit.name, edit.value) for edit in edits.request if edit.name.startswith("ssl-client-")]
 
 
-def _service(service: AuthService, draft: Draft) -> Fields:
+def service_settings(service: AuthService, draft: Draft) -> Fields:
     fields: Fields = {
         "cluster": cluster_name(service.backend),
         "timeout_ms": round(service.timeout * 1000),

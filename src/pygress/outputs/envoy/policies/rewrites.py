@@ -2,9 +2,10 @@ from pygress.model import regex
 from pygress.model.paths import PATH_PARTS
 from pygress.model.policies import Captures, HostRewrite, PathRewrite
 from pygress.model.text import Source, Text, Variable, constant
+from pygress.model.transforms import Extraction, Transformation
 from pygress.outputs.envoy import filters
 from pygress.outputs.envoy.draft import METADATA, Draft
-from pygress.outputs.envoy.wire import safe_regex
+from pygress.outputs.envoy.wire import digest, safe_regex
 from pygress.proto.envoy import Fields, typed
 
 
@@ -36,25 +37,36 @@ def capture_variables(draft: Draft) -> None:
     """Call this last. Lua has no RE2, so another filter puts each group that is used in dynamic metadata."""
     captures = draft.route.policy(Captures)
     rules = [
-        {
-            "header": ":path",
-            "on_header_present": {
-                "metadata_namespace": METADATA,
-                "key": key,
-                "regex_value_rewrite": _substitute(regex.with_query(captures.pattern), f"\\{variable.name}"),
-            },
-        }
+        _noting(":path", key, _substitute(regex.with_query(captures.pattern), f"\\{variable.name}"))
         for key, variable in sorted(draft.variables.items())
         if captures
         and variable.source is Source.CAPTURE
         and int(variable.name) <= regex.group_count(captures.pattern)
     ]
+    steps = (draft.route.policy(Transformation) or Transformation()).all_steps()
+    rules += map(_noting_groups, dict.fromkeys(step.extraction for step in steps if step.extraction))
     if rules:
         config = typed(
             filters.HTTP + "header_to_metadata.v3.header_to_metadata.Config", {"request_rules": rules}
         )
         draft.filter_configs[filters.CAPTURES] = config
         draft.script(filters.PREPARE)["captures"] = True
+
+
+def extraction_key(extraction: Extraction) -> str:
+    return f"groups.{digest(extraction)}"
+
+
+def _noting_groups(extraction: Extraction) -> Fields:
+    """For transform.lua. The step's value stays out of these settings, which dumps show."""
+    groups = "".join(f"\\{number}\2" for number in range(min(regex.group_count(extraction.pattern), 9) + 1))
+    rewrite = {"pattern": safe_regex(extraction.pattern), "substitution": f"\1{groups}\3"}
+    return _noting(extraction.header, extraction_key(extraction), rewrite)
+
+
+def _noting(header: str, key: str, rewrite: Fields) -> Fields:
+    note = {"metadata_namespace": METADATA, "key": key, "regex_value_rewrite": rewrite}
+    return {"header": header, "on_header_present": note}
 
 
 def _arguments(query: Text, draft: Draft) -> list[object]:

@@ -1,9 +1,11 @@
 from pygress.model.rule_filters import CrossOrigin, ExternalAuthorization, HeaderAffinity, Mirrors
+from pygress.model.text import Source
 from pygress.outputs.envoy import filters
 from pygress.outputs.envoy.clusters import cluster_name
 from pygress.outputs.envoy.draft import Draft
 from pygress.outputs.envoy.filter_slot import filled_slot, running
 from pygress.outputs.envoy.policies import resilience, stickiness
+from pygress.outputs.envoy.policies.steps import add_step, noted
 from pygress.outputs.envoy.wire import duration, named, safe_regex, wrapped
 from pygress.proto.envoy import Fields, typed
 
@@ -29,6 +31,14 @@ def cross_origin(policy: CrossOrigin, draft: Draft) -> None:
         "forward_not_matching_preflights": wrapped(False),
     }
     draft.filter_configs[filters.CORS] = typed(filters.HTTP + "cors.v3.cors.CorsPolicy", fields)
+    if policy.is_sole_source:
+        step = {
+            "kind": "cross_origin",
+            "method": noted(draft, Source.METHOD),
+            "origin": noted(draft, Source.HEADER, "origin"),
+            "asked": noted(draft, Source.HEADER, "access-control-request-method"),
+        }
+        add_step("response", step, draft)
 
 
 def mirrors(policy: Mirrors, draft: Draft) -> None:

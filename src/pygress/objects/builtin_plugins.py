@@ -30,18 +30,27 @@ OTHERS = frozenset(
         *("traffic-tag", "transformer"),
     )
 )
+# These become policies of routes, and their modules are never pulled.
+IMPLEMENTED = frozenset(
+    (
+        *("key-auth", "basic-auth", "jwt-auth", "ext-auth", "oidc", "ip-restriction", "request-block"),
+        *("cors", "custom-response", "key-rate-limit", "cluster-key-rate-limit", "transformer"),
+    )
+)
 _GUARD_CATEGORIES = ("auth", "security")
 _CATEGORY = "higress.io/wasm-plugin-category"
 _HOME = re.compile(
     r"(?:[a-z]+://)?(?:higress-registry\.[a-z0-9-]+\.cr\.aliyuncs\.com"
     r"|higress-plugin-server(?:\.[a-z0-9-]+(?:\.svc(?:\.[a-z0-9.-]+)?)?)?)(?::\d+)?/"
 )
-_VERSION = re.compile(r"[:@].*|\.wasm$|\.internal$|-v?\d+(?:\.\d+)+$")
+_GO_BUILD = re.compile(r"/go-[a-z-]+[:@/]|/wasm-go/")
+_DECORATION = re.compile(r"^go-|[:@].*|\.wasm$|\.internal$|-v?\d+(?:\.\d+)+$")
 
 
 class BuiltIn(NamedTuple):
     name: str  # as Higress's console spells it
     is_guard: bool
+    is_go: bool = False  # some were written twice, and the usual build is that in C++
 
 
 def built_in_of(plugin: WasmPlugin, needs_private_abi: bool) -> BuiltIn | None:
@@ -54,7 +63,12 @@ def built_in_of(plugin: WasmPlugin, needs_private_abi: bool) -> BuiltIn | None:
     else:
         return None
     is_new_guard = name not in OTHERS and plugin.labels.get(_CATEGORY) in _GUARD_CATEGORIES
-    return BuiltIn(name, name in GUARDS or is_new_guard)
+    return BuiltIn(name, name in GUARDS or is_new_guard, bool(_GO_BUILD.search(url)))
+
+
+def needs_module(plugin: WasmPlugin) -> bool:
+    built_in = built_in_of(plugin, needs_private_abi=False)
+    return built_in is None or built_in.name not in IMPLEMENTED
 
 
 def may_be_built_in_guard(plugin: WasmPlugin) -> bool:
@@ -68,4 +82,4 @@ def _name_in(url: str) -> str:
 
 
 def _plain(text: str) -> str:
-    return _VERSION.sub("", text.lower()).replace("_", "-")
+    return _DECORATION.sub("", text.lower()).replace("_", "-")

@@ -1,0 +1,1 @@
+"""The built-in plugins of Higress, as policies of the routes that their rules cover."""
