@@ -79,6 +79,9 @@ class DataPlane:
             drain_seconds=_LISTENER_DRAIN_SECONDS,
         )
         envoy += ["--file-flush-interval-msec", str(_LOG_FLUSH_MILLISECONDS)]
+        if settings.envoy is None and settings.envoy_log_level in ("warning", "error"):
+            # The embedded Envoy knows all our fields, and looking for others is a fifth of its start.
+            envoy.append("--ignore-unknown-dynamic-fields")
         if settings.envoy_log_level == "warning":
             # Each listener update would warn, once for each certificate, that a matcher's API is not final.
             envoy += ["--component-log-level", "misc:error"]

@@ -7,11 +7,12 @@ filter for spooling to disk is not used: it writes the whole file to a slow back
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pygress.model.backends import Protocol
 from pygress.model.guards import BodyLimit
 from pygress.model.policies import MOST_HELD_BYTES, ErrorPages, RequestBuffering, SizedBody
+from pygress.model.policy import Policy
 from pygress.model.routes import Forward, Route
 from pygress.outputs.envoy.filter_slot import filled_slot, listed_slot, running
 from pygress.outputs.envoy.lua_source import joined_lua, lua_config
@@ -47,20 +48,28 @@ NO_RULE = BodyRule()
 
 
 def body_rule(route: Route) -> BodyRule:
-    guard, pages = route.policy(BodyLimit), route.policy(ErrorPages)
+    backends = route.action.backends() if isinstance(route.action, Forward) else ()
+    return _rule(route.policies, all(backend.protocol is Protocol.HTTP1 for backend in backends))
+
+
+@lru_cache(maxsize=256)
+def _rule(policies: tuple[Policy, ...], is_http1: bool) -> BodyRule:
+    by_type: dict[type, Any] = {type(policy): policy for policy in policies}
+    guard, pages = by_type.get(BodyLimit), by_type.get(ErrorPages)
     limit = guard.max_bytes if guard else None
     lingers = not (limit and pages and 413 in pages.statuses)  # a page waits for the end of the reply
-    if buffering := route.policy(RequestBuffering):
+    if buffering := by_type.get(RequestBuffering):
         return BodyRule(buffering.max_bytes, buffering.max_bytes, True, lingers)
-    backends = route.action.backends() if isinstance(route.action, Forward) else ()
-    is_held = route.policy(SizedBody) and all(backend.protocol is Protocol.HTTP1 for backend in backends)
+    is_held = SizedBody in by_type and is_http1
     return BodyRule(limit, min(limit or MOST_HELD_BYTES, MOST_HELD_BYTES) if is_held else 0, False, lingers)
 
 
 def usual_rule(routes: Iterable[Route]) -> BodyRule:
     """The host's, which the most of its routes can share."""
-    rules = Counter(body_rule(route) for route in routes if isinstance(route.action, Forward))
-    return rules.most_common(1)[0][0] if rules else DEFAULT_RULE
+    rules = [body_rule(route) for route in routes if isinstance(route.action, Forward)]
+    if len(rules) == 1:
+        return rules[0]
+    return Counter(rules).most_common(1)[0][0] if rules else DEFAULT_RULE
 
 
 def own_rule(route: Route, usual: BodyRule) -> BodyRule | None:

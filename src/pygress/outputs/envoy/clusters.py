@@ -12,6 +12,7 @@ from pygress.model.backends import (
     Endpoint,
     FixedAddress,
     Protocol,
+    ServiceAddress,
     is_ip,
 )
 from pygress.model.settings import BackendConnections
@@ -21,10 +22,11 @@ from pygress.outputs.envoy.health import health_fields
 from pygress.outputs.envoy.http_options import MAX_HEADER_COUNT, case_preserving
 from pygress.outputs.envoy.identity import telling_fields
 from pygress.outputs.envoy.loopback import loopback_guard
-from pygress.outputs.envoy.profile import Profile
+from pygress.outputs.envoy.profile import Profile, Transport
 from pygress.outputs.envoy.sources import config_source
 from pygress.outputs.envoy.wire import digest, duration, named, socket_address, wrapped
 from pygress.proto.envoy import Fields, encode, typed
+from pygress.proto.wire import framed
 from pygress.xds import CLUSTER, ENDPOINTS, SECRET, Key, Resource
 
 BUFFER_BYTES = 32 << 10  # for each connection: what Envoy advises at the edge, in place of its 1 MiB
@@ -35,6 +37,8 @@ _HTTP2_WINDOWS = {
 }
 # No such cluster is ever sent, so Envoy itself answers or refuses what names it.
 NO_CLUSTER = "pygress.none"
+_ANY_SERVICE = ServiceAddress("", "", 0)
+_NAME_FIELD = 1
 
 # The names of 0.1.0 hold these, in this order. Any other field counts by name, and only where it is set.
 _BACKEND_FIELDS = (
@@ -102,14 +106,29 @@ def secrets_of(backend: Backend) -> Iterator[tuple[str, Certificate | Authority]
 def cluster_resource(
     name: str, backend: Backend, connections: BackendConnections, profile: Profile
 ) -> Resource:
+    references: list[Key] = [(SECRET, secret) for secret, _ in secrets_of(backend)]
+    if not isinstance(backend.address, FixedAddress):
+        references.append((ENDPOINTS, name))
+    if (
+        isinstance(backend.address, FixedAddress)
+        or backend.health_check
+        or profile.transport is Transport.FILE
+    ):
+        settings = _cluster_settings(name, backend, connections, profile)
+    else:
+        settings = _shared_settings("", structs.replace(backend, address=_ANY_SERVICE), connections, profile)
+    return Resource(CLUSTER, name, framed(_NAME_FIELD, name.encode()) + settings, tuple(references))
+
+
+def _cluster_settings(
+    name: str, backend: Backend, connections: BackendConnections, profile: Profile
+) -> bytes:
     fields: Fields = {
-        "name": name,
         "connect_timeout": duration(backend.connect_timeout),
         "lb_policy": _POLICIES[backend.balancer],
         "circuit_breakers": _NO_BREAKERS,
         **health_fields(backend),
     }
-    references: list[Key] = [(SECRET, secret) for secret, _ in secrets_of(backend)]
     if isinstance(backend.address, FixedAddress):
         fields |= _fixed(name, backend.address.endpoints)
     else:
@@ -117,7 +136,6 @@ def cluster_resource(
             "type": "EDS",
             "eds_cluster_config": {"eds_config": config_source(profile, ENDPOINTS, name)},
         }
-        references.append((ENDPOINTS, name))
         if connections.fails_over:
             fields.setdefault("outlier_detection", _FAILOVER)
     if backend.protocol is not Protocol.RAW:
@@ -131,9 +149,10 @@ def cluster_resource(
     elif backend.sends_proxy_protocol:
         fields["transport_socket"] = _proxy_protocol()
     fields["per_connection_buffer_limit_bytes"] = wrapped(connections.buffer_bytes or BUFFER_BYTES)
-    return Resource(
-        CLUSTER, name, encode("envoy.config.cluster.v3.cluster.Cluster", fields), tuple(references)
-    )
+    return encode("envoy.config.cluster.v3.cluster.Cluster", fields)
+
+
+_shared_settings = lru_cache(maxsize=256)(_cluster_settings)  # most clusters differ only in their name
 
 
 def endpoints_resource(name: str, endpoints: tuple[Endpoint, ...]) -> Resource:

@@ -1,7 +1,7 @@
 """Virtual hosts, and the route tables that are a join of their bytes."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from pygress.model.gateway import INGRESS_TABLE
 from pygress.model.matching import EVERYTHING, SERVER
 from pygress.model.routes import Host, Route
 from pygress.model.settings import Forwarding, GatewaySettings
-from pygress.outputs.envoy import bodies, filters, misdirection, scopes, shortcuts
+from pygress.outputs.envoy import bodies, filters, misdirection, route_shapes, scopes, shortcuts
 from pygress.outputs.envoy.clusters import cluster_name
 from pygress.outputs.envoy.draft import Draft
 from pygress.outputs.envoy.kept_counts import keep_counts
@@ -28,6 +28,7 @@ from pygress.xds import CLUSTER, ROUTE_CONFIGURATION, Key, Resource
 _TABLE = "envoy.config.route.v3.route.RouteConfiguration"
 _HOST = "envoy.config.route.v3.route_components.VirtualHost"
 _VIRTUAL_HOSTS_FIELD = 2
+_NAME_FIELD, _DOMAINS_FIELD = 1, 2  # of a virtual host
 _VERY_MANY_ROUTES = 1000  # Envoy reads them all again for each change
 _MANY_ROUTES = 200
 _CLIENT = "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"
@@ -68,26 +69,21 @@ def render_host(
     own = (*login.own_routes(host.routes), *host.routes)
     if len(own) > _MANY_ROUTES:
         aim = Aim.FEW_ROUTES if len(own) > _VERY_MANY_ROUTES else Aim.BALANCE
-        frame = _Frame(host.name, bool(host.hsts), usual, profile, aim), gateway()
-        rendered = [_remembered(route, frame) for route in own]
+        remembered = _remembered(_Frame(host.name, bool(host.hsts), usual, profile, aim), gateway())
+        rendered = list(map(remembered, own))
     else:
-        rendered = [_render_routes(own, _Frame(host.name, bool(host.hsts), usual, profile, aim), gateway)]
+        frame = _Frame(host.name, bool(host.hsts), usual, profile, aim)
+        rendered = [_render_route(route, frame, gateway) for route in own]
     configs = limits.host_rate_limits(limit for each in rendered for limit in each.rate_limits)
-    configs |= _length_configs(usual)
-    if host.hsts:
-        configs[filters.HSTS] = _hsts(host.hsts)
-    odd = {"match": {"prefix": "/", "headers": [scopes.needs_cleaning()]}}
-    routes = [] if profile.scoped else [cleaner_route(False) | odd]
-    routes += [_NO_TRACE] if host.refuses_trace else []
-    if host.only_through:
-        routes.append(misdirection.refusal(host.only_through))
-    parts = [_encoded(routes=routes), *(each.body for each in rendered)]
+    parts = [
+        _first_routes(profile.scoped, host.refuses_trace, host.only_through),
+        *(each.body for each in rendered),
+    ]
     if host.hsts and not (host.routes and EVERYTHING in host.routes[-1].matches):
-        parts.append(
-            _encoded(routes=[_NOT_FOUND])
-        )  # without a route, the host's filters would not add the header
+        parts.append(_encoded(routes=[_NOT_FOUND]))  # or the host's filters would not add the header
+    parts += [_encoded(typed_per_filter_config=configs)] if configs else []
     clusters = {key for each in rendered for key in each.clusters}
-    return RenderedHost(_virtual_host(host.name, parts, configs, usual), tuple(sorted(clusters)), (), usual)
+    return RenderedHost(_virtual_host(host.name, parts, host.hsts, usual), tuple(sorted(clusters)), (), usual)
 
 
 def route_table(table: str, name: str, hosts: Iterable[RenderedHost], forwarding: Forwarding) -> Resource:
@@ -110,7 +106,7 @@ def cleaner_table() -> Resource:
 
 
 def any_host(route: Fields) -> RenderedHost:
-    return RenderedHost(_virtual_host("*", [_encoded(routes=[route])], {}, bodies.NO_RULE), ())
+    return RenderedHost(_virtual_host("*", [_encoded(routes=[route])], "", bodies.NO_RULE), ())
 
 
 def cleaner_route(scoped: bool) -> Fields:
@@ -124,9 +120,36 @@ def cleaner_route(scoped: bool) -> Fields:
     }
 
 
-def _render_routes(
-    routes: Sequence[Route], frame: _Frame, gateway: Callable[[], GatewaySettings]
-) -> _RenderedRoutes:
+@lru_cache(maxsize=64)
+def _first_routes(scoped: bool, refuses_trace: bool, only_through: str) -> bytes:
+    odd = {"match": {"prefix": "/", "headers": [scopes.needs_cleaning()]}}
+    routes = [] if scoped else [cleaner_route(False) | odd]
+    routes += [_NO_TRACE] if refuses_trace else []
+    routes += [misdirection.refusal(only_through)] if only_through else []
+    return _encoded(routes=routes)
+
+
+def _render_route(route: Route, frame: _Frame, gateway: Callable[[], GatewaySettings]) -> _RenderedRoutes:
+    clusters = [(CLUSTER, cluster_name(backend)) for backend in route.backends()]
+    if shape := route_shapes.shape_of(route):
+        stencils = _stencils(shape, frame._replace(host=""))
+        return _RenderedRoutes(route_shapes.filled_in(stencils, route), [], clusters)
+    drafts = _drafts_of(route, frame, gateway)
+    return _RenderedRoutes(
+        _encoded(routes=_spelt(drafts)), [limit for draft in drafts for limit in draft.rate_limits], clusters
+    )
+
+
+@lru_cache(maxsize=512)
+def _stencils(shape: Route, frame: _Frame) -> list[route_shapes.Stencil]:
+    return list(map(route_shapes.stencil_of, _spelt(_drafts_of(shape, frame, GatewaySettings))))
+
+
+def _spelt(drafts: list[Draft]) -> list[Fields]:
+    return [labelled(route, draft.route) for draft in drafts for route in envoy_routes(draft)]
+
+
+def _drafts_of(route: Route, frame: _Frame, gateway: Callable[[], GatewaySettings]) -> list[Draft]:
     host, hsts, usual, profile, aim = frame
 
     def draft_of(route: Route) -> Draft:
@@ -137,23 +160,24 @@ def _render_routes(
             draft.filter_configs[filters.HSTS] = own
         return draft
 
-    drafts = [draft for route in routes for draft in shortcuts.drafts_of(route, draft_of, usual, aim)]
-    return _RenderedRoutes(
-        _encoded(routes=[labelled(route, draft.route) for draft in drafts for route in envoy_routes(draft)]),
-        [limit for draft in drafts for limit in draft.rate_limits],
-        [(CLUSTER, cluster_name(backend)) for route in routes for backend in route.backends()],
-    )
+    return shortcuts.drafts_of(route, draft_of, usual, aim)
 
 
-@lru_cache(maxsize=8192)
-def _remembered(route: Route, context: tuple[_Frame, GatewaySettings]) -> _RenderedRoutes:
+@lru_cache(maxsize=8)
+def _remembered(frame: _Frame, settings: GatewaySettings) -> Callable[[Route], _RenderedRoutes]:
     """So that one more route among thousands of one host renders only itself."""
-    return _render_routes([route], context[0], lambda: context[1])
+    return lru_cache(maxsize=8192)(lambda route: _render_route(route, frame, lambda: settings))
 
 
-def _virtual_host(name: str, routes: list[bytes], configs: Fields, body: bodies.BodyRule) -> bytes:
-    rest = _encoded(typed_per_filter_config=configs, request_body_buffer_limit=wrapped(body.buffer_bytes))
-    return framed(_VIRTUAL_HOSTS_FIELD, b"".join([_encoded(name=name, domains=[name]), *routes, rest]))
+def _virtual_host(name: str, parts: list[bytes], hsts: str, body: bodies.BodyRule) -> bytes:
+    names = [framed(field, name.encode()) for field in (_NAME_FIELD, _DOMAINS_FIELD)]
+    return framed(_VIRTUAL_HOSTS_FIELD, b"".join([*names, *parts, _host_settings(hsts, body)]))
+
+
+@lru_cache(maxsize=64)
+def _host_settings(hsts: str, body: bodies.BodyRule) -> bytes:
+    configs = _length_configs(body) | ({filters.HSTS: _hsts(hsts)} if hsts else {})
+    return _encoded(typed_per_filter_config=configs, request_body_buffer_limit=wrapped(body.buffer_bytes))
 
 
 def _encoded(**fields: object) -> bytes:
@@ -178,7 +202,6 @@ def _add_body_rule(draft: Draft, usual: bodies.BodyRule) -> None:
         draft.filter_configs[filters.BODY] = filters.switched_off()
 
 
-@lru_cache(maxsize=8)
 def _hsts(value: str) -> Fields:
     return _response_mutations([{"append": header_value(_HSTS, plain_format(value))}])
 

@@ -9,6 +9,7 @@ import heapq
 import math
 from collections.abc import Iterator, Mapping
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from pygress.diagnostics import Ref
@@ -23,6 +24,7 @@ from pygress.outputs.xds_output import XdsOutput
 
 CHAINS_WITH_PLUGINS = 4  # each chain holds a copy of every module
 MANY_HOSTS = 20  # on demand, Envoy holds a copy of a certificate for each of its hosts
+_HEATS = 16
 
 # Only delta can tell Envoy that a name has no certificate; otherwise the handshake would hang.
 _TRANSPORTS = (Transport.DELTA_ADS, Transport.DELTA)
@@ -44,8 +46,11 @@ class OnDemandStages:
         self._own, self._profile = own, profile
         users = Index(own.servers, lambda _, server: ((c.secret, c) for c in self._candidate(server)))
         seniorities = output.add(Stage(users, _seniority))
-        everyone = Index(seniorities, lambda _, seniority: [(None, seniority)])
-        ranking = output.add(Stage(everyone, self._rank))
+        # In two rounds, so that a new certificate is compared with only a few others.
+        heats = Index(seniorities, lambda secret, seniority: [(hash(secret) % _HEATS, seniority)])
+        most = profile.resumable_certificates + _margin(profile.resumable_certificates)
+        winners = output.add(Stage(heats, lambda _, own, __: heapq.nsmallest(most, own.values())))
+        ranking = output.add(Stage(Index(winners, lambda _, own: [(None, own)]), self._rank))
         self._is_crowded = output.add(Stage(ranking, lambda _, ranked, __: ranked.is_crowded))
         popularity = output.add(Stage(users, _popularity))
         self._chained: Merge[Ref, bool] = output.add(Merge())  # False is standing by
@@ -77,12 +82,11 @@ class OnDemandStages:
         if is_plain and self._profile.transport in _TRANSPORTS and server.tls and server.tls.certificate:
             yield from [server.tls.certificate] if server.tls == ServerTls(server.tls.certificate) else []
 
-    def _rank(self, _: None, everyone: Mapping[Ref, _Seniority], reader: Reader) -> _Ranking:
+    def _rank(self, _: None, heats: Mapping[int, list[_Seniority]], reader: Reader) -> _Ranking:
         count = self._profile.resumable_certificates
         count = min(count, CHAINS_WITH_PLUGINS) if self._own.settings(reader).runs_plugins else count
-        margin = count // 10
-        oldest = tuple(each.secret for each in heapq.nsmallest(count + margin, everyone.values()))
-        return _Ranking(oldest[:count], oldest[count:], len(everyone) >= count - margin)
+        oldest = tuple(each.secret for each in islice(heapq.merge(*heats.values()), count + _margin(count)))
+        return _Ranking(oldest[:count], oldest[count:], len(oldest) >= count - _margin(count))
 
     def _certificate_of(
         self, _: str, by_port: Mapping[ServerKey, Certificate], reader: Reader
@@ -90,6 +94,10 @@ class OnDemandStages:
         """Envoy asks by the server name alone, so ports that differ over it need their chains."""
         first, *others = by_port.values()
         return None if any(c != first for c in others) or reader.get(self._chained, first.secret) else first
+
+
+def _margin(count: int) -> int:
+    return count // 10
 
 
 def _ranked(is_used: bool, _: None, ranking: _Ranking) -> Iterator[tuple[Ref, bool]]:
