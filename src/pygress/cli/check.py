@@ -18,6 +18,7 @@ from pygress.frontends.resolve.dialects import NGINX, STANDARD
 from pygress.migrate.report.differences import DIFFERENCES
 from pygress.migrate.report.findings import located, set_aside_absent
 from pygress.migrate.report.formats import as_github, as_json, as_text
+from pygress.migrate.report.orphans import orphans_by_route
 from pygress.migrate.report.outages import OutageFinder
 from pygress.migrate.report.page import as_html
 from pygress.migrate.report.summary import Report, summarise
@@ -75,7 +76,9 @@ def _report(loaded: snapshot.Snapshot, diagnostics: list[Diagnostic], absences: 
         absences,
         ingresses=ingresses.keys(),
         served=model.attachments.values.keys(),
-        outages=OutageFinder(model, diagnostics, absences).outages(),
+        outages=OutageFinder(model, diagnostics, absences).outages(
+            orphans_by_route(model, ingresses, diagnostics)
+        ),
     )
     migrates = any(dialect is not STANDARD for dialect in dialects.values())
     return dataclasses.replace(report, general_differences=DIFFERENCES if migrates else ())

@@ -52,9 +52,8 @@ class Seen:
         self.is_tls = self.scheme == "https"
         self.server_name, self.port = _name_and_port(matched[2], 443 if self.is_tls else 80)
         self.target: str = matched[3] if matched[3].startswith("/") else f"/{matched[3]}"
-        sent_path, _, query = self.target.partition("?")
-        self.query: str = query
-        self.path = cleaned(sent_path)
+        self.sent_path, _, self.query = self.target.partition("?")
+        self.path = cleaned(self.sent_path)
         self._lines: dict[str, list[str]] = {}
         for name, value in request.headers.items():
             if "_" not in name or settings.clients.allows_underscores:

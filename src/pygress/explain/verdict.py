@@ -1,5 +1,6 @@
 """The search for a request's route, and what stops the request on its way."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from operator import itemgetter
@@ -19,6 +20,7 @@ from pygress.explain.request import OTHER_PATH, RequestSpec, Seen
 from pygress.explain.wording import written_path
 from pygress.model.gateway import INGRESS_GATEWAY, Relay, Server
 from pygress.model.matching import METHOD, UPGRADES
+from pygress.model.paths import CLEAN
 from pygress.model.policies import ErrorPages
 from pygress.model.policy import Phase
 from pygress.model.routes import Host, Origin, Route
@@ -48,7 +50,9 @@ def explain(
         unknowns=tuple(_about_connection(known.settings.forwarding, server)),
     )
     told = _routed(told, host, server, seen)
-    if upgrade := _refused_upgrade(seen):
+    # Envoy refuses an upgrade only on a route, and has one of its own to clean a path or to add HSTS.
+    is_routed = told.status != 404 or (host and host.hsts) or not re.fullmatch(CLEAN, seen.sent_path)
+    if is_routed and (upgrade := _refused_upgrade(seen)):
         return structs.replace(told, status=403, reason=f"the gateway does not relay an upgrade to {upgrade}")
     route = told.route
     own = list(checks(route, seen, server)) if route else []

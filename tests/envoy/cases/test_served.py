@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.cases.comparison import check_explanation
+from tests.support.cases.comparison import check_explanation, check_verdicts, verdicts
 from tests.support.cases.exchanges import check, send
 from tests.support.cases.loading import load_cases
 
@@ -24,19 +24,27 @@ def shared(whole_lab):
     return serving(whole_lab, CASES)
 
 
+@pytest.fixture(scope="module")
+def shared_verdicts(shared):
+    return verdicts(shared)
+
+
 @pytest.fixture(scope="module", params=["scoped", "single"])
 def few_hosts(whole_lab, request):
     return serving(whole_lab, GUARDS, "--layout", request.param)
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)
-def test_case(case, shared, lab):
+def test_case(case, shared, shared_verdicts, lab):
     gateway = lab.gateway(*case.flags) if case.alone else shared
+    objects = lab.objects(case)
     if case.alone:
-        gateway.apply(*lab.objects(case))
+        gateway.apply(*objects)
     for exchange, replies in run(case, gateway, lab):
         if not exchange.stands_for:  # tests/unit/cases has `explain` answer for the odd spellings
             check_explanation(gateway, exchange, replies, lab.members)
+    told = verdicts(gateway, *case.flags) if case.alone else shared_verdicts
+    check_verdicts(gateway, objects, told)
 
 
 @pytest.mark.parametrize("case", GUARDS, ids=str)

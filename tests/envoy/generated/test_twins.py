@@ -5,9 +5,8 @@ import string
 
 from pygress.model.paths import cleaned
 from pygress.outputs.envoy import scopes
-from tests.support.manifests.builders import ingress, service
+from tests.support.manifests.builders import ingress, manifest, service
 from tests.support.traffic.echo import Echo
-from tests.support.traffic.gateway import Gateway
 
 PIECES = ("/", "/", "/", "a", "B", ".", "..", "%2e", "%2E%2e", "%2f", "%25", "%2541", "%41", "%20", "%3f")
 PIECES += ("%23", "%C3%A9", "%ff", "%0a", "%7f", "%5c", ";", "+", "~", ":", "%00", "%", "%g1", "...")
@@ -30,12 +29,12 @@ def exactly(host, path):
     return made
 
 
-def test_each_host_is_found_with_exactly_its_cleaned_path(tmp_path):
+def test_each_host_is_found_with_exactly_its_cleaned_path(gateway):
     generated = list(cases(500))
     assert len({scopes.scope_of(host) for host, _, _ in generated}) == scopes.COUNT
-    with Echo("a") as backend, Gateway(tmp_path, "--access-log", "off") as gateway:
+    with Echo("a") as backend:
         rules = (exactly(host, cleaned(path) or "/") for host, _, path in generated)
-        gateway.apply(*rules, *service("a", backend.port))
+        gateway.apply(*rules, *service("a", backend.port), manifest("ConfigMap", "settings"))
         for _, spelt, path in generated:
             reply = gateway.request(spelt, f"{path}?q=%2F/../")
             expected = (200, f"{path}?q=%2F/../") if cleaned(path) else (400, None)

@@ -3,10 +3,13 @@
 import gc
 import json
 import re
+from urllib.parse import quote
 
 from click.testing import CliRunner
 
 from pygress.cli import main
+from pygress.frontends.resolve.patterns import has_regex_syntax
+from pygress.migrate.compare.samples import samples
 
 SHUT = b"This route is shut"
 _BACKEND_FAILURES = (502, 504)
@@ -71,3 +74,27 @@ def verdicts(gateway, *flags):
     report = json.loads(CliRunner().invoke(main, arguments, catch_exceptions=False).stdout)
     gc.unfreeze()
     return {entry["object"]: entry["verdict"] for entry in report["verdicts"]}
+
+
+def check_verdicts(gateway, objects, told):
+    """A path is shut if all the requests that stand for it are. One of them may be another rule's."""
+    for obj in objects:
+        name = f"{obj['kind']} {obj['metadata'].get('namespace', 'default')}/{obj['metadata']['name']}"
+        for host, path in _rules(obj) if told.get(name, "refused") != "refused" else ():
+            targets = samples(path) if has_regex_syntax(path.replace(".", "")) else (path,)
+            targets = [
+                quote(each, "/%") for each in (*targets, f"{path.rstrip('/')}/zq") if each.startswith("/")
+            ]
+            replies = (
+                gateway.request(host.replace("*", "y") or "unknown.test", target) for target in targets
+            )
+            is_shut = targets and all(reply.body.startswith(SHUT) for reply in replies)
+            assert not is_shut, f"{name} is called {told[name]!r}, but {host}{path} is shut"
+
+
+def _rules(obj):
+    for rule in obj["spec"].get("rules", ()) if obj["kind"] in ("Ingress", "HTTPRoute") else ():
+        for path in rule.get("http", {}).get("paths", ()):
+            yield rule.get("host", ""), path.get("path") or "/"
+        for match in rule.get("matches", ()):
+            yield from ((host, match["path"]["value"]) for host in obj["spec"]["hostnames"])

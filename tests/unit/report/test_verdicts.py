@@ -69,9 +69,10 @@ def blamed(report):
             made("fine", "/x", {"canary": "true", "canary-by-header": "x"}),
         ),
         (made("bad", "/x", BROKEN, second=0), made("fine", "/x")),
+        (made("bad", "/", BROKEN, second=0), made("fine", "/x", CANARY)),
         (made("bad", "/x/.*[a-z]*", BROKEN | {"use-regex": "true"}, second=0), made("fine", "/x/y")),
     ],
-    ids=["host", "host and an absent Secret", "canary", "canary by header", "rival", "shadowed"],
+    ids=["host", "host and an absent Secret", "canary", "canary by header", "rival", "orphan", "shadowed"],
 )
 def test_an_ingress_whose_requests_another_shuts_is_refused(report, culprit, bystander):
     found = report(culprit, bystander, made("elsewhere", host="b.test"))

@@ -10,6 +10,7 @@ from pygress.explain.plugins import PluginState, covers, plugins_of
 from pygress.explain.request import path_fits
 from pygress.frontends.gateway_api.routes import SERVED
 from pygress.migrate.compare.samples import samples
+from pygress.migrate.report.orphans import Orphans
 from pygress.model.gateway import HostKey
 from pygress.model.hostnames import names_covering
 from pygress.model.matching import Match, PathKind
@@ -50,14 +51,14 @@ class OutageFinder:
         wide = (host for key, host in model.hosts.values.items() if key.name.startswith("*"))
         self._lent = {(route.origin.ref, route.origin.field) for host in wide for route in host.routes}
 
-    def outages(self) -> Iterator[Outage]:
+    def outages(self, orphans: Orphans) -> Iterator[Outage]:
         for key, host in self._model.hosts.values.items():
-            yield from self._of_host(key, host)
+            yield from self._of_host(key, host, orphans)
         for ref, status in self._model.statuses.values.items():
             if isinstance(status, RouteStatus):
                 yield from self._of_parents(ref, status)
 
-    def _of_host(self, key: HostKey, host: Host) -> Iterator[Outage]:
+    def _of_host(self, key: HostKey, host: Host, orphans: Orphans) -> Iterator[Outage]:
         plugins = self._plugins.get(key.gateway, [])
         names = list(self._names_served(key, plugins))
         earlier: list[tuple[Match, _Closure]] = []
@@ -69,7 +70,8 @@ class OutageFinder:
                 earlier += ((_reach(route, match, host), own) for match in route.matches)
             elif earlier and (host.name.startswith("*") or (origin.ref, origin.field) not in self._lent):
                 closures += _taking(route, earlier)
-            for ref in (origin.ref, *origin.others) if closures else ():
+            adopted = orphans.get((key, origin.ref, origin.field), ())
+            for ref in (origin.ref, *origin.others, *adopted) if closures else ():
                 yield from (Outage(ref, host.name, *closure) for closure in closures if ref)
 
     def _by_action(self, route: Route) -> _Closure | None:
