@@ -91,8 +91,8 @@ def _rate(demand: str, *statuses: int) -> Check:
 
 
 def _body_size(limit: BodyLimit, request: Seen) -> Check:
-    demand, length = limit.describe(), request.headers.get("content-length", "")
-    if length.isascii() and length.isdigit() and float(length) > limit.max_bytes:
+    demand = limit.describe()
+    if request.body_bytes > limit.max_bytes:
         return Check(demand, False, 413, f"the body is larger than {limit.max_bytes} bytes")
     if "transfer-encoding" in request.headers:
         return Check.open(demand, f"whether the request has {demand}", 413)
@@ -117,7 +117,7 @@ def _client_certificate(check: ClientCheck, request: Seen, server: Server | None
 
 
 def _trust(authority: Authority) -> object:
-    return authority.certificates, authority.revocations, authority.max_depth
+    return authority.secret, authority.certificates, authority.revocations, authority.max_depth
 
 
 def _is_preflight(cors: Cors, request: Seen) -> bool:

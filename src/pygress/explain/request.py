@@ -59,6 +59,8 @@ class Seen:
             if "_" not in name or settings.clients.allows_underscores:
                 self._lines.setdefault(name.lower(), []).extend([value] if isinstance(value, str) else value)
         self.headers = {name: ",".join(lines) for name, lines in self._lines.items() if lines}
+        length = self.headers.get("content-length", "")
+        self.body_bytes = float(length) if length.isascii() and length.isdigit() else 0
         self.believed = self._believe(settings.forwarding)
         authority = re.sub(r"\.(?=(:[0-9]*)?$)", "", self.headers.pop("host", matched[2]))
         self.headers |= {":authority": authority, ":scheme": self.scheme, SCHEME: self.scheme}

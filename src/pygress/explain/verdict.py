@@ -19,11 +19,12 @@ from pygress.explain.plugins import covers, plugin_check, plugins_of
 from pygress.explain.request import OTHER_PATH, RequestSpec, Seen
 from pygress.explain.wording import written_path
 from pygress.model.gateway import INGRESS_GATEWAY, Relay, Server
+from pygress.model.guards import BodyLimit
 from pygress.model.matching import METHOD, UPGRADES
 from pygress.model.paths import CLEAN
 from pygress.model.policies import ErrorPages
 from pygress.model.policy import Phase
-from pygress.model.routes import Host, Origin, Route
+from pygress.model.routes import Forward, Host, Origin, Route
 from pygress.model.settings import Forwarding
 from pygress.model.transforms import StatusPages
 
@@ -61,6 +62,10 @@ def explain(
         own = [(Phase.FORWARDING, check) for _, check in refused]
     own += map(plugin_check, covers(plugins_of(model, gateway), seen.host, route, knowledge))
     told = _checked(told, map(itemgetter(1), sorted(own, key=itemgetter(0))))
+    if refused or not (route and route.policy(BodyLimit)):
+        told = structs.replace(
+            told, unknowns=(*told.unknowns, *_about_body(host, route, bool(refused), seen))
+        )
     if route is None:
         return told
     told = told if told.status else acted(told, route, seen, model, knowledge)
@@ -127,6 +132,14 @@ def _about_connection(forwarding: Forwarding, server: Server | None) -> Iterator
         yield Unknown(f"whether the balancer that sends the PROXY protocol is in {ranges}", (403,))
     if server and server.tls and server.tls.demands_certificate:
         yield Unknown("whether the client has a valid certificate, without which the handshake fails", (400,))
+
+
+def _about_body(host: Host | None, route: Route | None, is_refused: bool, seen: Seen) -> Iterator[Unknown]:
+    """Where the gateway answers by itself, the limit of the host's other routes may come first."""
+    if seen.body_bytes and host and (is_refused or not (route and isinstance(route.action, Forward))):
+        limits = (limit.max_bytes for each in host.routes if (limit := each.policy(BodyLimit)))
+        if any(seen.body_bytes > limit for limit in limits):
+            yield Unknown("whether the body limit of another route of the host comes first", (413,))
 
 
 def _about_route(route: Route, told: Explanation, knowledge: Knowledge) -> Iterator[Unknown]:

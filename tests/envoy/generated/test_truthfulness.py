@@ -31,6 +31,8 @@ def answer(gateway, exchange):
         return send(gateway, exchange)
     except (ssl.SSLError, ConnectionError):
         return None
+    except TimeoutError:
+        pytest.fail(f"no answer to {exchange}")
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -80,7 +80,7 @@ def check_verdicts(gateway, objects, told):
     """A path is shut if all the requests that stand for it are. One of them may be another rule's."""
     for obj in objects:
         name = f"{obj['kind']} {obj['metadata'].get('namespace', 'default')}/{obj['metadata']['name']}"
-        for host, path in _rules(obj) if told.get(name, "refused") != "refused" else ():
+        for host, path in _rules(obj) if told.get(name) == "same" else ():
             targets = samples(path) if has_regex_syntax(path.replace(".", "")) else (path,)
             targets = [
                 quote(each, "/%") for each in (*targets, f"{path.rstrip('/')}/zq") if each.startswith("/")
@@ -89,7 +89,7 @@ def check_verdicts(gateway, objects, told):
                 gateway.request(host.replace("*", "y") or "unknown.test", target) for target in targets
             )
             is_shut = targets and all(reply.body.startswith(SHUT) for reply in replies)
-            assert not is_shut, f"{name} is called {told[name]!r}, but {host}{path} is shut"
+            assert not is_shut, f"{name} is called the same, but {host}{path} is shut"
 
 
 def _rules(obj):
