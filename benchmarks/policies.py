@@ -1,7 +1,7 @@
 """What each policy adds to a request, beside a plain route: python -m benchmarks.policies
 
 It needs wrk, nginx and redis-server on PATH, and they share the machine with the gateway. Latency is the
-median on one connection. The companion's rate is the requests for each second of its own CPU time, on 32.
+median on one connection. CPU time, which other work on the machine disturbs less, is taken on 32.
 """
 
 import base64
@@ -33,6 +33,7 @@ POLICIES = {
     "local": {"rateLimit": LIMIT},
     "shared": {"rateLimit": LIMIT | {"shared": True}},
 }
+CHILDREN = {"envoy": b"--concurrency", "companion": b"companion"}
 _MICROSECONDS = {"us": 1, "ms": 1e3, "s": 1e6}
 
 
@@ -67,11 +68,12 @@ def served(folder: Path) -> Iterator[Gateway]:
             raise click.ClickException("Redis fell behind, so some requests were not counted there")
 
 
-def companion_seconds(gateway: Gateway) -> float:
+def cpu_seconds(gateway: Gateway, argument: bytes) -> float:
+    """Of the child that has this argument."""
     tasks = Path(f"/proc/{gateway.process.pid}/task")
     children = (Path("/proc", pid) for each in tasks.glob("*/children") for pid in each.read_text().split())
-    (companion,) = (each for each in children if b"\0companion\0" in (each / "cmdline").read_bytes())
-    user, system = (companion / "stat").read_text().rpartition(")")[2].split()[11:13]
+    (child,) = (each for each in children if argument in (each / "cmdline").read_bytes().split(b"\0"))
+    user, system = (child / "stat").read_text().rpartition(")")[2].split()[11:13]
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
@@ -87,9 +89,11 @@ def load(gateway: Gateway, name: str, connections: int, seconds: int) -> tuple[f
     return float(median) * _MICROSECONDS[unit], int(re.findall(r"(\d+) requests in", report)[0])
 
 
-def companion_rate(gateway: Gateway, name: str, seconds: int) -> int:
-    before = companion_seconds(gateway)
-    return round(load(gateway, name, 32, seconds)[1] / (companion_seconds(gateway) - before))
+def cpu_microseconds(gateway: Gateway, name: str, seconds: int) -> dict[str, int]:
+    before = {child: cpu_seconds(gateway, argument) for child, argument in CHILDREN.items()}
+    requests = load(gateway, name, 32, seconds)[1]
+    spent = {child: cpu_seconds(gateway, argument) - before[child] for child, argument in CHILDREN.items()}
+    return {child: round(each * 1e6 / requests) for child, each in spent.items()}
 
 
 @click.command(help=__doc__, context_settings={"show_default": True})
@@ -100,7 +104,7 @@ def main(rounds: int, seconds: int) -> None:
         samples = [
             {name: load(gateway, name, 1, seconds)[0] for name in ("plain", *POLICIES)} for _ in range(rounds)
         ]
-        rates = {name: companion_rate(gateway, name, rounds * seconds) for name in ("local", "shared")}
+        costs = {name: cpu_microseconds(gateway, name, rounds * seconds) for name in ("plain", *POLICIES)}
     report = {
         "plain_us": statistics.median(one["plain"] for one in samples),
         "added_us": {
@@ -110,7 +114,10 @@ def main(rounds: int, seconds: int) -> None:
             name: round(statistics.median(one[name] / one["plain"] for one in samples), 1)
             for name in POLICIES
         },
-        "companion_requests_per_cpu_s": rates,
+        "cpu_us_per_request": costs,
+        "companion_requests_per_cpu_s": {
+            name: 10**6 // costs[name]["companion"] for name in ("local", "shared")
+        },
         "load_average": round(os.getloadavg()[0], 1),
     }
     click.echo(json.dumps(report, indent=2))
