@@ -108,7 +108,7 @@ def main(rounds: int, seconds: int) -> None:
     report = {
         "plain_us": statistics.median(one["plain"] for one in samples),
         "added_us": {
-            name: statistics.median(one[name] - one["plain"] for one in samples) for name in POLICIES
+            name: round(statistics.median(one[name] - one["plain"] for one in samples)) for name in POLICIES
         },
         "times_plain": {
             name: round(statistics.median(one[name] / one["plain"] for one in samples), 1)

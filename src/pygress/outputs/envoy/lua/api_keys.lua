@@ -1,9 +1,26 @@
+local DIGEST_SECONDS = 3600
+
 local function is_ambiguous(handle, check)
   local filled = 0
   for _, field in ipairs(check.fields) do
     filled = filled + (read_field(handle, field) and 1 or 0)
   end
   return filled > 1
+end
+
+-- Returns "+" or "-" for whether the key's consumer is admitted, and its name.
+local function owner_of(handle, check, position, key)
+  local digest = recall("key\0" .. key)
+  local is_new = not digest
+  digest = digest or sha256(key)
+  local lines = handle:metadata():get(check.members .. digest:sub(1, 1)) or ""
+  local _, last = lines:find("\n" .. position .. ":" .. digest, 1, true)
+  if last then
+    if is_new then
+      remember("key\0" .. key, digest, DIGEST_SECONDS)
+    end
+    return lines:match("(.)([^\n]*)", last + 1)
+  end
 end
 
 function CHECKS.keys(handle, check, outcome)
@@ -14,10 +31,8 @@ function CHECKS.keys(handle, check, outcome)
   for index, field in ipairs(check.fields) do
     local key = read_field(handle, field)
     if key then
-      local digest = sha256(key)
-      local owners = handle:metadata():get(check.members .. digest:sub(1, 2)) or {}
-      local consumer = owners[index .. ":" .. digest]
-      if consumer and check.allowed and not has(check.allowed, consumer) then
+      local sign, consumer = owner_of(handle, check, index, key)
+      if sign == "-" then
         return rejected(check.forbidden, "api-key")
       elseif consumer then
         outcome.consumer = consumer

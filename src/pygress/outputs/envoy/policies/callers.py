@@ -65,26 +65,30 @@ def key_digest(key: Sensitive) -> str:
 
 def _check(check: ApiKeys | Tokens, members: str, verifier: tokens.Verifier, draft: Draft) -> Fields:
     common: Fields = {"header": check.consumer_header} if check.consumer_header else {}
-    common |= {} if check.allowed is None else {"allowed": list(check.allowed)}
     for name, member in structs.asdict(check).items():
         common |= {name: rejection_settings(member)} if isinstance(member, Rejection) else {}
     if isinstance(check, Tokens):
-        return common | _tokens(check, verifier)
+        allowed = {} if check.allowed is None else {"allowed": list(check.allowed)}
+        return common | allowed | _tokens(check, verifier)
     draft.script(filters.AUTH).update((members + lead, owners) for lead, owners in _owners(check).items())
     fields = list(map(field_settings, check.all_fields()))
     return common | {"kind": "keys", "fields": fields, "members": members, "forwards": check.forwards_key}
 
 
 @lru_cache(maxsize=16)
-def _owners(keys: ApiKeys) -> dict[str, dict[str, str]]:
-    """By the digest's first byte, so that a request copies few into Lua; then by field and digest."""
+def _owners(keys: ApiKeys) -> dict[str, str]:
+    """A line for each key and field, by the digest's first digit. Envoy copies them all for each request,
+    which costs little only while they are a few texts.
+    """
     positions = {field: position for position, field in enumerate(keys.all_fields(), 1)}
-    owners: dict[str, dict[str, str]] = {}
+    lines: dict[str, list[str]] = {}
     for consumer in keys.consumers:
+        sign = "+" if keys.allowed is None or consumer.name in keys.allowed else "-"
+        owner = sign + consumer.name.replace("\n", " ")
         for digest in map(key_digest, consumer.keys):
             for field in consumer.fields or keys.fields:
-                owners.setdefault(digest[:2], {}).setdefault(f"{positions[field]}:{digest}", consumer.name)
-    return owners
+                lines.setdefault(digest[0], []).append(f"\n{positions[field]}:{digest}{owner}")
+    return {lead: "".join(own) for lead, own in lines.items()}
 
 
 def _tokens(check: Tokens, verifier: tokens.Verifier) -> Fields:
