@@ -22,36 +22,22 @@ virtual_hosts:
               cluster: pygress-companion
             service:
               always_set_cookie: false
-              authority:
-              - b.default.svc.cluster.local
+              authority: b.default.svc.cluster.local
               cluster: default/b:80
               copied:
               - x-user
               headers:
-                x-auth-request-redirect:
-                - - request_uri.
-                x-forwarded-for:
-                - - client_address.
-                x-forwarded-host:
-                - - header.~authority
-                x-original-method:
-                - - method.
-                x-original-uri:
-                - - request_uri.
-                x-original-url:
-                - - scheme.
-                - ://
-                - - header.~authority
-                - - request_uri.
-                x-real-ip:
-                - - client_address.
-                x-scheme:
-                - - scheme.
-                x-sent-from:
-                - nginx-ingress-controller
+                x-auth-request-redirect: '%request_uri.%'
+                x-forwarded-for: '%client_address.%'
+                x-forwarded-host: '%header.~authority%'
+                x-original-method: '%method.%'
+                x-original-uri: '%request_uri.%'
+                x-original-url: '%scheme.%://%header.~authority%%request_uri.%'
+                x-real-ip: '%client_address.%'
+                x-scheme: '%scheme.%'
+                x-sent-from: nginx-ingress-controller
               method: GET
-              path:
-              - /check
+              path: /check
               timeout_ms: 60000.0
           secret:ann: '[redacted]'
         pygress.prepare:
@@ -102,36 +88,22 @@ virtual_hosts:
               cluster: pygress-companion
             service:
               always_set_cookie: false
-              authority:
-              - b.default.svc.cluster.local
+              authority: b.default.svc.cluster.local
               cluster: default/b:80
               copied:
               - x-user
               headers:
-                x-auth-request-redirect:
-                - - request_uri.
-                x-forwarded-for:
-                - - client_address.
-                x-forwarded-host:
-                - - header.~authority
-                x-original-method:
-                - - method.
-                x-original-uri:
-                - - request_uri.
-                x-original-url:
-                - - scheme.
-                - ://
-                - - header.~authority
-                - - request_uri.
-                x-real-ip:
-                - - client_address.
-                x-scheme:
-                - - scheme.
-                x-sent-from:
-                - nginx-ingress-controller
+                x-auth-request-redirect: '%request_uri.%'
+                x-forwarded-for: '%client_address.%'
+                x-forwarded-host: '%header.~authority%'
+                x-original-method: '%method.%'
+                x-original-uri: '%request_uri.%'
+                x-original-url: '%scheme.%://%header.~authority%%request_uri.%'
+                x-real-ip: '%client_address.%'
+                x-scheme: '%scheme.%'
+                x-sent-from: nginx-ingress-controller
               method: GET
-              path:
-              - /check
+              path: /check
               timeout_ms: 60000.0
           secret:ann: '[redacted]'
         pygress.prepare:

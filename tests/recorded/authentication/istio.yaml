@@ -3,6 +3,104 @@
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
+  name: pygress-route-3addb735256f
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+  annotations:
+    envoyfilter.istio.io/referenced-services: b.default.svc.cluster.local
+spec:
+  workloadSelector:
+    labels:
+      istio: ingressgateway
+  configPatches:
+  - applyTo: HTTP_ROUTE
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        portNumber: 80
+        vhost:
+          route:
+            name: pygress-route-3addb735256f
+    patch:
+      operation: MERGE
+      value:
+        metadata:
+          filter_metadata:
+            pygress.auth:
+              auth:
+                any: false
+                passwords:
+                  challenge: Basic realm=""
+                  cluster: pygress-companion
+                service:
+                  always_set_cookie: false
+                  authority: b.default.svc.cluster.local
+                  cluster: outbound|80||b.default.svc.cluster.local
+                  copied:
+                  - x-user
+                  headers:
+                    x-auth-request-redirect: '%request_uri.%'
+                    x-forwarded-for: '%client_address.%'
+                    x-forwarded-host: '%header.~authority%'
+                    x-original-method: '%method.%'
+                    x-original-uri: '%request_uri.%'
+                    x-original-url: '%scheme.%://%header.~authority%%request_uri.%'
+                    x-real-ip: '%client_address.%'
+                    x-scheme: '%scheme.%'
+                    x-sent-from: nginx-ingress-controller
+                  method: GET
+                  path: /check
+                  timeout_ms: 60000.0
+              secret:ann: '{PLAIN}word'
+            pygress.prepare:
+              variables:
+                client_address.:
+                - client_address
+                - ''
+                header.~authority:
+                - header
+                - :authority
+                method.:
+                - method
+                - ''
+                request_uri.:
+                - request_uri
+                - ''
+                scheme.:
+                - scheme
+                - ''
+              gate:
+                all_scripts: true
+        route:
+          idle_timeout: 60s
+        typed_per_filter_config:
+          pygress.auth:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.prepare:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+          pygress.declared_body: <as in base>
+          pygress.undeclared_body:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
+            buffer:
+              max_request_bytes: 1048576
+          pygress.retries: <as in base>
+          envoy.filters.http.fault:
+            '@type': type.googleapis.com/envoy.extensions.filters.http.fault.v3.HTTPFault
+            abort:
+              http_status: 503
+              percentage:
+                numerator: 100
+            headers:
+            - name: x-envoy-internal
+              string_match:
+                exact: pygress
+              invert_match: true
+              treat_missing_header_as_empty: true
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
   name: pygress-route-49037beb8bb2
   namespace: istio-system
   labels:
@@ -52,7 +150,7 @@ spec:
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-route-96628397044e
+  name: pygress-route-c734a88f01c2
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -70,7 +168,7 @@ spec:
         portNumber: 80
         vhost:
           route:
-            name: pygress-route-96628397044e
+            name: pygress-route-c734a88f01c2
     patch:
       operation: MERGE
       value:
@@ -86,36 +184,22 @@ spec:
                   cluster: pygress-companion
                 service:
                   always_set_cookie: false
-                  authority:
-                  - b.default.svc.cluster.local
+                  authority: b.default.svc.cluster.local
                   cluster: outbound|80||b.default.svc.cluster.local
                   copied:
                   - x-user
                   headers:
-                    x-auth-request-redirect:
-                    - - request_uri.
-                    x-forwarded-for:
-                    - - client_address.
-                    x-forwarded-host:
-                    - - header.~authority
-                    x-original-method:
-                    - - method.
-                    x-original-uri:
-                    - - request_uri.
-                    x-original-url:
-                    - - scheme.
-                    - ://
-                    - - header.~authority
-                    - - request_uri.
-                    x-real-ip:
-                    - - client_address.
-                    x-scheme:
-                    - - scheme.
-                    x-sent-from:
-                    - nginx-ingress-controller
+                    x-auth-request-redirect: '%request_uri.%'
+                    x-forwarded-for: '%client_address.%'
+                    x-forwarded-host: '%header.~authority%'
+                    x-original-method: '%method.%'
+                    x-original-uri: '%request_uri.%'
+                    x-original-url: '%scheme.%://%header.~authority%%request_uri.%'
+                    x-real-ip: '%client_address.%'
+                    x-scheme: '%scheme.%'
+                    x-sent-from: nginx-ingress-controller
                   method: GET
-                  path:
-                  - /check
+                  path: /check
                   timeout_ms: 60000.0
               secret:ann: '{PLAIN}word'
             pygress.prepare:
@@ -142,118 +226,6 @@ spec:
             '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
           pygress.prepare:
             '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          envoy.filters.http.fault:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.fault.v3.HTTPFault
-            abort:
-              http_status: 503
-              percentage:
-                numerator: 100
-            headers:
-            - name: x-envoy-internal
-              string_match:
-                exact: pygress
-              invert_match: true
-              treat_missing_header_as_empty: true
----
-apiVersion: networking.istio.io/v1alpha3
-kind: EnvoyFilter
-metadata:
-  name: pygress-route-cdaf5727a3e1
-  namespace: istio-system
-  labels:
-    app.kubernetes.io/managed-by: pygress
-  annotations:
-    envoyfilter.istio.io/referenced-services: b.default.svc.cluster.local
-spec:
-  workloadSelector:
-    labels:
-      istio: ingressgateway
-  configPatches:
-  - applyTo: HTTP_ROUTE
-    match:
-      context: GATEWAY
-      routeConfiguration:
-        portNumber: 80
-        vhost:
-          route:
-            name: pygress-route-cdaf5727a3e1
-    patch:
-      operation: MERGE
-      value:
-        metadata:
-          filter_metadata:
-            pygress.auth:
-              auth:
-                any: false
-                passwords:
-                  challenge: Basic realm=""
-                  cluster: pygress-companion
-                service:
-                  always_set_cookie: false
-                  authority:
-                  - b.default.svc.cluster.local
-                  cluster: outbound|80||b.default.svc.cluster.local
-                  copied:
-                  - x-user
-                  headers:
-                    x-auth-request-redirect:
-                    - - request_uri.
-                    x-forwarded-for:
-                    - - client_address.
-                    x-forwarded-host:
-                    - - header.~authority
-                    x-original-method:
-                    - - method.
-                    x-original-uri:
-                    - - request_uri.
-                    x-original-url:
-                    - - scheme.
-                    - ://
-                    - - header.~authority
-                    - - request_uri.
-                    x-real-ip:
-                    - - client_address.
-                    x-scheme:
-                    - - scheme.
-                    x-sent-from:
-                    - nginx-ingress-controller
-                  method: GET
-                  path:
-                  - /check
-                  timeout_ms: 60000.0
-              secret:ann: '{PLAIN}word'
-            pygress.prepare:
-              variables:
-                client_address.:
-                - client_address
-                - ''
-                header.~authority:
-                - header
-                - :authority
-                method.:
-                - method
-                - ''
-                request_uri.:
-                - request_uri
-                - ''
-                scheme.:
-                - scheme
-                - ''
-              gate:
-                all_scripts: true
-        route:
-          idle_timeout: 60s
-        typed_per_filter_config:
-          pygress.auth:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.prepare:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.declared_body: <as in base>
-          pygress.undeclared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
-            buffer:
-              max_request_bytes: 1048576
-          pygress.retries: <as in base>
           envoy.filters.http.fault:
             '@type': type.googleapis.com/envoy.extensions.filters.http.fault.v3.HTTPFault
             abort:
@@ -306,7 +278,7 @@ spec:
         httpStatus: 503
         percentage:
           value: 100
-    name: pygress-route-cdaf5727a3e1
+    name: pygress-route-3addb735256f
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
@@ -315,4 +287,4 @@ spec:
         prefix: /
     directResponse:
       status: 503
-    name: pygress-route-96628397044e
+    name: pygress-route-c734a88f01c2

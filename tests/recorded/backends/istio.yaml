@@ -73,7 +73,7 @@ spec:
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-route-d29099ee894c
+  name: pygress-route-caf800f0f39f
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -91,7 +91,7 @@ spec:
         portNumber: 80
         vhost:
           route:
-            name: pygress-route-d29099ee894c
+            name: pygress-route-caf800f0f39f
     patch:
       operation: MERGE
       value:
@@ -100,10 +100,9 @@ spec:
             pygress.prepare:
               response:
                 affinity:
-                  agent: []
+                  agent: ''
                   cookie: INGRESSCOOKIE
-                  scheme:
-                  - - scheme.
+                  scheme: '%scheme.%'
                   secure: false
               variables:
                 scheme.:
@@ -192,7 +191,7 @@ spec:
         port:
           number: 80
     headers: <as in base>
-    name: pygress-route-d29099ee894c
+    name: pygress-route-caf800f0f39f
     retries:
       attempts: 1
       retryOn: connect-failure,refused-stream,reset-before-request

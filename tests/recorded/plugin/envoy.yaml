@@ -159,7 +159,7 @@ typed_config:
               <text.lua>
 
               <plugins_choose.lua>'
-          shared_vm_id: 70bf25db78ad788e
+          shared_vm_id: efbf099af11b06e0
 ---
 '@type': type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig
 name: pygress.late_plugins
@@ -190,7 +190,7 @@ typed_config:
               <text.lua>
 
               <plugins_choose.lua>'
-          shared_vm_id: 9fb1de13621fa766
+          shared_vm_id: 77b7f0a2f4afd9a4
       - name: pygress.plugin.default/stamp
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
@@ -245,4 +245,4 @@ typed_config:
             inline_string: '<text.lua>
 
               <plugins_hold.lua>'
-          shared_vm_id: ea1ded3fa7b73e73
+          shared_vm_id: a5a9010d841479d8

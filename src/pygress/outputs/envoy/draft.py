@@ -62,6 +62,13 @@ class Draft:
         """For `expand` in text.lua."""
         return [part if isinstance(part, str) else [self._key(part)] for part in text]
 
+    def short_template(self, text: Text) -> str | list[object]:
+        """The same as one string, where it can be. A list costs Envoy several times the memory."""
+        parts = [part if isinstance(part, str) else self._key(part) for part in text]
+        if any("%" in part for part in parts):
+            return self.template(text)
+        return "".join(part if isinstance(part, str) else f"%{self._key(part)}%" for part in text)
+
     def _format(self, variable: Variable) -> str:
         if variable.source in _FORMATS:
             return _FORMATS[variable.source]

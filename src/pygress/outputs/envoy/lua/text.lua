@@ -15,7 +15,13 @@ local function percent_encoded(character)
 end
 
 -- A template is a list of strings and of lists: a variable's name, then "argument" if it stands in a query.
+-- Or it is one string, with each variable's name between percent signs.
 local function expand(template, notes)
+  if type(template) == "string" then
+    return (template:gsub("%%(.-)%%", function(name)
+      return notes[name] or ""
+    end))
+  end
   local parts = {}
   for index, part in ipairs(template or {}) do
     if type(part) == "string" then

@@ -66,22 +66,23 @@ def service_settings(service: AuthService, draft: Draft) -> Fields:
         "cluster": cluster_name(service.backend),
         "timeout_ms": round(service.timeout * 1000),
         "method": service.method,
-        "authority": draft.template(service.authority),
-        "path": draft.template(service.path),
+        "authority": draft.short_template(service.authority),
+        "path": draft.short_template(service.path),
         "headers": {
-            name: draft.template(value) for name, value in (*_certificate_headers(draft), *service.headers)
+            name: draft.short_template(value)
+            for name, value in (*_certificate_headers(draft), *service.headers)
         },
         "copied": list(service.copied_headers),
         "always_set_cookie": service.always_set_cookie,
     }
     if service.sign_in:
-        fields["sign_in"] = draft.template(service.sign_in)
+        fields["sign_in"] = draft.short_template(service.sign_in)
     if cache := service.cache:
         lifetimes = {str(status): seconds for status, seconds in reversed(cache.lifetimes)}
         place = draft.route.origin.ref, draft.route.origin.field
         fields["cache"] = {
             "owner": text_digest(repr((place, service))),  # lives only as long as the cache
-            "key": draft.template(cache.key),
+            "key": draft.short_template(cache.key),
             "seconds": lifetimes,
         }
     return fields

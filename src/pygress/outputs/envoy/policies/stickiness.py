@@ -11,7 +11,7 @@ _HASH_HEADER = "x-pygress-hash"
 def hashing(policy: Hashing, draft: Draft) -> None:
     native = _native_key(policy)
     if native is None:
-        settings = {"header": _HASH_HEADER, "key": draft.template(policy.key), "spread": policy.spread}
+        settings = {"header": _HASH_HEADER, "key": draft.short_template(policy.key), "spread": policy.spread}
         draft.script(filters.FINISH)["hash"] = settings
     draft.forwarding["hash_policy"] = [native or {"header": {"header_name": _HASH_HEADER}}]
 
@@ -22,8 +22,8 @@ def affinity(policy: Affinity, draft: Draft) -> None:
         "cookie": policy.cookie,
         "secure": policy.secure,
         **({"transient": True} if policy.ends_with_browser else {}),
-        "scheme": draft.template((Variable(Source.SCHEME),)),
-        "agent": draft.template(
+        "scheme": draft.short_template((Variable(Source.SCHEME),)),
+        "agent": draft.short_template(
             (Variable(Source.HEADER, "user-agent"),) if policy.spare_old_browsers else ()
         ),
     }
