@@ -19,12 +19,13 @@ from typing import NamedTuple
 
 import click
 
-from benchmarks.scale_lab import FIRST_POD, Lab, Manifest, Process, open_lab
+from benchmarks.scale_lab import FIRST_POD, PATIENCE_SECONDS, Lab, Manifest, Process, open_lab
 from tests.support.istio.istiod import NAMESPACE, Mesh
 from tests.support.kube import objects
 from tests.support.manifests.builders import manifest
 from tests.support.ports import free_port
 from tests.support.traffic.gateway import Gateway, trusting
+from tests.support.waiting import wait_until
 
 MAX_CPU_RATIO = 4
 MAX_MEMORY_RATIO = 2
@@ -80,7 +81,10 @@ def mesh_fed_by(feeder: str, lab: Lab) -> Iterator[Mesh]:
             return
         port = free_port()
         flags = ["--kubeconfig", lab.cluster.kubeconfig, "--ingress-class=nginx", "--mcp-port", port]
-        with Gateway(folder / "pygress", *flags, command="serve", files=False):
+        with contextlib.ExitStack() as stack:
+            source = Gateway(folder / "pygress", *flags, command="serve", files=False).start(wait=False)
+            stack.callback(source.stop)
+            wait_until(lambda: "ready: " in source.log, "pygress", PATIENCE_SECONDS)
             yield Mesh(lab.cluster, folder, f"xds://127.0.0.1:{port}")
 
 

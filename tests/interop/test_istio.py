@@ -8,6 +8,7 @@ import socket
 import ssl
 
 import pytest
+from aiohttp import web
 
 from tests.support.istio.istiod import NAMESPACE, Mesh
 from tests.support.istio.stack import (
@@ -341,6 +342,22 @@ def test_a_first_guard_turns_away_the_connections_that_were_open(stack):
         stack.apply(ingress("lg", "late-guard.test", "a", secret="late", annotations=ASKING))
         wait_until(lambda: get("late-guard.test", tls=True).status == 401, "the guard")
         assert status() == 421
+
+
+def test_a_request_that_was_sent_is_repeated_only_if_idempotent(stack):
+    methods = []
+
+    async def hang_up(request):
+        methods.append(request.method)
+        request.transport.abort()
+        return web.Response()
+
+    with Echo("rude", host=POD, handler=hang_up) as rude:
+        stack.apply(*service("rude", rude.port, address=POD), ingress("rude", "rude.test", "rude"))
+        wait_until(lambda: get("rude.test") and methods, "the endpoint")
+        methods.clear()
+        assert {get("rude.test", method=method).status for method in ("PUT", "POST")} == {503}
+        assert methods == ["PUT", "PUT", "PUT", "POST"]
 
 
 def test_istiod_verifies_the_source_over_tls(stack, tmp_path):

@@ -1,7 +1,5 @@
 """What the outputs and `explain` must decide alike, and names that must not change."""
 
-import re
-
 import pytest
 from msgspec import defstruct
 
@@ -15,7 +13,7 @@ from pygress.model.text import Source, Variable
 from pygress.model.tls import BackendTls, TlsParameters, TlsVersion
 from pygress.outputs.envoy.clusters import cluster_name
 from pygress.outputs.envoy.wire import digest
-from pygress.outputs.istio.forwarding import retry_variants
+from pygress.outputs.istio import filters, forwarding
 
 WEB = ServiceAddress("shop", "web", 80)
 V1_1, V1_2, V1_3 = TlsVersion.V1_1, TlsVersion.V1_2, TlsVersion.V1_3
@@ -38,9 +36,14 @@ def test_a_hosts_tls_versions_win_where_they_cross_the_gateways(own, gateway, se
 @pytest.mark.parametrize("method", ["GET", "PUT", "PROPFIND", "PURGE", "POST", "PATCH", "LOCK"])
 def test_istio_repeats_the_methods_that_nginx_does(method):
     route = Route(Origin(None), (EVERYTHING,), Forward((Destination(Backend(WEB)),)), (Retry(2),))
-    variants = retry_variants(route, {})
-    fields = next(f for test, f in variants if not test or re.fullmatch(test["method"]["regex"], method))
-    assert ("reset" in fields["retries"]["retryOn"].split(",")) == (method not in ("POST", "PATCH", "LOCK"))
+    patch = {}
+    assert "reset" not in forwarding.retries(route, patch)["retryOn"].split(",")
+    (order,) = patch["typed_per_filter_config"][filters.RETRIES]["mutations"]["request_mutations"]
+    assert order["append"]["header"] == {"key": "x-envoy-retry-on", "value": "reset"}
+    (listed,) = (each for each in filters.http_filters() if each["name"] == filters.RETRIES)
+    skips = listed["typed_config"]["xds_matcher"]["matcher_list"]["matchers"]
+    skipped = [skip["predicate"]["single_predicate"]["value_match"]["exact"] for skip in skips]
+    assert (method in skipped) == (method in ("POST", "PATCH", "LOCK"))
 
 
 @pytest.mark.parametrize("query", ["LANG=de", "lang&lang=de", "Lang=de&lang=fr"])
