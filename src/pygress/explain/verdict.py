@@ -1,6 +1,5 @@
 """The search for a request's route, and what stops the request on its way."""
 
-import re
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from operator import itemgetter
@@ -18,6 +17,7 @@ from pygress.explain.outcome import acted
 from pygress.explain.plugins import covers, plugin_check, plugins_of
 from pygress.explain.request import OTHER_PATH, RequestSpec, Seen
 from pygress.explain.wording import written_path
+from pygress.model import regex
 from pygress.model.gateway import INGRESS_GATEWAY, Relay, Server
 from pygress.model.guards import BodyLimit
 from pygress.model.matching import METHOD, UPGRADES
@@ -52,7 +52,7 @@ def explain(
     )
     told = _routed(told, host, server, seen)
     # Envoy refuses an upgrade only on a route, and has one of its own to clean a path or to add HSTS.
-    is_routed = told.status != 404 or (host and host.hsts) or not re.fullmatch(CLEAN, seen.sent_path)
+    is_routed = told.status != 404 or (host and host.hsts) or regex.captured(CLEAN, seen.sent_path) is None
     if is_routed and (upgrade := _refused_upgrade(seen)):
         return structs.replace(told, status=403, reason=f"the gateway does not relay an upgrade to {upgrade}")
     route = told.route

@@ -107,6 +107,8 @@ class Servable(random.Random):
         method = self.choice(("GET",) * 6 + ("OPTIONS", "POST", "TRACE"))
         scheme = "https" if host == RELAYED else self.choice(("http", "http", "https"))
         headers = {name: text for each in self.sample(HEADERS, 3) for name, text in each.items()}
+        if method == "POST":  # Envoy takes the body of an upgrade for a stream, whose end it awaits
+            headers.pop("upgrade", None)
         if host == RELAYED:  # the backend itself would get these, and is no subject here
             target, method, headers = "/", "GET", {"x-forwarded-for": "10.0.0.1"}
         return Exchange(

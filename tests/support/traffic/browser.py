@@ -86,6 +86,10 @@ class Browser(contextlib.ExitStack):
     def screenshot(self):
         return base64.b64decode(self._call("GET", "/screenshot"))
 
+    def printed(self):
+        """The page as a PDF."""
+        return base64.b64decode(self._call("POST", "/print"))
+
     def _find(self, using, value):
         [element] = self._call("POST", "/elements", using=using, value=value)[-1].values()
         return f"/element/{element}"
