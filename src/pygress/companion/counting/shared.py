@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from redis.asyncio import Redis
 from redis.asyncio.retry import Retry
@@ -40,7 +40,7 @@ class _Waiting(NamedTuple):
 class SharedWindows:
     def __init__(self, url: str, password: str | None, authority: str | None) -> None:
         """`authority` is PEM text. Raises ValueError for a URL that is not Redis's."""
-        trust = {"ssl_ca_data": authority} if url.startswith("rediss:") else {}
+        trust: dict[str, Any] = {"ssl_ca_data": authority} if url.startswith("rediss:") else {}
         # One retry, for a connection that the server closed while it was idle.
         retry = Retry(NoBackoff(), 1, (Disconnected,))
         try:
