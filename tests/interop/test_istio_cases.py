@@ -37,6 +37,7 @@ CASES = [
     if not case.alone
     and "bad-host" not in case.written.get("diagnostics", ())  # for which `render` prints nothing
     and "route_policy" not in case.title
+    and "plugins" not in case.written
     and case.title.partition(": ")[2] not in DIFFERENT
 ]
 ISTIOS_HEADER = re.compile("server|x-request-id|x-forwarded-port|x-envoy-|x-original-forwarded-|under_score")

@@ -7,7 +7,7 @@ import pytest
 
 from pygress.diagnostics import Effect
 from pygress.engine.stages import listed
-from pygress.frontends.policies.key_sets import key_set
+from pygress.frontends.resolve.key_sets import key_set
 from pygress.model.routes import Shut
 from pygress.outputs.istio.stages import IstioOutput
 from pygress.outputs.istio.target import Target

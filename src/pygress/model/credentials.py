@@ -108,7 +108,7 @@ _INVALID_TOKEN = ((_CHALLENGE, 'Bearer error="invalid_token"'),)
 
 
 class Tokens(Struct, frozen=True):
-    """A JSON Web Token. The first issuer that verifies it names the caller."""
+    """A JSON Web Token. The first issuer that verifies and admits it names the caller."""
 
     issuers: tuple[TokenIssuer, ...]
     allowed: tuple[str, ...] | None = None  # the consumers that are admitted; None is all

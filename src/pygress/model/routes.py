@@ -75,6 +75,7 @@ class Shut(Struct, frozen=True):
     """503, in place of something that could not be honoured. The reason is for operators, not clients."""
 
     reason: str
+    by: Ref | None = None  # the object at fault, where that is not the route's own
 
 
 Action = Forward | Redirect | Respond | Shut

@@ -37,7 +37,9 @@ def mentioned(obj: Object) -> set[Ref]:
     if isinstance(obj, McpBridge | Http2Rpc | WasmPlugin):
         matches = SECRET_REFERENCE.findall(json.dumps(obj.spec, default=str, skipkeys=True))
         references = {Ref("Secret", other or namespace, name) for other, name, _ in matches}
-        return references | set(_named_in(obj.spec, namespace))
+        # In a plugin's settings, such as `client_secret`, the value is the secret itself.
+        naming = {"secret": obj.spec.get("imagePullSecret")} if isinstance(obj, WasmPlugin) else obj.spec
+        return references | set(_named_in(naming, namespace))
     if isinstance(obj, RouteResource):
         return set(_named_in(obj.annotations, namespace))
     if isinstance(obj, GatewayResource | ListenerSet):

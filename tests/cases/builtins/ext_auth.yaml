@@ -9,13 +9,13 @@ the service gets the client's method and path, and only 200 admits:
               endpoint: &endpoint {service_name: auth.<namespace>.svc.cluster.local, path_prefix: /check}
               authorization_request: {allowed_headers: &steering [{prefix: X-Auth-}], headers_to_add: {X-Gateway: edge}}
               authorization_response:
-                allowed_upstream_headers: [{exact: x-user}, {regex: "^x-(org|team)-.*"}]
+                allowed_upstream_headers: [{exact: x-user}, {regex: "^x-(org|team)-.*"}, {prefix: x-forwarded-}]
                 allowed_client_headers: [{exact: location}]
   requests:
     - DELETE /app/1?x=1: a
       send: {x-auth-status: 200, x-auth-header: "x-user: ada|x-org-id: 7|x-other: 1", authorization: t, cookie: c, x-team-id: forged}
       asked: {":method": DELETE, ":path": /check/app/1?x=1, authorization: t, cookie: null, x-gateway: edge}
-      upstream: {x-user: ada, x-org-id: 7, x-other: null, x-team-id: null}
+      upstream: {x-user: ada, x-org-id: 7, x-other: null, x-team-id: null, x-forwarded-proto: http}
     - {/app: a, send: {x-auth-status: 200, x-user: forged}, upstream: {x-user: null}}
     - {/app: 401, text: the service's own page, live: true}
     - {/app: 202, send: {x-auth-status: 202}, live: true}

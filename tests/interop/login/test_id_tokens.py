@@ -5,7 +5,8 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from tests.support.manifests.builders import secret, service
+from tests.support.manifests.builders import ingress, secret, service
+from tests.support.manifests.built_ins import built_in
 from tests.support.manifests.recipes import named_by, route_policy
 from tests.support.traffic.echo import Echo
 from tests.support.traffic.gateway import Gateway
@@ -99,3 +100,33 @@ def test_a_new_client_secret_ends_the_sessions_even_after_the_policy_was_away(ga
         assert Visitor(gateway, issuer, issuer.token()).get("/").status == 200
         credentials = base64.b64encode(f"shop:{client_secret}".encode()).decode()
         assert f"Basic {credentials}" in [headers.get("authorization") for headers in issuer.seen]
+
+
+def test_higresss_oidc_plugin_is_the_same_login(issuer, tmp_path):
+    config = {
+        "client_id": "shop",
+        "client_secret": "first",
+        "cookie_secret": "nqavJrGvRmQxWwGNptLdyUVKcBNZ2b18Guc1n_8DCfY=",
+        "oidc_issuer_url": issuer.url,
+        "redirect_url": f"https://{HOST}/oauth2/callback",
+        "scope": "openid;email",
+        "service_name": "login.dns",
+        "pass_access_token": True,
+        "match_list": [{"match_rule_path": "/public", "match_rule_type": "prefix"}],
+    }
+    plugin = built_in("oidc", {"matchRules": [{"domain": [HOST], "config": config}]})
+    with Echo() as backend, Gateway(tmp_path) as gateway:
+        gateway.apply(*service("a", backend.port), ingress("shop", HOST, "a"), plugin)
+        wait_until(lambda: gateway.request(HOST).status == 302, "discovery")
+        asked = parse_qs(urlsplit(gateway.request(HOST).headers["location"]).query)
+        assert (asked["redirect_uri"], asked["scope"]) == ([config["redirect_url"]], ["openid email"])
+        assert gateway.request(HOST, "/public/../app").status == 302
+        spared = gateway.request(HOST, "/public", headers={"x-forwarded-access-token": "forged"})
+        assert "x-forwarded-access-token" not in spared.echo["headers"]
+
+        visitor = Visitor(gateway, issuer, token := issuer.token())
+        seen = visitor.get("//app").echo["headers"]
+        assert (seen["authorization"], seen["x-forwarded-access-token"]) == (f"Bearer {token}", "access")
+        assert visitor.get("/oauth2/sign_out").status == 302
+        assert visitor.get("/app").status == 302
+        assert gateway.diagnostics() == []

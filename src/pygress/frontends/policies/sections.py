@@ -8,11 +8,11 @@ from typing import TypeVar
 from msgspec import structs
 
 from pygress.diagnostics import Code, Diagnostic, Effect, Field, Ref, quoted
-from pygress.frontends.policies.key_sets import key_set
-from pygress.frontends.policies.login import Undiscovered, discovered, login_at
-from pygress.frontends.policies.remote_urls import remote_url
 from pygress.frontends.resolve.certificates import read_authority
+from pygress.frontends.resolve.key_sets import key_set
+from pygress.frontends.resolve.login import Undiscovered, discovered, login_at
 from pygress.frontends.resolve.lookup import Lookup
+from pygress.frontends.resolve.remote_urls import remote_url
 from pygress.frontends.resolve.route_policies import PolicyEffects, TranslatedPolicy
 from pygress.model import credentials
 from pygress.model.backends import CheckProtocol, Ejection, HealthCheck

@@ -82,6 +82,8 @@ class OutageFinder:
             return self._closure(causes[0].message, causes) if causes else None
         causes = [each for each in about(origin.ref) if origin.ref and _may_shut(each, route)]
         causes += (each for ref in origin.others for each in about(ref) if each.effect is Effect.HOST_DENIED)
+        by_plugin = about(route.action.by) if route.action.by else ()
+        causes += (each for each in by_plugin if each.effect in (*_DENIALS, Effect.PATH_DENIED))
         causes += self._of_settings if origin.ref or not origin.others else self._of_listeners
         return self._closure(route.action.reason, causes)
 

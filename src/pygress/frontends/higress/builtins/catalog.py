@@ -39,12 +39,14 @@ READERS: dict[str, WithConsumers | Standalone] = {
     "jwt-auth": WithConsumers(
         tokens.jwt_auth,
         "`enable_headers` is unsupported. `override: false` never keeps the client's own header. "
-        "A token without a consumer's `claims` gets 403.",
+        "A valid token with no consumer's `claims` gets 403.",
     ),
     "ext-auth": Standalone(
         ext_auth.ext_auth,
         "`allowed_properties` is unsupported. A `regex` for header names may hold only `^`, `$`, `.*` and "
-        "one list of alternatives. The service gets the cleaned path, and its 5xx page is not passed on.",
+        "one list of alternatives. The service gets the cleaned path, and its 5xx page is not passed on. "
+        "The client's own `allowed_upstream_headers` are removed; where `match_list` spares a request, only "
+        "the `exact` ones.",
     ),
     "oidc": Standalone(
         oidc.oidc,

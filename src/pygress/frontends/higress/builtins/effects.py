@@ -48,7 +48,7 @@ class Incompatible(Exception):
 def affected(route: Route, effects: Effects) -> Iterator[Route]:
     """The routes that take this one's place. Raises `Incompatible`."""
     if isinstance(effects.answer, Shut):
-        yield shut(route, effects.answer.reason)
+        yield shut(route, effects.answer)
         return
     if refusal := effects.refusal:
         origin = structs.replace(route.origin, guard="blocked-request")
@@ -65,8 +65,8 @@ def affected(route: Route, effects: Effects) -> Iterator[Route]:
     yield others
 
 
-def shut(route: Route, reason: str) -> Route:
-    return Route(route.origin, route.matches, Shut(reason))
+def shut(route: Route, action: Shut) -> Route:
+    return Route(route.origin, route.matches, action)
 
 
 def _answering(route: Route, answer: Respond) -> Route:

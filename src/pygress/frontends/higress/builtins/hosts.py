@@ -8,6 +8,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from pygress.diagnostics import Code, Diagnostic, Effect
+from pygress.frontends.higress.builtins.consumers import without_refused
 from pygress.frontends.higress.builtins.effects import Effects, Incompatible, affected, shut
 from pygress.frontends.higress.builtins.match_list import host_condition
 from pygress.frontends.higress.builtins.rules import PluginPolicies, Request
@@ -54,7 +55,9 @@ def plug(
         try:
             if sum(prod(p.rules[n][1].route_count() for p, n in own) for _, own in choices) > MOST_COPIES:
                 raise Incompatible(f"their domains and lists would make over {MOST_COPIES} routes of one")
-            routes += [each for conditions, own in choices for each in _applied(route, conditions, own)]
+            routes += [
+                each for conditions, own in choices for each in _applied(route, conditions, own, is_shared)
+            ]
         except Incompatible as error:
             message = (
                 f"the plugins for {route.origin.ref or 'a route'} on {host.name} cannot be combined: {error}"
@@ -63,7 +66,7 @@ def plug(
             is_guarded = any(plugin.is_guard for _, own in choices for plugin, _ in own)
             effect = Effect.PATH_DENIED if is_guarded else Effect.NOT_ENFORCED
             diagnostics += (Diagnostic(Code.BAD_PLUGIN, ref, (), message, effect) for ref in refs)
-            routes.append(shut(route, message) if is_guarded else route)
+            routes.append(shut(route, Shut(message, refs[0])) if is_guarded else route)
     is_same = len(routes) == len(host.routes) and all(
         a is b for a, b in zip(routes, host.routes, strict=True)
     )
@@ -120,13 +123,16 @@ def _service(address: Address) -> tuple[str, int | None]:
     return name, int(port) if port.isdigit() else None
 
 
-def _applied(route: Route, conditions: tuple[Condition, ...], choice: _Choice) -> list[Route]:
+def _applied(
+    route: Route, conditions: tuple[Condition, ...], choice: _Choice, is_shared: bool
+) -> list[Route]:
     routes = [route.narrowed(*conditions) if conditions else route]
     active = [(plugin, effects) for plugin, n in choice if (effects := plugin.rules[n][1]) != Effects()]
     first_guard = next((n for n, (plugin, _) in enumerate(active) if plugin.is_guard), None)
     for position, (plugin, effects) in enumerate(active):
         is_early = plugin.is_early if first_guard is None else position < first_guard
         timed = _early(effects) if is_early else effects
+        timed = timed if is_shared else without_refused(timed)
         routes = [new for old in routes for new in ([old] if _is_exempt(old) else affected(old, timed))]
     return routes
 

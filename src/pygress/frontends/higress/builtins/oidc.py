@@ -10,7 +10,7 @@ from pygress.frontends.annotations.kinds import line, words
 from pygress.frontends.higress.builtins import match_list
 from pygress.frontends.higress.builtins.effects import Effects
 from pygress.frontends.higress.builtins.reading import Reading, choice, each_of, parsed, required, url_path
-from pygress.frontends.policies.login import discovered, login_at
+from pygress.frontends.resolve.login import discovered, login_at
 from pygress.model.credentials import Login
 from pygress.model.guards import Authentication
 from pygress.model.text import Sensitive

@@ -14,7 +14,7 @@ from pygress.frontends.higress.builtins.reading import (
     required,
     url_path,
 )
-from pygress.frontends.policies.key_sets import key_set
+from pygress.frontends.resolve.key_sets import key_set
 from pygress.model.credentials import (
     BEARER,
     Carrier,

@@ -83,6 +83,9 @@ local function decide(handle, auth, limits, steps)
   if auth and auth.callers then
     CALLERS.edit_request(handle, refusal and { spent = auth.callers.unlogged, headers = {} } or outcome)
   end
+  if auth and auth.callers and #auth.callers.unlogged > 0 then
+    note(handle, "unlogged", auth.callers.unlogged)
+  end
   return refusal or take_steps(handle, steps, "late")
 end
 
@@ -111,6 +114,9 @@ function envoy_on_response(handle)
   take_steps(handle, steps, "pages")
   take_steps(handle, steps, "response")
   local notes, headers = notes_of(handle), handle:headers()
+  if notes.unlogged then
+    CALLERS.forget(handle, notes.unlogged)
+  end
   for name, value in pairs(notes.quota_headers or {}) do
     headers:replace(name, value)
   end

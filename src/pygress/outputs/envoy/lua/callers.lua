@@ -33,3 +33,11 @@ function CALLERS.edit_request(handle, outcome)
     headers[header[3] and "add" or "replace"](headers, header[1], header[2])
   end
 end
+
+-- The backend has had these parameters, and the access log is still to come. Older Envoys cannot do this.
+function CALLERS.forget(handle, fields)
+  local request = handle.requestHeaders and handle:requestHeaders()
+  for _, field in ipairs(request and fields or {}) do
+    request:replace(":path", without_parameter(request:get(":path"), field.name))
+  end
+end

@@ -1,3 +1,5 @@
+local SET_BY_GATEWAY = { "x-forwarded-for", "x-forwarded-port", "x-forwarded-proto", "x-request-id" }
+
 local function fits_any(name, patterns)
   for _, pattern in ipairs(patterns) do
     if name:find(pattern) then
@@ -21,7 +23,8 @@ end
 local function remove_forgeries(headers, consent)
   local forged = {}
   for name in pairs(headers) do
-    forged[name] = not fits_any(name, consent.sent) or nil
+    local is_gateways = has(SET_BY_GATEWAY, name)
+    forged[name] = not (is_gateways or fits_any(name, consent.sent)) or nil
   end
   for name in pairs(chosen_headers(forged, consent.copied)) do
     headers:remove(name)
@@ -48,7 +51,8 @@ function CHECKS.consent(handle, consent, outcome)
   if not body or #body > consent.max_body_bytes then
     return { [":status"] = "413", guard = "body-size" }
   end
-  local answer, text = call_service(handle, consent.service, consent_request(handle, consent), body ~= "" and body or nil)
+  local request = consent_request(handle, consent)
+  local answer, text = call_service(handle, consent.service, request, body ~= "" and body or nil)
   local status, headers = answer[":status"], handle:headers()
   local has_failed = starts_with(status, "5")
   if status ~= "200" and (consent.failure_status or not has_failed) then

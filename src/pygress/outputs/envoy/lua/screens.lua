@@ -74,6 +74,11 @@ local function whole_body(handle)
   return body and body:getBytes(0, body:length()) or ""
 end
 
+-- Envoy cannot wait for a body of which a part has arrived during a call.
+function CHECKS.body(handle)
+  whole_body(handle)
+end
+
 local function holds_any(text, blocked, screen)
   text = screen.ignores_case and text:lower() or text
   for _, each in ipairs(blocked) do

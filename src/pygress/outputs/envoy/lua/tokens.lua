@@ -71,15 +71,15 @@ local EXPIRED, KEYS_UNAVAILABLE = 3, 40
 local UNDECIDED = "The keys of the token's issuer cannot be fetched.\n"
 
 function CHECKS.tokens(handle, check, outcome)
-  local results, refusal = verified(handle), nil
+  local results, refusal, forbidden = verified(handle), nil, nil
   for _, issuer in ipairs(check.issuers) do
     local payload, code = verdict(results, issuer.providers)
     local sent = sent_fields(handle, issuer.fields)
-    if payload then
-      local consumer = issuer.consumer or claim_values(payload, "sub")[1] or ""
-      if (check.allowed and not has(check.allowed, consumer)) or not meets(payload, issuer.claims.required) then
-        return rejected(check.forbidden, "jwt")
-      end
+    local consumer = payload and (issuer.consumer or claim_values(payload, "sub")[1] or "")
+    local is_allowed = not check.allowed or has(check.allowed, consumer)
+    if payload and not (is_allowed and meets(payload, issuer.claims.required)) then
+      forbidden = rejected(check.forbidden, "jwt") -- unless it is the token of a later one with the same keys
+    elseif payload then
       outcome.consumer = consumer
       table.insert(outcome.headers, check.header and { check.header, (consumer:gsub("[%z%c]", percent_encoded)) })
       adopt_claims(payload, issuer.claims, outcome)
@@ -95,7 +95,7 @@ function CHECKS.tokens(handle, check, outcome)
       refusal = refusal or rejected(check.invalid, "jwt")
     end
   end
-  return refusal or rejected(check.missing, "jwt")
+  return forbidden or refusal or rejected(check.missing, "jwt")
 end
 
 local function as_header(name, token)

@@ -3,9 +3,10 @@
 import ipaddress
 import re
 from functools import lru_cache
+from itertools import dropwhile
 from typing import assert_never
 
-from pygress.model.screening import AddressScreen, Blocklist, Consent, Screening
+from pygress.model.screening import AddressScreen, Blocklist, Consent, Screen, Screening
 from pygress.outputs.envoy.draft import Draft
 from pygress.outputs.envoy.policies.auth import service_settings
 from pygress.outputs.envoy.policies.callers import rejection_settings
@@ -14,6 +15,9 @@ from pygress.proto.envoy import Fields
 
 
 def screening(policy: Screening, draft: Draft) -> None:
+    after_call = list(dropwhile(lambda screen: not isinstance(screen, Consent), policy.screens))[1:]
+    if any(map(_reads_body, after_call)):
+        add_step("screens", {"kind": "body"}, draft)
     for screen in policy.screens:
         match screen:
             case AddressScreen():
@@ -25,6 +29,12 @@ def screening(policy: Screening, draft: Draft) -> None:
             case _:
                 assert_never(screen)
         add_step("screens", settings, draft)
+
+
+def _reads_body(screen: Screen) -> bool:
+    if isinstance(screen, Consent):
+        return screen.max_body_bytes > 0
+    return isinstance(screen, Blocklist) and bool(screen.in_body)
 
 
 @lru_cache(maxsize=16)

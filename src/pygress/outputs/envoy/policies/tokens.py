@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 
-from pygress.model.credentials import Carrier, RemoteUrl, TokenIssuer
+from msgspec import structs
+
+from pygress.model.credentials import Carrier, Claims, RemoteUrl, TokenIssuer
 from pygress.outputs.envoy import filters
 from pygress.outputs.envoy.clusters import cluster_name
 from pygress.outputs.envoy.filter_slot import filled_slot, running
@@ -22,10 +24,14 @@ class Verifier:
 
     def add(self, issuers: Iterable[TokenIssuer]) -> list[list[str]]:
         """Tries them until one verifies. Returns the names under which each one's results are found."""
-        names = [[self._provider(issuer, lifetime) for lifetime in _lifetimes(issuer)] for issuer in issuers]
-        tried = [{"provider_name": name} for own in names for name in own]
+        alike = [structs.replace(each, claims=Claims(), consumer="", forwards_token=True) for each in issuers]
+        names = {
+            issuer: [self._provider(issuer, lifetime) for lifetime in _lifetimes(issuer)]
+            for issuer in dict.fromkeys(alike)
+        }
+        tried = [{"provider_name": name} for own in names.values() for name in own]
         self.requirements.append({"requires_any": {"requirements": [*tried, _ANYONE]}})
-        return names
+        return [names[issuer] for issuer in alike]
 
     def slot(self) -> Fields:
         first, *others = self.requirements

@@ -3,8 +3,8 @@
 import hmac
 
 from pygress.diagnostics import Ref
-from pygress.frontends.policies.remote_urls import remote_url
 from pygress.frontends.resolve.lookup import Lookup
+from pygress.frontends.resolve.remote_urls import remote_url
 from pygress.model.credentials import Login
 from pygress.model.text import Sensitive
 from pygress.model.tls import Authority
