@@ -96,6 +96,7 @@ class Mesh:
             "httpsAddr": "",
             "monitoringAddr": "",
             "ctrlz_port": 0,
+            "keepaliveTimeout": "10m",  # on a busy machine, Envoy can take long over a large listener
             "caCertFile": self._cluster.authority.certificate,
             "tlsCertFile": certificate,
             "tlsKeyFile": key,
