@@ -1,4 +1,4 @@
-"""A change recomputes as many keys among many routes and ListenerSets as among few."""
+"""A change recomputes no more keys among many routes and ListenerSets than among few."""
 
 import pytest
 
@@ -48,11 +48,12 @@ def clusters():
 @pytest.mark.parametrize("title", CHANGES)
 def test_a_change(title, clusters):
     few, many = (cost(*cluster, by_ref(map(read, CHANGES[title]))) for cluster in clusters)
-    assert few == many != (0, 0)
+    # A small gateway has another layout, with one more table to send.
+    assert all(0 < large <= small for small, large in zip(few, many, strict=True))
 
 
 def test_one_more_route_of_a_large_host_is_the_only_one_rendered(clusters, monkeypatch):
-    drafted, draft_route = [], tables.draft_route
-    monkeypatch.setattr(tables, "draft_route", lambda *given: drafted.append(given) or draft_route(*given))
+    rendered, render = [], tables._render_route
+    monkeypatch.setattr(tables, "_render_route", lambda *given: rendered.append(given) or render(*given))
     cost(*clusters[1], by_ref([read(team(1000)[4])]))
-    assert [own.origin.ref.name for own, _ in drafted] == ["path1000"]
+    assert [own.origin.ref.name for own, *_ in rendered] == ["path1000"]
