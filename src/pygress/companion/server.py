@@ -6,14 +6,13 @@ import os
 import signal
 import socket
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
 from http import HTTPStatus
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pygress.companion.counting.handler import RequestCounter
 from pygress.companion.passwords import PasswordVerifier
 from pygress.companion.traffic import TrafficPage
 from pygress.http_server import Handler, ServerRequest, ServerResponse, converse
@@ -31,8 +30,8 @@ def routes(store: "SharedWindows | None" = None) -> dict[bytes, Handler]:
     return {
         b"healthz": _healthy,
         b"verify": PasswordVerifier().handle,
-        b"count": RequestCounter(store).handle,
-        b"dubbo": _dubbo,
+        b"count": _when_needed(lambda: _counter(store)),
+        b"dubbo": _when_needed(_dubbo_bridge),
         b"traffic": TrafficPage().handle,
     }
 
@@ -76,11 +75,18 @@ async def _healthy(_: ServerRequest) -> ServerResponse:
     return ServerResponse(HTTPStatus.OK, b"ok\n")
 
 
-async def _dubbo(request: ServerRequest) -> ServerResponse:
-    return await _dubbo_bridge()(request)
+def _when_needed(make: Callable[[], Handler]) -> Handler:
+    """Most companions never need these, and are spared the memory of their imports."""
+    made = cache(make)
+    return lambda request: made()(request)
 
 
-@cache
+def _counter(store: "SharedWindows | None") -> Handler:
+    from pygress.companion.counting.handler import RequestCounter
+
+    return RequestCounter(store).handle
+
+
 def _dubbo_bridge() -> Handler:
     from pygress.companion.dubbo.bridge import Bridge
 

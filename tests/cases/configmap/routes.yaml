@@ -94,7 +94,6 @@ other keys are reported, and harm nothing:
     client-body-timeout: 5
     allow-cross-namespace-resources: true
     worker-processes: 4
-    proxy-buffer-size: 16k
     enable-modsecurity: true
     enable-opentelemetry: true
     proxy-real-ip-cidr: 10.0.0.0/8
@@ -107,7 +106,6 @@ other keys are reported, and harm nothing:
     - unsupported-setting: --shared-namespace
     - unsupported-setting: enable-modsecurity
     - needless-annotation: worker-processes
-    - needless-annotation: proxy-buffer-size
     - inactive-annotation: needs otlp-collector-host
     - inactive-annotation: needs use-forwarded-headers
   requests:

@@ -2,7 +2,6 @@
 
 from pygress.sources.following import Following, Workers, refs_of
 from pygress.sources.store import Store
-from pygress.sources.wasm.needs import with_modules
 
 __all__ = ["WasmModules", "load_offline"]
 
@@ -21,7 +20,9 @@ class WasmModules(Following):
 
 def load_offline(store: Store, controller_namespace: str | None) -> None:
     """For one-off commands: check each plugin's address, and read the modules that are files."""
-    for ref in sorted(with_modules(store, refs_of(store, "WasmPlugin", controller_namespace))):
+    if plugins := refs_of(store, "WasmPlugin", controller_namespace):
+        from pygress.sources.wasm.needs import with_modules
         from pygress.sources.wasm.slot import Slot
 
-        Slot(store, ref).load_offline()
+        for ref in sorted(with_modules(store, plugins)):
+            Slot(store, ref).load_offline()
