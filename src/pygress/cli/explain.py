@@ -13,7 +13,7 @@ def _headers(_: click.Context, __: click.Parameter, lines: tuple[str, ...]) -> d
     if not all(name.strip() and colon for name, colon, _ in pairs):
         raise click.BadParameter("write each header as 'Name: value'")
     headers: dict[str, list[str]] = {}
-    for name, _, value in pairs:
+    for name, _colon, value in pairs:
         headers.setdefault(name.strip().lower(), []).append(value.strip())
     return headers
 

@@ -52,7 +52,9 @@ class Seen:
         self.is_tls = self.scheme == "https"
         self.server_name, self.port = _name_and_port(matched[2], 443 if self.is_tls else 80)
         self.target: str = matched[3] if matched[3].startswith("/") else f"/{matched[3]}"
-        self.sent_path, _, self.query = self.target.partition("?")
+        sent_path, _, query = self.target.partition("?")
+        self.sent_path: str = sent_path
+        self.query: str = query
         self.path = cleaned(self.sent_path)
         self._lines: dict[str, list[str]] = {}
         for name, value in request.headers.items():

@@ -1,5 +1,7 @@
 """Routes and conditions in the words of whoever wrote them."""
 
+import re
+
 from pygress.model.matching import METHOD, SCHEME, SERVER, Comparison, Condition, Match, PathKind, Subject
 from pygress.model.routes import Route
 
@@ -10,6 +12,9 @@ _VERBS = {
     Comparison.PREFIX: ("starts with", "does not start with"),
     Comparison.REGEX: ("matches", "does not match"),
 }
+# The front ends' own regexes, which nobody wrote.
+_COOKIE = re.compile(r"\(\?:\.\*\[;,\]\\s\*\)\?(?:\(\?i:)?(.*?)\)?=(\w+)\\s\*.*")
+_ONE_LABEL = "(?i)[^.]+\\."
 
 
 def written_path(route: Route, match: Match) -> str:
@@ -28,6 +33,10 @@ def describe_route(route: Route) -> str:
 def describe_condition(condition: Condition) -> str:
     if condition.name == SERVER:
         return "the HTTPS listener" if condition.negate else "the HTTP listener"
+    if condition.name == "cookie" and (cookie := _COOKIE.fullmatch(condition.value)):
+        return "the cookie {}={}".format(*cookie.groups()).replace("\\", "")
+    if condition.name == ":authority" and condition.negate and condition.value.startswith(_ONE_LABEL):
+        return "a host more than one label below the wildcard"
     kind = "query parameter" if condition.subject is Subject.QUERY else "header"
     subject = _SUBJECTS.get(condition.name, f"a {kind} {condition.name}")
     return f"{subject} that {_VERBS[condition.comparison][condition.negate]} '{condition.value}'"

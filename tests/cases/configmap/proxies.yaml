@@ -33,11 +33,11 @@ a trusted proxy names the client, the scheme, the host and the port:
     - {https://app.test/app: a, upstream: {x-forwarded-port: <https>}}
     - {/app: a, from: 127.0.0.2, send: {x-forwarded-for: junk}, upstream: {x-real-ip: 127.0.0.2}}
     - {/app: a, send: {x-forwarded-for: 10.0.0.1}, upstream: {x-real-ip: 127.0.0.1, x-forwarded-for: 127.0.0.1}}
-    - {/office: b, from: 127.0.0.2, send: {x-forwarded-for: 10.0.0.1}, live: true}
+    - {/office: b, from: 127.0.0.2, send: {x-forwarded-for: 10.0.0.1}}
     - {/office: 403, from: 127.0.0.2, send: {x-forwarded-for: "10.0.0.1, 10.0.0.2"}}
     - {/office: 403, send: {x-forwarded-for: 10.0.0.1}}
     - /secure: 308 https://app.test/secure
-    - {/secure: b, from: 127.0.0.2, send: {x-forwarded-proto: https}, live: true}
+    - {/secure: b, from: 127.0.0.2, send: {x-forwarded-proto: https}}
 
 trusting every peer gets a warning:
   dialect: nginx
@@ -67,7 +67,7 @@ enable-real-ip believes the address alone, from the header that is named:
       upstream: {x-real-ip: "2001:db8::1", x-forwarded-proto: http, x-forwarded-host: app.test}
     - {/app: a, from: 127.0.0.2, send: {x-forwarded-for: 10.0.0.1}, upstream: {x-real-ip: 127.0.0.2}}
     - {/app: a, send: {cf-connecting-ip: 10.0.0.1}, upstream: {x-real-ip: 127.0.0.1}}
-    - {https://app.test/app: a, send: {x-forwarded-proto: http}, upstream: {x-forwarded-proto: https}, live: true}
+    - {https://app.test/app: a, send: {x-forwarded-proto: http}, upstream: {x-forwarded-proto: https}}
 
 a broken list of proxies shuts every route:
   dialect: nginx

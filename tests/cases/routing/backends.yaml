@@ -4,15 +4,15 @@ ports by name and by number:
   requests:
     - /name: a
     - /number: a
-    - {/wrong: 503, live: true}
-    - {/unnamed: 503, live: true}
+    - {/wrong: 503}
+    - {/unnamed: 503}
 
 backends that cannot answer:
   paths: {/empty: empty, /absent: absent, /dead: dead, /: b}
   diagnostics: [missing-service]
   requests:
-    - {/empty: 503, live: true}
-    - {/absent: 503, live: true}
+    - {/empty: 503}
+    - {/absent: 503}
     - {/dead: 502, live: true}
 
 a resource backend without a destination keeps its path:

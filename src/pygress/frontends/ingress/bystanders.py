@@ -16,7 +16,9 @@ def with_bystanders(routes: list[Route], kept: list[Entry], others: Iterable[Ent
         by_key.setdefault(entry.key, {})[entry.ingress.ref] = None
     if not by_key:
         return routes
-    by_place = {(entry.ingress.ref, entry.field): by_key[entry.key] for entry in kept if entry.key in by_key}
+    by_place: dict[object, dict[Ref, None]] = {
+        (entry.ingress.ref, entry.field): by_key[entry.key] for entry in kept if entry.key in by_key
+    }
     return [
         answering_for(route, refs)
         if (refs := by_place.get((route.origin.ref, route.origin.field)))

@@ -58,9 +58,8 @@ def host_routes(
     own_exact: list[Route] = []
     own_others: list[Route] = []
     for location in _in_nginx_order(snippet.locations):
-        base = structs.replace(
-            anything, matches=(Match(location.path, _longer_rules(location.path, others)),)
-        )
+        match = Match(location.path, _longer_rules(location.path, others))
+        base = Route(structs.replace(origin, path=location.written), (match,), _NOT_FOUND)
         made = [_taken(base, branch, as_regex(location.path)) for branch in location.branches]
         (own_exact if location.path.kind is PathKind.EXACT else own_others).extend(made)
     merged = [*own_exact, *exact, *_exact_slots(others, snippet.locations), *own_others, *others]

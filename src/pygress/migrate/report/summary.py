@@ -126,9 +126,9 @@ def _others_reasons(
     for ref, host, reason, causes in outages:
         unexplained = [None] if not causes and ref not in faulty else []
         for cause in (*(each for each in causes if each.ref != ref), *unexplained) if ref in served else ():
-            if (pair := (ref, cause and cause.ref)) not in told:
+            if (pair := (ref, cause.ref if cause else None)) not in told:
                 told.add(pair)
-                yield ref, _shut_by(cause and placed[cause], host, reason)
+                yield ref, _shut_by(placed[cause] if cause else None, host, reason)
 
 
 def _shut_by(finding: Finding | None, host: str, reason: str) -> Reason:

@@ -24,6 +24,7 @@ class Location(Struct, frozen=True):
     path: PathMatch
     beats_regexes: bool
     branches: tuple[Branch, ...]
+    written: str = ""  # the path, for people
 
 
 class Snippet(Struct, frozen=True):
@@ -121,7 +122,7 @@ def _location(directive: Directive) -> Location:
     try:
         path = _location_path(modifier[0], kinds.line(text))
         pattern = path.value if path.kind is PathKind.REGEX else ""
-        return Location(path, modifier[0] == "^~", branches(directive.block, pattern))
+        return Location(path, modifier[0] == "^~", branches(directive.block, pattern), text)
     except ValueError as error:
         raise directive.refusal(f"has a path that {error}") from None
 
