@@ -74,6 +74,14 @@ def test_connections_from_every_layout_meet_the_guards_in_every_other(gateway):
     assert statistic(gateway, "listener_manager_listener_modified") == updates
 
 
+def test_a_connection_from_before_the_growth_finds_every_host(gateway):
+    """Lua then hashes the name, and must agree with Python."""
+    gateway.apply(file="more.yaml")
+    with connected(gateway) as connection:
+        gateway.apply(*HOSTS, file="more.yaml")
+        assert {status(connection, f"Host-{n}.test:80") for n in range(len(HOSTS))} == {200}
+
+
 @pytest.mark.parametrize("size", SIZES)
 def test_what_cannot_be_cleaned_is_refused(gateway, size):
     gateway.apply(*SIZES[size], file="more.yaml")
