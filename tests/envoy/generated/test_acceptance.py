@@ -9,12 +9,13 @@ import subprocess
 
 import pytest
 from envoy.config.core.v3.extension_pb2 import TypedExtensionConfig
+from envoy.config.listener.v3.listener_pb2 import Listener
 
 from pygress import xds
 from pygress.diagnostics import Code
 from pygress.frontends.annotations.catalog import DECLARED
 from pygress.frontends.annotations.configmap.catalog import OWN
-from pygress.outputs.envoy import tls
+from pygress.outputs.envoy import layout, tls
 from pygress.outputs.envoy.bootstrap import Wiring, bootstrap
 from pygress.outputs.envoy.profile import Profile, Transport
 from pygress.outputs.envoy.wire import named, socket_address
@@ -29,7 +30,7 @@ MANAGER = "envoy.extensions.filters.network.http_connection_manager.v3."
 MANAGER_URL = f"type.googleapis.com/{MANAGER}HttpConnectionManager"
 ONLY_DYNAMIC = (xds.ENDPOINTS, xds.SCOPED_ROUTE_CONFIGURATION)
 PROFILES = {"shipped": Profile(Transport.DELTA_ADS, scoped=True), "default": Profile()}
-STATIC_FIELDS = {xds.LISTENER: 1, xds.CLUSTER: 2, xds.SECRET: 3}
+STATIC_FIELDS = {xds.CLUSTER: 2, xds.SECRET: 3}
 
 
 @pytest.fixture(params=PROFILES)
@@ -43,8 +44,8 @@ def static_secrets(monkeypatch):
     monkeypatch.setattr(tls, "sds", lambda name, _: {"name": name})
 
 
-def listener(number, network_filter):
-    fields = {"name": f"extra-{number}", "address": socket_address("127.0.0.1", 1 + number)}
+def listener(number, network_filter, **more):
+    fields = {"name": f"extra-{number}", "address": socket_address("127.0.0.1", 1 + number), **more}
     chains = [{"filters": [named("manager", network_filter)]}]
     return encode("envoy.config.listener.v3.listener.Listener", fields | {"filter_chains": chains})
 
@@ -63,10 +64,18 @@ def as_static(number, resource):
     if resource.type_url == xds.EXTENSION_CONFIG:
         packed = TypedExtensionConfig.FromString(resource.body).typed_config
         config = {"type_url": packed.type_url, "value": packed.value}
+        if resource.name.startswith(layout.filter_name("")):
+            return framed(1, listener(number, manager(b""), listener_filters=[named(resource.name, config)]))
         is_manager = packed.type_url == MANAGER_URL
         return framed(
             1, listener(number, config if is_manager else manager(b"", named(resource.name, config)))
         )
+    if resource.type_url == xds.LISTENER:  # this mode crashes on a listener filter that is discovered
+        parsed = Listener.FromString(resource.body)
+        kept = [each for each in parsed.listener_filters if not each.HasField("config_discovery")]
+        del parsed.listener_filters[:]
+        parsed.listener_filters.extend(kept)
+        return framed(1, parsed.SerializeToString())
     return framed(STATIC_FIELDS[resource.type_url], resource.body)
 
 
@@ -105,7 +114,7 @@ def surroundings(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_annotations_and_paths(seed, profile, tmp_path):
     generator = Generator(seed, spite=0.4)
-    count = 60 if profile.scoped else 300  # each of the many tables holds every wildcard host
+    count = 60 if profile.scoped else 300  # the scoped layout repeats hosts in several tables
     ingresses = [generator.ingress(f"web{n}", [f"h{n}.test", f"*.h{n // 2}.test"]) for n in range(count)]
     check(surroundings(seed), ingresses, profile, tmp_path)
 
