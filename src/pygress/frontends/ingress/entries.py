@@ -215,6 +215,8 @@ def _rank(path_rule: PathRule) -> int:
 
 def _narrowness(path_rule: PathRule) -> tuple[bool, float, int, int]:
     conditions = path_rule.entry.ingress.behaviour.matching.conditions
+    if not conditions:
+        return path_rule.entry.ingress.gives_way, math.inf, 0, 0
     methods = next((len(condition.value) for condition in conditions if condition.name == METHOD), math.inf)
     headers = sum(condition.subject is Subject.HEADER for condition in conditions)
     return path_rule.entry.ingress.gives_way, methods, -headers, headers - len(conditions)

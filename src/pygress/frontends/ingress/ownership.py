@@ -12,14 +12,15 @@ from pygress.frontends.annotations.families.server_tls import HostTls
 from pygress.frontends.ingress.context import HostContext
 from pygress.frontends.ingress.entries import entries_of, wants_regex
 from pygress.frontends.ingress.ingress import ParsedIngress
-from pygress.objects.tenants import Tenant
+from pygress.objects.tenants import Tenant, tenant_of
 
 _ANNOTATIONS = ("metadata", "annotations")
 
 
 def of_owner(primaries: list[ParsedIngress]) -> list[ParsedIngress]:
     """Here and below, the oldest Ingress comes first."""
-    return [ingress for ingress in primaries if ingress.tenant == primaries[0].tenant]
+    owner = primaries[0].tenant if primaries else None
+    return [ingress for ingress in primaries if tenant_of(ingress.source.ref) == owner]
 
 
 def without_guests(
