@@ -52,6 +52,7 @@ tcp: {}
 udp: {}
 # NAMESPACE/NAME of the Secret to serve to unknown names.
 defaultCertificate: ""
+# Gives up TLS session resumption for the 50 oldest certificates too, so that none has a filter chain.
 onDemandCertificates: false
 # NAMESPACE/NAME of the Service for requests that no rule takes.
 defaultBackendService: ""

@@ -1,6 +1,7 @@
 """Routes and hosts."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import TypeVar
 
 from msgspec import Struct, structs
@@ -147,5 +148,10 @@ class Host(Struct, frozen=True):
     owner: str = ""  # where namespaces share it, the one whose routes no other's fault may hide
 
     def backends(self) -> Iterator[Backend]:
-        for route in self.routes:
-            yield from route.backends()
+        return iter(_backends_of(self.routes))
+
+
+@lru_cache(maxsize=4)
+def _backends_of(routes: tuple[Route, ...]) -> tuple[Backend, ...]:
+    """Several tables ask at each change, of the old host and the new, which may have thousands of routes."""
+    return tuple([backend for route in routes for backend in route.backends()])
