@@ -160,3 +160,12 @@ broken consumers shut only the routes that need them:
       matchRules: *mobile
   diagnostics: [missing-secret]
   requests: [/app: 503]
+
+a key that YAML has read as a fraction is not guessed:
+  dialect: higress
+  plugins:
+    key-auth:
+      defaultConfig: {keys: [key], consumers: [{name: mobile, credential: 12.50}]}
+      matchRules: *mobile
+  diagnostics: [bad-plugin: must be in quotes]
+  requests: [{"/app?key=12.5": 503}]

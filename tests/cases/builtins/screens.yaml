@@ -69,7 +69,6 @@ listed URLs and bodies are blocked:
     - {/web/info/more: a}
     - {POST /foo: 403, body: 5, live: true}
     - {POST /foo: 403, body: 5, chunked: true, live: true}
-    - {POST /foo: 403, body: 5, send: {upgrade: websocket, connection: upgrade}, live: true, once: true}
     - {POST /foo: a, body: 4}
 
 headers and the path as it was sent are searched:

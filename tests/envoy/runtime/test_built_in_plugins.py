@@ -127,6 +127,12 @@ def test_a_long_body_is_searched_to_its_end_also_after_a_call(gateway):
         covering("ext-auth", {"http_service": slow}),
         covering("request-block", {"block_bodies": ["needle"]}),
     )
-    gateway.apply(*plugins)
-    bodies = (b"x" * 1_000_000, b"x" * 1_000_000 + b"needle")
-    assert [gateway.request(HOST, method="POST", body=body).status for body in bodies] == [200, 403]
+    unlimited = ingress("large", HOST, "a", path="/large", annotations={"proxy-body-size": "0"})
+    gateway.apply(*plugins, unlimited)
+
+    def status(path, body):
+        return gateway.request(HOST, path, method="POST", body=body).status
+
+    long = b"x" * (3 << 20)
+    assert [status("/large", body) for body in (long, long + b"needle", long * 3)] == [200, 403, 413]
+    assert status("/", long) == 413

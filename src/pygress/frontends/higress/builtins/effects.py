@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from msgspec import Struct, structs
 
-from pygress.model.guards import Authentication
+from pygress.model.guards import Authentication, BodyLimit
 from pygress.model.headers import HeaderEdits
 from pygress.model.matching import Condition
-from pygress.model.policies import Cors
+from pygress.model.policies import Cors, RequestBuffering
 from pygress.model.policy import Phase, Policy
 from pygress.model.quotas import Quotas
 from pygress.model.routes import Respond, Route, Shut
@@ -51,7 +51,7 @@ def affected(route: Route, effects: Effects) -> Iterator[Route]:
         yield shut(route, effects.answer)
         return
     if refusal := effects.refusal:
-        origin = structs.replace(route.origin, guard="blocked-request")
+        origin = structs.replace(route.origin, role="blocked URLs", guard="blocked-request")
         matches = tuple(match.narrowed(each) for match in route.matches for each in refusal.conditions)
         kept = (policy for policy in route.policies if isinstance(policy, StatusPages | Cors | CrossOrigin))
         yield Route(origin, matches, refusal.answer, tuple(kept))
@@ -85,6 +85,9 @@ def _with(route: Route, policies: tuple[Policy, ...]) -> Route:
             route = structs.replace(
                 route, policies=tuple(p for p in route.policies if not isinstance(p, Cors))
             )
+        if isinstance(policy, RequestBuffering):  # it is a limit too, and must not raise the route's own
+            limits = (policy, route.policy(RequestBuffering), route.policy(BodyLimit))
+            policy = RequestBuffering(min(each.max_bytes for each in limits if each))
         route = route.with_policy(_joined(route.policy(type(policy)), policy))
     return route
 

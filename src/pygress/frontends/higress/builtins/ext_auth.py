@@ -19,11 +19,12 @@ from pygress.frontends.higress.builtins.reading import (
     url_path,
 )
 from pygress.model.guards import AuthService
+from pygress.model.policies import RequestBuffering
 from pygress.model.screening import Consent, Screening
 from pygress.model.text import Sensitive, Source, Text, Variable
 from pygress.objects.fields import Fields, Malformed
 
-_MOST_BODY_BYTES = 10 << 20
+_USUAL_BODY_BYTES = 10 << 20
 _ENDPOINT_KEYS = ("service_name", "service_port", "service_host", "path_prefix", "request_method", "path")
 # The cleaned path, so that the service judges what the routes have matched.
 _TARGET = (Variable(Source.PATH), Variable(Source.QUERY_MARK), Variable(Source.QUERY))
@@ -48,7 +49,7 @@ def ext_auth(config: Fields, reading: Reading) -> Effects:
     reading.known(response, "allowed_upstream_headers", "allowed_client_headers")
     fails_open = config.flag("failure_mode_allow")
     tells_failure = fails_open and config.flag("failure_mode_allow_header_add")
-    body_bytes = number(request, "max_request_body_bytes", 0) or _MOST_BODY_BYTES
+    body_bytes = number(request, "max_request_body_bytes", 0, 0, 1 << 30) or _USUAL_BODY_BYTES
     consent = Consent(
         _service(http, reading),
         sent=("authorization", *_names(request, "allowed_headers")),
@@ -61,7 +62,10 @@ def ext_auth(config: Fields, reading: Reading) -> Effects:
         consumer_header=CONSUMER_HEADER,
     )
     identity = (name for name in consent.copied if "*" not in name and name not in ("host", *consent.sent))
-    return Effects((Screening((consent,)),), selection=match_list.selection(config, reading, identity))
+    buffering = [RequestBuffering(body_bytes)] if consent.max_body_bytes else []
+    return Effects(
+        (Screening((consent,)), *buffering), selection=match_list.selection(config, reading, identity)
+    )
 
 
 def _service(http: Fields, reading: Reading) -> AuthService:

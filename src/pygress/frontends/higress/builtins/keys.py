@@ -80,6 +80,7 @@ def _consumers(
         seen.add(key)
         return Sensitive(key.encode())
 
+    _check_quoting(config)
     if config.raw.get("credentials"):
         only_key(config, "consumers", "credentials")
         return (Consumer("", each_of(config, "credentials", unique, MOST_CONSUMERS), places_of(config)),)
@@ -88,12 +89,23 @@ def _consumers(
     consumers = []
     for entry in entries(config, "consumers", MOST_CONSUMERS):
         reading.known(entry, "name", "credential", "credentials", *more_keys)
+        _check_quoting(entry)
         if only_key(entry, "credential", "credentials") == "credential":
             keys: tuple[Sensitive, ...] = (required(entry, "credential", unique),)
         else:
             keys = each_of(entry, "credentials", unique)
         consumers.append(Consumer(required(entry, "name", line), keys, places_of(entry)))
     return tuple(consumers)
+
+
+def _check_quoting(holder: Fields) -> None:
+    """YAML has made 12.5 of `12.50`, and true of `yes`."""
+    for key in ("credential", "credentials"):
+        written = holder.raw.get(key)
+        if any(
+            isinstance(each, float | bool) for each in (written if isinstance(written, list) else [written])
+        ):
+            raise Malformed((*holder.path, key), "must be in quotes")
 
 
 def _places(own: Fields, config: Fields, reading: Reading) -> tuple[RequestField, ...]:

@@ -10,6 +10,7 @@ from pygress.model import regex
 from pygress.model.credentials import Rejection
 from pygress.model.guards import IpAccess
 from pygress.model.matching import Comparison, Condition, Subject
+from pygress.model.policies import MOST_HELD_BYTES, RequestBuffering
 from pygress.model.routes import Respond
 from pygress.model.screening import AddressScreen, Blocklist, Screening
 from pygress.objects.fields import Fields, Malformed
@@ -48,11 +49,12 @@ def request_block(config: Fields, reading: Reading) -> Effects:
     if not (any(lists) or patterns):
         raise Malformed(config.path, f"needs one of {', '.join(_BLOCK_LISTS)}, block_regexp_urls")
     screen = Blocklist(rejection, targets, in_target, in_headers, in_body, ignores_case)
+    buffering = [RequestBuffering(MOST_HELD_BYTES)] if in_body else []
     conditions = tuple(
         Condition(Subject.HEADER, ":path", Comparison.REGEX, each) for each in _searches(patterns)
     )
     return Effects(
-        (Screening((screen,)),) if any(lists) else (),
+        (Screening((screen,)), *buffering) if any(lists) else (),
         refusal=Refusal(conditions, Respond(rejection.status, rejection.body)) if conditions else None,
     )
 
