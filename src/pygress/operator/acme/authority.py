@@ -7,7 +7,9 @@ from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-import josepy
+import josepy.errors
+import josepy.jwa
+import josepy.jwk
 import requests
 from acme import challenges, client, crypto_util, errors, messages
 from cryptography.hazmat.primitives import serialization
@@ -54,10 +56,10 @@ class Conversation:
 
     def __init__(self, address: AuthorityAddress, account_key: str) -> None:
         self._address = address
-        self._key = josepy.JWKEC(key=serialization.load_pem_private_key(account_key.encode(), None))
+        self._key = josepy.jwk.JWKEC(key=serialization.load_pem_private_key(account_key.encode(), None))
         trusted: Any = str(address.trusted) if address.trusted else True
         self._network = client.ClientNetwork(
-            self._key, None, josepy.ES256, trusted, "pygress", REQUEST_SECONDS
+            self._key, None, josepy.jwa.ES256, trusted, "pygress", REQUEST_SECONDS
         )
         self._last: requests.Response | None = None
         self._network.session.hooks["response"].append(lambda response, **_: setattr(self, "_last", response))
@@ -162,7 +164,7 @@ class Conversation:
         self._last = None
         try:
             return await asyncio.to_thread(request, *arguments)
-        except (errors.Error, josepy.Error, requests.RequestException, ValueError, KeyError) as error:
+        except (errors.Error, josepy.errors.Error, requests.RequestException, ValueError, KeyError) as error:
             if isinstance(error, messages.Error) and error.code == "badNonce" and tries > 1:
                 return await self._call(request, *arguments, tries=tries - 1)
             raise self._failure(error) from None

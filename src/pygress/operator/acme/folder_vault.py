@@ -44,7 +44,7 @@ class FolderVault:
 
     async def read(self, ref: Ref) -> Kept:
         served = self._store.get(ref)
-        return Kept(served, served == self._secrets.get(ref))
+        return Kept(served if isinstance(served, Secret) else None, served == self._secrets.get(ref))
 
     async def write(self, secret: Secret) -> None:
         if not (await self.read(secret.ref)).is_ours:

@@ -1,7 +1,8 @@
 -- Envoy calls itself ready even when it has rejected its configuration, so the status port asks further.
 
 local ADMIN_TIMEOUT_MS = 4000
-local UPDATES = "/stats?usedonly&type=Counters&filter=(lds|rds[.].*|extension_config_discovery[.].*)[.]update_(rejected|success)$"
+local UPDATES = "/stats?usedonly&type=Counters&filter="
+  .. "(lds|rds[.].*|extension_config_discovery[.].*)[.]update_(rejected|success)$"
 
 local function ask(handle, cluster, path)
   local request = {[":method"] = "GET", [":path"] = path, [":authority"] = "admin"}
