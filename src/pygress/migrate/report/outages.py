@@ -47,7 +47,10 @@ class OutageFinder:
             if each.effect in _DENIALS and (not each.ref or each.ref.kind == "ConfigMap")
         ]
         self._of_listeners = [each for each in errors if each.ref and each.ref.kind == "Gateway"]
-        self._plugins = {gateway: plugins_of(model, gateway) for gateway in model.gateways.values}
+        self._plugins = {  # only one with an error can shut anything
+            gateway: [plugin for plugin in plugins_of(model, gateway) if self._knowledge.about(plugin.ref)]
+            for gateway in model.gateways.values
+        }
         wide = (host for key, host in model.hosts.values.items() if key.name.startswith("*"))
         self._lent = {(route.origin.ref, route.origin.field) for host in wide for route in host.routes}
 
