@@ -143,7 +143,10 @@ def test_client_certificates_and_other_names(stack):
         return context
 
     ada = showing("ada")
-    wait_until(lambda: get("vault.bank.test", tls=ada).status == 200, "the client certificate")
+    # Until the host's own objects arrive, the wildcard answers for it.
+    wait_until(
+        lambda: "ssl-client-verify" in get("vault.bank.test", tls=ada).echo.get("headers", ()), "the host"
+    )
     assert get("vault.bank.test", tls=ada).echo["headers"]["ssl-client-verify"] == "SUCCESS"
     assert get("vault.bank.test", tls=showing("eve")).status == 403
     assert get("vault.bank.test", tls=True).status == 400
