@@ -23,7 +23,7 @@ from pygress.migrate.compare import trial
 from pygress.migrate.compare.access_log import MAX_LINE_BYTES, Replay
 from pygress.migrate.compare.client import DEFAULT_HEADERS, Address, GatewayClient
 from pygress.migrate.compare.derive import derive, stand_in_services
-from pygress.migrate.compare.probes import SAFE_METHODS, Probe
+from pygress.migrate.compare.probes import SAFE_METHODS, TrialRequest
 from pygress.migrate.compare.results import Results
 from pygress.objects.ingress import Ingress
 
@@ -80,8 +80,8 @@ def command(
     engine = _load(settings)
     owner = partial(_owner, engine)
     skipped: Counter[str] = Counter()
-    meant: dict[Probe, Ref | None] = {}
-    candidates: Iterable[Probe]
+    meant: dict[TrialRequest, Ref | None] = {}
+    candidates: Iterable[TrialRequest]
     if log:
         replay = Replay(_ingresses(engine), owner, schemes, hosts)
         candidates, skipped = replay.probes(_lines(log)), replay.skipped
@@ -132,7 +132,7 @@ def _ingresses(engine: Engine) -> list[Ingress]:
     return [obj for obj in objects if isinstance(obj, Ingress)]
 
 
-def _owner(engine: Engine, probe: Probe) -> Ref | None:
+def _owner(engine: Engine, probe: TrialRequest) -> Ref | None:
     request = explain.RequestSpec(probe.url, probe.method, dict(probe.headers))
     route = explain.explain(engine.model, request).route
     return route.origin.ref if route else None
@@ -148,8 +148,10 @@ def _lines(log: BinaryIO) -> Iterator[str]:
         raise CannotCompare(f"cannot read the log: {error}") from None
 
 
-def _chosen(candidates: Iterable[Probe], unsafe: bool, limit: int, skipped: Counter[str]) -> list[Probe]:
-    chosen: dict[Probe, None] = {}
+def _chosen(
+    candidates: Iterable[TrialRequest], unsafe: bool, limit: int, skipped: Counter[str]
+) -> list[TrialRequest]:
+    chosen: dict[TrialRequest, None] = {}
     for probe in candidates:
         if not (unsafe or probe.method in SAFE_METHODS):
             skipped["requests with unsafe methods (see --unsafe-methods)"] += 1

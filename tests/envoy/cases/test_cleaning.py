@@ -1,6 +1,6 @@
 import random
 
-from pygress.model.paths import cleaned
+from pygress.model.paths import cleaned, with_plain_punctuation
 
 PIECES = (
     "/",
@@ -33,5 +33,5 @@ def test_envoy_cleans_a_path_as_explain_does(lab):
     for _ in range(400):
         path = "/" + "".join(chance.choices(PIECES, k=chance.randint(1, 6)))
         reply = gateway.request(host, path, method="HEAD")
-        assert reply.headers.get("x-path") == cleaned(path), path
+        assert reply.headers.get("x-path", "") == with_plain_punctuation(cleaned(path) or ""), path
         assert reply.status == (200 if cleaned(path) else 400), path

@@ -7,7 +7,7 @@ from pygress.app.translation import Translation
 from pygress.frontends.resolve.options import FILE_CLASSES, Options
 from pygress.migrate.compare.access_log import LoggedRequest, Replay, parse_line
 from pygress.migrate.compare.derive import derive, stand_in_services
-from pygress.migrate.compare.probes import Probe
+from pygress.migrate.compare.probes import TrialRequest
 from pygress.migrate.compare.samples import samples
 from pygress.objects.reading import identify, read_object
 from tests.support.manifests.builders import ingress
@@ -55,10 +55,10 @@ def test_wildcards_conditions_and_dropped_paths_are_probed():
         ingress("shared", "c.test", "web", annotations={"enable-cors": "true"}),
         ingress("orphan", "b.test", "web", path="/café", annotations=canary),
     )
-    assert Probe("http", "pygress-probe.a.test", "/", "GET", (("x-beta", "always"),)) in probes
-    assert Probe("http", "deeper.pygress-probe.a.test", "/") in probes
+    assert TrialRequest("http", "pygress-probe.a.test", "/", "GET", (("x-beta", "always"),)) in probes
+    assert TrialRequest("http", "deeper.pygress-probe.a.test", "/") in probes
     assert {probe.method for probe in probes if probe.host == "c.test"} == {"GET", "OPTIONS"}
-    assert probes[Probe("http", "b.test", "/caf%C3%A9")].name == "orphan"
+    assert probes[TrialRequest("http", "b.test", "/caf%C3%A9")].name == "orphan"
 
 
 def logged(request, upstream=None):

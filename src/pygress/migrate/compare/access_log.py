@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from pygress.diagnostics import Ref
-from pygress.migrate.compare.probes import Probe, sample_host
+from pygress.migrate.compare.probes import TrialRequest, sample_host
 from pygress.objects.ingress import Ingress, ServiceBackend
 
 MAX_LINE_BYTES = 64 << 10
@@ -69,7 +69,7 @@ class Replay:
     def __init__(
         self,
         ingresses: Iterable[Ingress],
-        owner: Callable[[Probe], Ref | None],
+        owner: Callable[[TrialRequest], Ref | None],
         schemes: Sequence[str],
         assumed_hosts: Sequence[str],
     ) -> None:
@@ -82,14 +82,14 @@ class Replay:
             for upstream, host in _upstreams(ingress):
                 self._upstreams.setdefault(upstream, {}).setdefault(sample_host(host), set()).add(ingress.ref)
 
-    def probes(self, lines: Iterable[str]) -> Iterator[Probe]:
+    def probes(self, lines: Iterable[str]) -> Iterator[TrialRequest]:
         for line in lines:
             if entry := parse_line(line):
                 yield from self._probes(entry)
             elif line.strip():
                 self.skipped["log lines that are not requests"] += 1
 
-    def _probes(self, entry: LoggedRequest) -> Iterator[Probe]:
+    def _probes(self, entry: LoggedRequest) -> Iterator[TrialRequest]:
         if entry.scheme in ("http", "https") and entry.scheme not in self._schemes:
             self.skipped[f"log lines over {entry.scheme}, for which no URLs were given"] += 1
             return
@@ -98,7 +98,7 @@ class Replay:
             self.skipped["log lines without a host or a known upstream (see --host)"] += 1
         for host in hosts:
             scheme = entry.scheme if entry.scheme in self._schemes else self._likely_scheme(host)
-            yield Probe(scheme, host, entry.target, entry.method)
+            yield TrialRequest(scheme, host, entry.target, entry.method)
 
     def _hosts_behind(self, entry: LoggedRequest) -> list[str]:
         """Where several hosts share the Service, those that route this path to it are the likely ones."""
@@ -107,7 +107,9 @@ class Replay:
         candidates = self._upstreams.get(entry.upstream, {})
         if len(candidates) < 2:
             return list(candidates)
-        probes = (Probe(self._likely_scheme(host), host, entry.target, entry.method) for host in candidates)
+        probes = (
+            TrialRequest(self._likely_scheme(host), host, entry.target, entry.method) for host in candidates
+        )
         return [probe.host for probe in probes if self._owner(probe) in candidates[probe.host]] or [
             *candidates
         ]

@@ -11,7 +11,7 @@ from urllib.parse import urljoin, urlsplit
 from cryptography import x509
 
 from pygress.hostport import host_port
-from pygress.migrate.compare.probes import Probe
+from pygress.migrate.compare.probes import TrialRequest
 
 STATUS, LOCATION, CERTIFICATE = "status", "location", "certificate"
 NO_ANSWER = "no answer"
@@ -57,14 +57,14 @@ class GatewayClient:
         address = self.addresses[scheme]
         return socket.create_connection((address.host, address.port), self._timeout)
 
-    def ask(self, probe: Probe) -> Answer:
+    def ask(self, probe: TrialRequest) -> Answer:
         """The body is never read."""
         try:
             return self._exchange(probe)
         except (OSError, http.client.HTTPException, UnicodeError) as error:
             return {STATUS: f"{NO_ANSWER} ({_reason(error)})"}
 
-    def _exchange(self, probe: Probe) -> Answer:
+    def _exchange(self, probe: TrialRequest) -> Answer:
         answer = {}
         with closing(http.client.HTTPConnection(probe.host)) as connection:
             connection.sock = self.connect(probe.scheme)
@@ -82,14 +82,14 @@ class GatewayClient:
                         answer[name] = ", ".join(self._normal(name, value, probe) for value in values)
         return answer
 
-    def _normal(self, name: str, value: str, probe: Probe) -> str:
+    def _normal(self, name: str, value: str, probe: TrialRequest) -> str:
         if name == "set-cookie":  # Its value is a secret, and new each time, as is its expiry.
             cookie, *attributes = (part.strip() for part in value.split(";"))
             lasting = sorted(part.lower() for part in attributes if not part.lower().startswith("expires="))
             return "; ".join([cookie.partition("=")[0], *lasting])
         return self._location(value.strip(), probe) if name == LOCATION else value.strip()
 
-    def _location(self, value: str, probe: Probe) -> str:
+    def _location(self, value: str, probe: TrialRequest) -> str:
         """Absolute, and without the gateway's own port: the two listen on different ones."""
         try:
             parts = urlsplit(urljoin(probe.url, value))

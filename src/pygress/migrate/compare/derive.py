@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from urllib.parse import quote, urlencode
 
 from pygress.diagnostics import Ref
-from pygress.migrate.compare.probes import Probe, sample_host
+from pygress.migrate.compare.probes import TrialRequest, sample_host
 from pygress.migrate.compare.samples import samples
 from pygress.model.matching import METHOD, SCHEME, Comparison, Condition, Match, PathKind, Subject
 from pygress.model.policies import Cors
@@ -19,15 +19,15 @@ _OTHER_ORIGIN = "https://pygress-probe.invalid"
 
 def derive(
     hosts: Iterable[Host], ingresses: Iterable[Ingress], schemes: Sequence[str]
-) -> dict[Probe, Ref | None]:
+) -> dict[TrialRequest, Ref | None]:
     """Each request with the Ingress it was made for.
 
     The rules as written count too: a path that pygress has dropped is in no host, and matters most.
     """
-    meant: dict[Probe, Ref | None] = {}
+    meant: dict[TrialRequest, Ref | None] = {}
     for host in sorted(hosts, key=lambda host: host.name):
         for route in host.routes:
-            for probe in _for_route(Probe("", sample_host(host.name), "/"), route):
+            for probe in _for_route(TrialRequest("", sample_host(host.name), "/"), route):
                 meant[probe] = meant.get(probe) or route.origin.ref
     for ingress in ingresses:
         for probe in _for_rules(ingress):
@@ -50,7 +50,7 @@ def stand_in_services(ingresses: Iterable[Ingress]) -> dict[Ref, Service]:
     return {ref: Service(ref, tuple(used), external_name=sample_host("*")) for ref, used in ports.items()}
 
 
-def _for_route(base: Probe, route: Route) -> Iterator[Probe]:
+def _for_route(base: TrialRequest, route: Route) -> Iterator[TrialRequest]:
     for match in route.matches:
         paths = samples(match.path.value) if match.path.kind is PathKind.REGEX else [match.path.value]
         for path in paths:
@@ -60,20 +60,20 @@ def _for_route(base: Probe, route: Route) -> Iterator[Probe]:
                 yield from _cross_origin(probe, cors)
 
 
-def _for_rules(ingress: Ingress) -> Iterator[Probe]:
+def _for_rules(ingress: Ingress) -> Iterator[TrialRequest]:
     for rule in ingress.rules:
         host = sample_host(rule.host.lower())
         if not (host.isascii() and host.replace(".", "").replace("-", "").replace("_", "").isalnum()):
             continue
         if rule.host.startswith("*."):
-            yield Probe("", f"deeper.{host}", "/")
+            yield TrialRequest("", f"deeper.{host}", "/")
         for entry in rule.paths:
             literal = _REGEX_SIGNS.isdisjoint(entry.path)
             for path in [entry.path] if literal else samples(entry.path) or [entry.path]:
-                yield Probe("", host, _target(path))
+                yield TrialRequest("", host, _target(path))
 
 
-def _near_misses(probe: Probe) -> Iterator[Probe]:
+def _near_misses(probe: TrialRequest) -> Iterator[TrialRequest]:
     if probe.headers or probe.method != "GET" or "?" in probe.target:
         return
     stem = probe.target.rstrip("/")
@@ -82,7 +82,7 @@ def _near_misses(probe: Probe) -> Iterator[Probe]:
         yield from (probe._replace(target=target) for target in (f"{stem}probe", stem.swapcase()))
 
 
-def _meeting(probe: Probe, match: Match) -> Probe:
+def _meeting(probe: TrialRequest, match: Match) -> TrialRequest:
     """The probe with whatever else the match asks for. A negated condition is met by sending nothing."""
     headers: dict[str, str] = {}
     query: dict[str, str] = {}
@@ -105,7 +105,7 @@ def _value(condition: Condition) -> str | None:
     return next((value for value in values if value and value.isprintable()), None)
 
 
-def _cross_origin(probe: Probe, cors: Cors) -> Iterator[Probe]:
+def _cross_origin(probe: TrialRequest, cors: Cors) -> Iterator[TrialRequest]:
     allowed = (sample_host(origin) for origin in cors.origins[:1] if origin != "*")
     for origin in (*allowed, _OTHER_ORIGIN):
         yield probe._replace(headers=(("origin", origin),))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 
 
-class Probe(NamedTuple):
+class TrialRequest(NamedTuple):
     scheme: str
     host: str
     target: str  # the path and query, as they go on the wire

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from pygress.diagnostics import Ref
 from pygress.migrate.compare.client import LOCATION
-from pygress.migrate.compare.probes import Probe
+from pygress.migrate.compare.probes import TrialRequest
 from pygress.migrate.compare.trial import Difference, ProbeOutcome
 
 _EXAMPLES = 3
@@ -18,7 +18,7 @@ _QUERY_VALUE = re.compile(r"=[^&]+")
 @dataclass(frozen=True, slots=True)
 class Results:
     outcomes: list[ProbeOutcome]
-    owners: Mapping[Probe, Ref | None]
+    owners: Mapping[TrialRequest, Ref | None]
     skipped: Mapping[str, int]
     from_log: bool  # Real users' queries can hold tokens, so their values are not shown.
 
@@ -54,7 +54,7 @@ class Results:
         return dict(sorted(grouped.items(), key=lambda group: (group[0] is None, str(group[0]))))
 
     def _group(self, outcomes: list[ProbeOutcome]) -> Iterator[str]:
-        alike: dict[tuple[Difference, ...], list[Probe]] = {}
+        alike: dict[tuple[Difference, ...], list[TrialRequest]] = {}
         for outcome in outcomes:
             alike.setdefault(tuple(map(self._shown, outcome.differences)), []).append(outcome.probe)
         for differences, probes in alike.items():

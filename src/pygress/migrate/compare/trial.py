@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from pygress.migrate.compare.client import LOCATION, NO_ANSWER, STATUS, Answer, GatewayClient
-from pygress.migrate.compare.probes import SAFE_METHODS, Probe
+from pygress.migrate.compare.probes import SAFE_METHODS, TrialRequest
 
 _CONCURRENCY = 8
 _ROUNDS = 3
@@ -20,7 +20,7 @@ class Difference(NamedTuple):
 
 
 class ProbeOutcome(NamedTuple):
-    probe: Probe
+    probe: TrialRequest
     differences: list[Difference]
     status: str  # the old gateway's
     varied: bool  # the answers differed at first and agreed later
@@ -44,7 +44,7 @@ class Pace:
 
 
 def run(
-    probes: Iterable[Probe], old: GatewayClient, new: GatewayClient, rate: float
+    probes: Iterable[TrialRequest], old: GatewayClient, new: GatewayClient, rate: float
 ) -> Iterator[ProbeOutcome]:
     pace = Pace(rate)
     pool = ThreadPoolExecutor(_CONCURRENCY)
@@ -54,7 +54,7 @@ def run(
         pool.shutdown(cancel_futures=True)
 
 
-def _outcome(probe: Probe, old: GatewayClient, new: GatewayClient, pace: Pace) -> ProbeOutcome:
+def _outcome(probe: TrialRequest, old: GatewayClient, new: GatewayClient, pace: Pace) -> ProbeOutcome:
     """A safe request that differs is repeated, since canaries and sign-in nonces vary by themselves."""
     olds: list[Answer] = []
     news: list[Answer] = []

@@ -17,7 +17,7 @@ from pygress.model.acme import NameKey, NameRequest
 from pygress.objects.acme_ledger import read_ledger
 from pygress.objects.core import Secret
 from pygress.operator.acme.authority import AuthorityAddress, AuthorityError
-from pygress.operator.acme.orders import HOUR, LedgerLost, Orders
+from pygress.operator.acme.orders import HOUR, CertificateOrders, LedgerLost
 from pygress.operator.acme.vault import Vault, VaultError
 from pygress.sources.store import Store
 
@@ -67,7 +67,7 @@ class Issuer:
     async def _lead(self) -> None:
         kept = await self._vault.read(self._ledger)
         try:
-            orders = Orders(
+            orders = CertificateOrders(
                 self._address, self._vault, self._ledger, read_ledger(kept.secret), self._everyone_serves
             )
         except ValueError:
@@ -92,7 +92,7 @@ class Issuer:
             self._arrived.add(secret)
             self._news.set()
 
-    async def _tend(self, secret: Ref, orders: Orders) -> None:
+    async def _tend(self, secret: Ref, orders: CertificateOrders) -> None:
         waker = self._wakers[secret]
         while wanted := self._wanted.values.get(secret):
             waker.clear()
@@ -112,7 +112,9 @@ class Issuer:
         self._report(secret, [], "")
         await orders.forget(secret.qualified_name)
 
-    async def _look_after(self, secret: Ref, wanted: Mapping[NameKey, NameRequest], orders: Orders) -> float:
+    async def _look_after(
+        self, secret: Ref, wanted: Mapping[NameKey, NameRequest], orders: CertificateOrders
+    ) -> float:
         """Returns when to look again."""
         kept = await self._vault.read(secret)
         owners: list[Ref | None] = [*sorted({each.owner for each in wanted.values() if not each.is_implied})]
@@ -136,7 +138,9 @@ class Issuer:
         await orders.fulfil(secret, gateways, lambda passed: _is_better(passed, covered, leaf, set(gateways)))
         return 0
 
-    async def _renewal(self, leaf: x509.Certificate, days: int, orders: Orders) -> tuple[float, float]:
+    async def _renewal(
+        self, leaf: x509.Certificate, days: int, orders: CertificateOrders
+    ) -> tuple[float, float]:
         """When to renew, and when to ask the authority again."""
         start, end = leaf.not_valid_before_utc.timestamp(), leaf.not_valid_after_utc.timestamp()
         own = end - min(days * _DAY, (end - start) * 0.9) if days else end - (end - start) / 3

@@ -20,7 +20,7 @@ class LedgerLost(Exception):
     """The ledger could not be stored, so what is in memory no longer counts."""
 
 
-class Orders:
+class CertificateOrders:
     def __init__(
         self,
         address: AuthorityAddress,

@@ -10,7 +10,7 @@ from pathlib import Path
 from pygress.sidecar.agent.bootstrap import write_bootstrap
 from pygress.sidecar.agent.proxy import Proxy
 from pygress.sidecar.agent.settings import AgentSettings
-from pygress.sidecar.agent.status import StatusPages
+from pygress.sidecar.agent.status import AgentPages
 from pygress.sidecar.conventions import METRICS_VARIABLE, PROBERS_VARIABLE, SidecarError
 from pygress.supervisor.binary import EnvoyNotFoundError
 from pygress.supervisor.process import ChildFailedError
@@ -45,7 +45,7 @@ async def _run(settings: AgentSettings, bootstrap: Path) -> None:
     loop.add_signal_handler(signal.SIGINT, proxy.quit)
     with contextlib.ExitStack() as stack:
         if settings.status_port:
-            on_connection = StatusPages(settings, proxy).serve_connection
+            on_connection = AgentPages(settings, proxy).serve_connection
             server = await asyncio.start_server(on_connection, settings.bind, settings.status_port)
             stack.callback(server.close)
             log.info("serving %d probes and hooks on port %d", len(settings.probers), settings.status_port)

@@ -18,7 +18,7 @@ from pygress.sidecar.conventions import METRICS_PATH, READY_PATH, SOURCE_ADDRESS
 PLAIN_TEXT = (b"Content-Type", b"text/plain; charset=utf-8")
 
 
-class StatusPages:
+class AgentPages:
     def __init__(self, settings: AgentSettings, proxy: Proxy) -> None:
         self._probers = settings.probers
         self._proxy = proxy

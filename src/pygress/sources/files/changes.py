@@ -24,7 +24,7 @@ _ALL_ENTRIES = ""
 _MOST_REREADS = 3  # a file that is rewritten without end must not hold up the others
 
 
-class Changes(TreeObserver):
+class FileChanges(TreeObserver):
     """Looks at everything once a second, where the system offers nothing better."""
 
     def __init__(self, roots: Iterable[str]) -> None:
@@ -46,7 +46,7 @@ class Changes(TreeObserver):
         """Release what was opened."""
 
 
-class LinuxChanges(Changes):
+class LinuxChanges(FileChanges):
     def __init__(
         self, roots: Iterable[str], on_leave: Callable[[str], bool], on_error: Callable[[OSError], None]
     ) -> None:

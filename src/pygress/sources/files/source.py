@@ -13,7 +13,7 @@ from functools import lru_cache
 
 from pygress.diagnostics import Code, Diagnostic, Effect, Field, Position, Ref
 from pygress.sources.files import disk
-from pygress.sources.files.changes import Changes, LinuxChanges
+from pygress.sources.files.changes import FileChanges, LinuxChanges
 from pygress.sources.files.holdings import SOURCE, Definition, Holdings
 from pygress.sources.files.outline import Outline
 from pygress.sources.files.reading import Reading, read_manifests
@@ -100,7 +100,7 @@ class FileSource:
                 if state:
                     yield disk.unreadable(path, state) if isinstance(state, OSError) else disk.read_file(path)
 
-    async def _refresh(self, paths: list[str], changes: Changes) -> None:
+    async def _refresh(self, paths: list[str], changes: FileChanges) -> None:
         outcomes: dict[str, Reading | None] = {}
         pause_at = time.monotonic() + _SLICE_SECONDS
         for path, state in (entry for due in paths for entry in self._tree.scan(due)):
@@ -140,14 +140,14 @@ class FileSource:
                 problems = () if os.path.exists(path) else disk.unreadable(path, absent).problems
                 self._store.report((SOURCE, "absent", path), problems)
 
-    def _open_changes(self) -> Changes:
+    def _open_changes(self) -> FileChanges:
         if not self._tree.roots or sys.platform != "linux":
-            return Changes(self._tree.roots)
+            return FileChanges(self._tree.roots)
         try:
             return LinuxChanges(self._tree.roots, self._demote, self._report_polling)
         except OSError as error:
             self._report_polling(error)
-            return Changes(self._tree.roots)
+            return FileChanges(self._tree.roots)
 
     def _demote(self, path: str) -> bool:
         held = [self._holdings.demote(file) for file in self._tree.files_under(path)]

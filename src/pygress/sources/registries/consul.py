@@ -65,7 +65,7 @@ class Consul(Struct, frozen=True):
     datacenter: str
     tag: str
     refresh: float
-    login: entry.Login
+    login: entry.RegistryLogin
 
     async def follow(self, feed: RegistryFeed) -> None:
         headers = {"x-consul-token": self.login.password} if self.login.password else {}
@@ -172,5 +172,5 @@ def configure(fields: Fields, secret: Mapping[str, bytes] | None) -> Consul:
         fields.text("consulDatacenter"),
         fields.text("consulServiceTag").lower(),
         entry.refresh_seconds(fields, "consulRefreshInterval"),
-        entry.Login("", *entry.credentials(fields, secret, "consulToken")),
+        entry.RegistryLogin("", *entry.credentials(fields, secret, "consulToken")),
     )

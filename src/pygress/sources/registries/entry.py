@@ -43,7 +43,7 @@ class BridgeEntry(Struct, frozen=True):
         return f"{self.type} registry {quoted(self.name)}" if self.name else f"{self.type} registry"
 
 
-class Login(Struct, frozen=True):
+class RegistryLogin(Struct, frozen=True):
     user: str
     password: str
 

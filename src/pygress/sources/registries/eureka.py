@@ -96,7 +96,7 @@ class _Copy:
 
 class Eureka(Struct, frozen=True):
     server: str
-    login: entry.Login
+    login: entry.RegistryLogin
 
     async def follow(self, feed: RegistryFeed) -> None:
         basic = base64.b64encode(f"{self.login.user}:{self.login.password}".encode()).decode()
@@ -139,5 +139,5 @@ def configure(fields: Fields, secret: Mapping[str, bytes] | None) -> Eureka:
     if secret is None:
         login = [unquote(part) for part in userinfo.partition(":")[::2]]
     return Eureka(
-        host_port(entry.server_host(fields, host), entry.required_port(fields)), entry.Login(*login)
+        host_port(entry.server_host(fields, host), entry.required_port(fields)), entry.RegistryLogin(*login)
     )

@@ -14,7 +14,7 @@ from pygress.frontends.higress.builtins import (
     transformer,
 )
 from pygress.frontends.higress.builtins.effects import Effects
-from pygress.frontends.higress.builtins.reading import Reading
+from pygress.frontends.higress.builtins.reading import PluginReading
 from pygress.model.credentials import ApiKeys, Tokens
 from pygress.objects.fields import Fields
 
@@ -22,14 +22,14 @@ from pygress.objects.fields import Fields
 class WithConsumers(NamedTuple):
     """Its default configuration lists consumers, and its rules say which of them to `allow`."""
 
-    read: Callable[[Fields, Reading], ApiKeys | Tokens]
+    read: Callable[[Fields, PluginReading], ApiKeys | Tokens]
     limits: str
 
 
 class Standalone(NamedTuple):
     """A rule's configuration replaces the default."""
 
-    read: Callable[[Fields, Reading], Effects]
+    read: Callable[[Fields, PluginReading], Effects]
     limits: str
 
 

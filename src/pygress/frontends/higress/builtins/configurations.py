@@ -4,7 +4,7 @@ import json
 
 from pygress.diagnostics import Effect
 from pygress.frontends.higress.builtins.effects import Effects
-from pygress.frontends.higress.builtins.reading import Reading
+from pygress.frontends.higress.builtins.reading import PluginReading
 from pygress.model.plugins import Rule
 from pygress.model.routes import Shut
 from pygress.objects.fields import Fields, Malformed
@@ -23,7 +23,7 @@ def enabled(config: Fields) -> Fields | None:
     return None if config.flag(_DISABLE) else Fields(rest, config.path)
 
 
-def failed(reading: Reading, error: Malformed | None = None) -> Effects:
+def failed(reading: PluginReading, error: Malformed | None = None) -> Effects:
     """Without an error, the cause has been reported."""
     is_guard = reading.built_in.is_guard
     if error:

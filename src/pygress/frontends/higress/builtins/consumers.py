@@ -8,7 +8,7 @@ from pygress.diagnostics import Code, Effect
 from pygress.frontends.higress.builtins import tokens
 from pygress.frontends.higress.builtins.configurations import configuration_of, enabled, failed
 from pygress.frontends.higress.builtins.effects import Effects
-from pygress.frontends.higress.builtins.reading import Reading
+from pygress.frontends.higress.builtins.reading import PluginReading
 from pygress.model.credentials import ApiKeys, Tokens
 from pygress.model.guards import Authentication
 from pygress.model.plugins import Rule, Scope
@@ -21,7 +21,7 @@ Check = ApiKeys | Tokens
 
 
 class ConsumerRules:
-    def __init__(self, read: Callable[[Fields, Reading], Check], reading: Reading) -> None:
+    def __init__(self, read: Callable[[Fields, PluginReading], Check], reading: PluginReading) -> None:
         self._read, self._reading = read, reading
         self._default: Check | None = None
         self._has_default = self._is_large = False

@@ -17,7 +17,7 @@ from pygress.model.screening import Screening
 from pygress.model.transforms import StatusPages, Transformation
 
 
-class Selection(Struct, frozen=True):
+class RequestSelection(Struct, frozen=True):
     """A request is selected if it meets all the conditions of any entry."""
 
     entries: tuple[tuple[Condition, ...], ...] = ()
@@ -25,7 +25,7 @@ class Selection(Struct, frozen=True):
     for_spared: tuple[Policy, ...] = ()
 
 
-class Refusal(NamedTuple):
+class RefusedRequests(NamedTuple):
     conditions: tuple[Condition, ...]  # any one suffices
     answer: Respond
 
@@ -33,8 +33,8 @@ class Refusal(NamedTuple):
 class Effects(Struct, frozen=True):
     policies: tuple[Policy, ...] = ()
     answer: Respond | Shut | None = None  # in place of the route's action
-    refusal: Refusal | None = None
-    selection: Selection = Selection()
+    refusal: RefusedRequests | None = None
+    selection: RequestSelection = RequestSelection()
 
     def route_count(self) -> int:
         """How many of Envoy's routes each one becomes."""

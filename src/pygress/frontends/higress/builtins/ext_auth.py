@@ -8,7 +8,7 @@ from pygress.frontends.higress.builtins import match_list
 from pygress.frontends.higress.builtins.effects import Effects
 from pygress.frontends.higress.builtins.reading import (
     CONSUMER_HEADER,
-    Reading,
+    PluginReading,
     choice,
     entries,
     number,
@@ -37,7 +37,7 @@ _FORWARDED: tuple[tuple[str, Text], ...] = (
 _SIMPLE_REGEX = re.compile(r"(\^?)((?:[\w-]|\\-|\.\*)+)(\$?)", re.ASCII)
 
 
-def ext_auth(config: Fields, reading: Reading) -> Effects:
+def ext_auth(config: Fields, reading: PluginReading) -> Effects:
     failure_keys = ("failure_mode_allow", "failure_mode_allow_header_add", "status_on_error")
     reading.known(config, "http_service", *failure_keys, *match_list.KEYS)
     http = config.child("http_service")
@@ -68,7 +68,7 @@ def ext_auth(config: Fields, reading: Reading) -> Effects:
     )
 
 
-def _service(http: Fields, reading: Reading) -> AuthService:
+def _service(http: Fields, reading: PluginReading) -> AuthService:
     endpoint = http.child("endpoint")
     reading.known(endpoint, *_ENDPOINT_KEYS)
     backend, host = reading.service(endpoint, 80)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pygress.frontends.annotations.kinds import header_name, line
 from pygress.frontends.higress.builtins.reading import (
     CONSUMER_HEADER,
-    Reading,
+    PluginReading,
     each_of,
     entries,
     only_key,
@@ -25,7 +25,7 @@ _PLACE_KEYS = ("keys", "in_header", "in_query")
 _BASIC = RequestField(Carrier.HEADER, "authorization", "Basic ")
 
 
-def key_auth(config: Fields, reading: Reading) -> ApiKeys:
+def key_auth(config: Fields, reading: PluginReading) -> ApiKeys:
     reading.known(config, *_COMMON_KEYS, *_PLACE_KEYS)
     usual = _places(config, config, reading)
 
@@ -46,7 +46,7 @@ def key_auth(config: Fields, reading: Reading) -> ApiKeys:
     return ApiKeys(consumers, usual, None, CONSUMER_HEADER, True, missing, invalid, forbidden, ambiguous)
 
 
-def basic_auth(config: Fields, reading: Reading) -> ApiKeys:
+def basic_auth(config: Fields, reading: PluginReading) -> ApiKeys:
     reading.known(config, *_COMMON_KEYS, "encrypted")
     if config.flag("encrypted"):
         raise Malformed(
@@ -68,7 +68,7 @@ def _consumers(
     config: Fields,
     as_sent: Callable[[str], str],
     places_of: Callable[[Fields], tuple[RequestField, ...]],
-    reading: Reading,
+    reading: PluginReading,
     more_keys: tuple[str, ...] = (),
 ) -> tuple[Consumer, ...]:
     """A bare list of `credentials` is one consumer without a name."""
@@ -108,7 +108,7 @@ def _check_quoting(holder: Fields) -> None:
             raise Malformed((*holder.path, key), "must be in quotes")
 
 
-def _places(own: Fields, config: Fields, reading: Reading) -> tuple[RequestField, ...]:
+def _places(own: Fields, config: Fields, reading: PluginReading) -> tuple[RequestField, ...]:
     is_go = reading.built_in.is_go
     in_header, in_query = (own.flag(key, config.flag(key, not is_go)) for key in ("in_header", "in_query"))
     holder = own if own.raw.get("keys") else config

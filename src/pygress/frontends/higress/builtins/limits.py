@@ -8,7 +8,14 @@ from msgspec import structs
 from pygress.diagnostics import Code, Effect
 from pygress.frontends.annotations.kinds import address_range, header_name, line
 from pygress.frontends.higress.builtins.effects import Effects
-from pygress.frontends.higress.builtins.reading import Reading, entries, number, only_key, required, status
+from pygress.frontends.higress.builtins.reading import (
+    PluginReading,
+    entries,
+    number,
+    only_key,
+    required,
+    status,
+)
 from pygress.model import regex
 from pygress.model.credentials import Carrier, Rejection, RequestField
 from pygress.model.quotas import Allowance, Caller, Quota, Quotas
@@ -26,14 +33,14 @@ _SOURCES = (
 )
 
 
-def key_rate_limit(config: Fields, reading: Reading) -> Effects:
+def key_rate_limit(config: Fields, reading: PluginReading) -> Effects:
     """Each rule counts for itself."""
     name = f"{reading.ref} {'.'.join(map(str, config.path))}"
     pattern = Quota(name, Caller.ANYONE, (), shows_remaining=False, exceeded=Rejection(429, "rate_limited"))
     return Effects((Quotas((_quota(config, ("limit_by_header", "limit_by_param"), pattern, reading),)),))
 
 
-def cluster_key_rate_limit(config: Fields, reading: Reading) -> Effects:
+def cluster_key_rate_limit(config: Fields, reading: PluginReading) -> Effects:
     answer_keys = ("rejected_code", "rejected_msg", "show_limit_quota_header")
     reading.known(config, "rule_name", "redis", "global_threshold", "rule_items", *answer_keys)
     if not reading.lookup.options.has_redis:
@@ -62,7 +69,7 @@ def cluster_key_rate_limit(config: Fields, reading: Reading) -> Effects:
     return Effects((Quotas(tuple(quotas)),))
 
 
-def _quota(item: Fields, sources: tuple[str, ...], pattern: Quota, reading: Reading) -> Quota:
+def _quota(item: Fields, sources: tuple[str, ...], pattern: Quota, reading: PluginReading) -> Quota:
     reading.known(item, *sources, "limit_keys")
     key = only_key(item, *sources)
     kind = key.rpartition("_")[2]

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from pygress.frontends.higress.builtins.effects import Selection
-from pygress.frontends.higress.builtins.reading import Reading, choice, each_of, entries, parsed
+from pygress.frontends.higress.builtins.effects import RequestSelection
+from pygress.frontends.higress.builtins.reading import PluginReading, choice, each_of, entries, parsed
 from pygress.model import regex
 from pygress.model.headers import HeaderEdit, HeaderEdits, Operation
 from pygress.model.matching import METHOD, Comparison, Condition, Subject
@@ -14,12 +14,12 @@ KEYS = ("match_type", "match_list")
 SHAPES = {"exact": "{}", "prefix": "{}*", "suffix": "*{}", "contains": "*{}*", "regex": ""}
 
 
-def selection(config: Fields, reading: Reading, identity_headers: Iterable[str]) -> Selection:
+def selection(config: Fields, reading: PluginReading, identity_headers: Iterable[str]) -> RequestSelection:
     """A request that is spared loses the headers that a backend would take for the guard's."""
     is_spared = choice(config, "match_type", {"whitelist": True, "blacklist": False}, "whitelist")
     listed = tuple(_conditions(entry, reading) for entry in entries(config, "match_list"))
     removals = tuple(HeaderEdit(Operation.REMOVE, name) for name in identity_headers)
-    return Selection(listed, is_spared, (HeaderEdits(removals),) if removals else ())
+    return RequestSelection(listed, is_spared, (HeaderEdits(removals),) if removals else ())
 
 
 def host_condition(domain: str) -> Condition:
@@ -28,7 +28,7 @@ def host_condition(domain: str) -> Condition:
     return Condition(Subject.HEADER, ":authority", Comparison.REGEX, regex.check(pattern))
 
 
-def _conditions(entry: Fields, reading: Reading) -> tuple[Condition, ...]:
+def _conditions(entry: Fields, reading: PluginReading) -> tuple[Condition, ...]:
     reading.known(entry, "match_rule_domain", "match_rule_method", "match_rule_path", "match_rule_type")
     methods = "|".join(each_of(entry, "match_rule_method", lambda text: regex.literal(text.upper()), 16))
     conditions = (

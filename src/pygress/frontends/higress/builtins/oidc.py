@@ -9,7 +9,14 @@ from pygress.diagnostics import Effect
 from pygress.frontends.annotations.kinds import line, words
 from pygress.frontends.higress.builtins import match_list
 from pygress.frontends.higress.builtins.effects import Effects
-from pygress.frontends.higress.builtins.reading import Reading, choice, each_of, parsed, required, url_path
+from pygress.frontends.higress.builtins.reading import (
+    PluginReading,
+    choice,
+    each_of,
+    parsed,
+    required,
+    url_path,
+)
 from pygress.frontends.resolve.login import discovered, login_at
 from pygress.model.credentials import Login
 from pygress.model.guards import Authentication
@@ -36,7 +43,7 @@ _NEEDLESS_KEYS = ("service_name", "service_port", "service_host", "oidc_verifier
 _ACCESS_TOKEN = "x-forwarded-access-token"
 
 
-def oidc(config: Fields, reading: Reading) -> Effects:
+def oidc(config: Fields, reading: PluginReading) -> Effects:
     reading.known(config, *_KEYS, *_COOKIE_KEYS, *_NEEDLESS_KEYS)
     choice(config, "provider", {"oidc": None}, "oidc")
     for key in _COOKIE_KEYS:
@@ -65,7 +72,7 @@ def oidc(config: Fields, reading: Reading) -> Effects:
     return Effects((Authentication((), always=(login,)),), selection=selection)
 
 
-def _login(config: Fields, reading: Reading) -> Login:
+def _login(config: Fields, reading: PluginReading) -> Login:
     client = required(config, "client_id", line), Sensitive(required(config, "client_secret", line).encode())
 
     def at_issuer(url: str) -> Login:

@@ -19,7 +19,7 @@ CONSUMER_HEADER = "x-mse-consumer"
 MOST_ITEMS = 256  # of a list that is tried item by item for each request
 
 
-class Reading:
+class PluginReading:
     """One WasmPlugin, while its configurations are read."""
 
     def __init__(self, ref: Ref, built_in: BuiltIn, lookup: Lookup) -> None:

@@ -6,7 +6,7 @@ import msgspec
 
 from pygress.frontends.annotations.kinds import editable_header, line, words
 from pygress.frontends.higress.builtins.effects import Effects
-from pygress.frontends.higress.builtins.reading import Reading, each_of, entries, number, status
+from pygress.frontends.higress.builtins.reading import PluginReading, each_of, entries, number, status
 from pygress.model.credentials import Rejection
 from pygress.model.headers import HeaderEdit, HeaderEdits, Operation
 from pygress.model.routes import Respond
@@ -24,7 +24,7 @@ _ORIGIN_PATTERN = re.compile(r"([!-Z_-~]{1,253}?)(?::\[(\*|\d+(?:,\d+)*)\])?")
 _PAGE_KEYS = ("status_code", "headers", "body", "enable_on_status")
 
 
-def cors(config: Fields, reading: Reading) -> Effects:
+def cors(config: Fields, reading: PluginReading) -> Effects:
     reading.known(config, "allow_origins", "allow_origin_patterns", *_LISTS, "allow_credentials", "max_age")
     credentials = config.flag("allow_credentials")
     origins = each_of(config, "allow_origins", _origin)
@@ -45,7 +45,7 @@ def cors(config: Fields, reading: Reading) -> Effects:
     return Effects((policy,))
 
 
-def custom_response(config: Fields, reading: Reading) -> Effects:
+def custom_response(config: Fields, reading: PluginReading) -> Effects:
     rules = entries(config, "rules")
     reading.known(config, "rules", *(() if rules else _PAGE_KEYS))
     pages = []

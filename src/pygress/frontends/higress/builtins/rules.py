@@ -10,7 +10,7 @@ from pygress.frontends.higress.builtins.catalog import READERS, Standalone, With
 from pygress.frontends.higress.builtins.configurations import configuration_of, enabled, failed
 from pygress.frontends.higress.builtins.consumers import ConsumerRules
 from pygress.frontends.higress.builtins.effects import Effects
-from pygress.frontends.higress.builtins.reading import Reading
+from pygress.frontends.higress.builtins.reading import PluginReading
 from pygress.model.plugins import Plugin, PluginPhase, Rule, Scope, covers_host
 from pygress.objects.fields import Malformed
 
@@ -46,7 +46,7 @@ class PluginPolicies(Struct, frozen=True):
         return next((index for index in sorted(candidates) if _fits(self.rules[index][0], request)), None)
 
 
-def translate(plugin: Plugin, global_auth: object, reading: Reading) -> PluginPolicies:
+def translate(plugin: Plugin, global_auth: object, reading: PluginReading) -> PluginPolicies:
     """`global_auth` is as written, so that a default which is broken shuts no more than it covered."""
     reader = READERS[reading.built_in.name]
     if isinstance(reader, WithConsumers):
@@ -84,7 +84,7 @@ def _fits(scope: Scope, request: Request) -> bool:
     )
 
 
-def _standalone(rule: Rule, reader: Standalone, reading: Reading) -> Effects:
+def _standalone(rule: Rule, reader: Standalone, reading: PluginReading) -> Effects:
     if (config := configuration_of(rule)) is None:
         return failed(reading)
     try:

@@ -4,8 +4,15 @@ import json
 from collections.abc import Iterator
 
 from pygress.frontends.annotations.kinds import address_range, header_name
-from pygress.frontends.higress.builtins.effects import Effects, Refusal
-from pygress.frontends.higress.builtins.reading import Reading, choice, each_of, only_key, parsed, status
+from pygress.frontends.higress.builtins.effects import Effects, RefusedRequests
+from pygress.frontends.higress.builtins.reading import (
+    PluginReading,
+    choice,
+    each_of,
+    only_key,
+    parsed,
+    status,
+)
 from pygress.model import regex
 from pygress.model.credentials import Rejection
 from pygress.model.guards import IpAccess
@@ -20,7 +27,7 @@ MOST_RANGES = 10_000
 _BLOCK_LISTS = ("block_exact_urls", "block_urls", "block_headers", "block_bodies")
 
 
-def ip_restriction(config: Fields, reading: Reading) -> Effects:
+def ip_restriction(config: Fields, reading: PluginReading) -> Effects:
     reading.known(config, "ip_source_type", "ip_header_name", "allow", "deny", "status", "message")
     key = only_key(config, "allow", "deny")
     ranges = each_of(config, key, lambda text: address_range(text.strip()), MOST_RANGES)
@@ -35,7 +42,7 @@ def ip_restriction(config: Fields, reading: Reading) -> Effects:
     return Effects((Screening((screen,)),))
 
 
-def request_block(config: Fields, reading: Reading) -> Effects:
+def request_block(config: Fields, reading: PluginReading) -> Effects:
     reading.known(
         config, *_BLOCK_LISTS, "block_regexp_urls", "blocked_code", "blocked_message", "case_sensitive"
     )
@@ -55,7 +62,9 @@ def request_block(config: Fields, reading: Reading) -> Effects:
     )
     return Effects(
         (Screening((screen,)), *buffering) if any(lists) else (),
-        refusal=Refusal(conditions, Respond(rejection.status, rejection.body)) if conditions else None,
+        refusal=RefusedRequests(conditions, Respond(rejection.status, rejection.body))
+        if conditions
+        else None,
     )
 
 

@@ -5,7 +5,7 @@ from msgspec import structs
 from pygress.frontends.annotations.kinds import editable_header, header_name, line
 from pygress.frontends.higress.builtins.reading import (
     CONSUMER_HEADER,
-    Reading,
+    PluginReading,
     each_of,
     entries,
     number,
@@ -38,7 +38,7 @@ _CHALLENGE = 'Bearer realm="MSE Gateway"'
 _INVALID = (("www-authenticate", f'{_CHALLENGE}, error="invalid_token"'),)
 
 
-def jwt_auth(config: Fields, reading: Reading) -> Tokens:
+def jwt_auth(config: Fields, reading: PluginReading) -> Tokens:
     reading.known(config, "consumers", "global_auth", "allow")
     if not (consumers := entries(config, "consumers")):
         raise Malformed((*config.path, "consumers"), "is required")
@@ -62,7 +62,7 @@ def for_consumers(tokens: Tokens, allowed: tuple[str, ...] | None, is_go: bool) 
     return tokens
 
 
-def _issuer(consumer: Fields, reading: Reading) -> TokenIssuer:
+def _issuer(consumer: Fields, reading: PluginReading) -> TokenIssuer:
     reading.known(consumer, *_CONSUMER_KEYS)
     claims = consumer.text_map("claims")
     headers = tuple(_claim_header(entry, reading) for entry in entries(consumer, "claims_to_headers"))
@@ -78,7 +78,7 @@ def _issuer(consumer: Fields, reading: Reading) -> TokenIssuer:
     )
 
 
-def _keys(consumer: Fields, reading: Reading) -> Sensitive | RemoteUrl:
+def _keys(consumer: Fields, reading: PluginReading) -> Sensitive | RemoteUrl:
     if only_key(consumer, "jwks", "remote_jwks") == "jwks":
         return required(consumer, "jwks", lambda text: key_set(text.encode()))
     remote = consumer.child("remote_jwks")
@@ -88,7 +88,7 @@ def _keys(consumer: Fields, reading: Reading) -> Sensitive | RemoteUrl:
     return RemoteUrl(url, backend, number(consumer, "jwks_fetch_timeout", 1500, 1, 60_000) / 1000)
 
 
-def _places(consumer: Fields, reading: Reading) -> tuple[RequestField, ...]:
+def _places(consumer: Fields, reading: PluginReading) -> tuple[RequestField, ...]:
     places = []
     for entry in entries(consumer, "from_headers"):
         reading.known(entry, "name", "value_prefix")
@@ -99,7 +99,7 @@ def _places(consumer: Fields, reading: Reading) -> tuple[RequestField, ...]:
     return tuple(places)
 
 
-def _claim_header(entry: Fields, reading: Reading) -> ClaimHeader:
+def _claim_header(entry: Fields, reading: PluginReading) -> ClaimHeader:
     reading.known(entry, "claim", "header", "override")
     claim, header = required(entry, "claim", line), required(entry, "header", editable_header)
     return ClaimHeader(claim, header, appends=not entry.flag("override", True))

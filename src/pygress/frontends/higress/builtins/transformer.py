@@ -6,7 +6,14 @@ from collections.abc import Iterator
 from pygress.diagnostics import Code, Effect
 from pygress.frontends.annotations.kinds import editable_header, header_name, line
 from pygress.frontends.higress.builtins.effects import Effects
-from pygress.frontends.higress.builtins.reading import MOST_ITEMS, Reading, choice, entries, parsed, required
+from pygress.frontends.higress.builtins.reading import (
+    MOST_ITEMS,
+    PluginReading,
+    choice,
+    entries,
+    parsed,
+    required,
+)
 from pygress.model import regex
 from pygress.model.credentials import Carrier, RequestField
 from pygress.model.text import Sensitive
@@ -36,7 +43,7 @@ _PATTERNS = {"host_pattern": ":authority", "path_pattern": ":path"}
 _GO_REFERENCE = re.compile(r"\$(?:(\w+)|\{(\w+)\}|\$?)", re.ASCII)
 
 
-def transformer(config: Fields, reading: Reading) -> Effects:
+def transformer(config: Fields, reading: PluginReading) -> Effects:
     reading.known(config, "reqRules", "respRules", "reroute")
     if not (config.raw.get("reqRules") or config.raw.get("respRules")):
         raise Malformed(config.path, "needs reqRules or respRules")
@@ -49,7 +56,7 @@ def transformer(config: Fields, reading: Reading) -> Effects:
     return Effects((Transformation(late=request, response=response),) if request or response else ())
 
 
-def _steps(config: Fields, key: str, parts: dict[str, Carrier], reading: Reading) -> Iterator[Step]:
+def _steps(config: Fields, key: str, parts: dict[str, Carrier], reading: PluginReading) -> Iterator[Step]:
     """As in Higress, all changes to headers come before those to the query."""
     rules = entries(config, key)
     for rule in rules:
@@ -67,7 +74,7 @@ def _steps(config: Fields, key: str, parts: dict[str, Carrier], reading: Reading
                     reading.fault(error, Effect.IGNORED, Code.BAD_VALUE)
 
 
-def _step(entry: Fields, operation: str, carrier: Carrier, source: Carrier, reading: Reading) -> Step:
+def _step(entry: Fields, operation: str, carrier: Carrier, source: Carrier, reading: PluginReading) -> Step:
     if operation not in _OPERATIONS:
         raise Malformed((*entry.path[:-2], "operate"), f"must be one of {', '.join(_OPERATIONS)}")
     change, field_key, other_key = _OPERATIONS[operation]

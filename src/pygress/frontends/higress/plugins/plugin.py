@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from pygress.diagnostics import Code, Diagnostic, Effect, Field, quoted
-from pygress.frontends.higress.builtins.reading import Reading
+from pygress.frontends.higress.builtins.reading import PluginReading
 from pygress.frontends.higress.builtins.rules import PluginPolicies, translate
 from pygress.frontends.higress.plugins import scopes
 from pygress.frontends.higress.plugins.binary import needs_private_abi, unfitness
@@ -98,7 +98,7 @@ class _Reader:
         except Malformed as error:
             self._report(Code.BAD_VALUE, error.field, str(error), Effect.IGNORED)
         default = spec.raw.get("pluginConfig") or spec.raw.get("defaultConfig")
-        reading = Reading(self._ref, built_in, self._lookup)
+        reading = PluginReading(self._ref, built_in, self._lookup)
         policies = translate(
             plugin, default.get("global_auth") if isinstance(default, dict) else None, reading
         )

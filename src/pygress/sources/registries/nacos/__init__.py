@@ -26,8 +26,8 @@ class Nacos(Struct, frozen=True):
     address_server: tuple[str, str, str] | None  # scheme, authority and path
     subscribes: bool
     scope: NacosScope
-    login: entry.Login
-    access_key: entry.Login
+    login: entry.RegistryLogin
+    access_key: entry.RegistryLogin
 
     async def follow(self, feed: RegistryFeed) -> None:
         host, port = await self._pick_server()
@@ -78,8 +78,8 @@ def configure(fields: Fields, secret: Mapping[str, bytes] | None) -> Nacos:
         address_server,
         fields.text("type") != "nacos",
         scope,
-        entry.Login(*entry.credentials(fields, secret, "nacosUsername", "nacosPassword")),
-        entry.Login(fields.text("nacosAccessKey"), fields.text("nacosSecretKey")),
+        entry.RegistryLogin(*entry.credentials(fields, secret, "nacosUsername", "nacosPassword")),
+        entry.RegistryLogin(fields.text("nacosAccessKey"), fields.text("nacosSecretKey")),
     )
 
 

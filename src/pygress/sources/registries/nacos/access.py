@@ -7,7 +7,7 @@ import time
 from msgspec import Struct
 
 from pygress.sources.registries import http
-from pygress.sources.registries.entry import Login
+from pygress.sources.registries.entry import RegistryLogin
 from pygress.sources.registries.errors import RegistryError
 
 _LOGIN_PATHS = ("/nacos/v1/auth/login", "/nacos/v1/auth/users/login", "/nacos/v3/auth/user/login")
@@ -20,7 +20,7 @@ class _LoginReply(Struct, rename="camel"):
 
 
 class Access:
-    def __init__(self, client: http.RegistryClient, login: Login, access_key: Login) -> None:
+    def __init__(self, client: http.RegistryClient, login: RegistryLogin, access_key: RegistryLogin) -> None:
         self._client = client
         self._login = login
         self._access_key = access_key

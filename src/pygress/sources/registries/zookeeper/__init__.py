@@ -24,7 +24,7 @@ _RETRY_SECONDS = 10.0
 class ZooKeeper(Struct, frozen=True):
     server: str
     roots: tuple[str, ...]
-    login: entry.Login
+    login: entry.RegistryLogin
 
     async def follow(self, feed: RegistryFeed) -> None:
         try:
@@ -80,5 +80,5 @@ def configure(fields: Fields, secret: Mapping[str, bytes] | None) -> ZooKeeper:
     return ZooKeeper(
         host_port(entry.server_host(fields), entry.required_port(fields)),
         tuple(sorted(roots)),
-        entry.Login(*entry.credentials(fields, secret, "zookeeperUsername", "zookeeperPassword")),
+        entry.RegistryLogin(*entry.credentials(fields, secret, "zookeeperUsername", "zookeeperPassword")),
     )

@@ -10,7 +10,7 @@ from typing import Any
 from kazoo.client import KazooClient, KazooState
 from kazoo.exceptions import KazooException, NoAuthError, NoNodeError
 
-from pygress.sources.registries.entry import Login
+from pygress.sources.registries.entry import RegistryLogin
 from pygress.sources.registries.errors import BadAnswer, RegistryError
 
 _CONNECT_SECONDS = 4.0
@@ -102,7 +102,7 @@ class Session:
 
 
 @asynccontextmanager
-async def connect(server: str, login: Login) -> AsyncIterator[Session]:
+async def connect(server: str, login: RegistryLogin) -> AsyncIterator[Session]:
     credentials = [("digest", f"{login.user}:{login.password}")] if login.user else None
     client = KazooClient(server, timeout=_SESSION_SECONDS, auth_data=credentials, logger=_silent)
     try:
