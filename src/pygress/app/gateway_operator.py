@@ -18,7 +18,7 @@ from pygress.kube.watches import LoggedWatches
 from pygress.model.gateway import INGRESS_GATEWAY
 from pygress.operator.provisioning.manifests import BadTemplate, ProxyTemplate
 from pygress.operator.provisioning.orders import Orders
-from pygress.operator.provisioning.provisioner import Provisioner
+from pygress.operator.provisioning.provisioner import Applied, Provisioner
 from pygress.operator.provisioning.tokens import TokenReviewer
 from pygress.operator.status.addresses import PublishedService
 from pygress.operator.status.gateway_api import GatewayStatusWriter
@@ -47,6 +47,7 @@ class GatewayOperator:
         self._feeds = feeds
         self._template = _template(settings.cluster.proxy_template)
         self._authority = ""
+        self._applied: Applied = {}
         self._connected: set[str] = set()
         self._orders = Orders(engine, source, self._dismiss)
         self._writer = GatewayStatusWriter(
@@ -85,7 +86,13 @@ class GatewayOperator:
             return None
         namespaces = self._settings.watch_namespaces or ("",)
         return Provisioner(
-            self._client, self._orders, self._template, self._read_authority, namespaces, self._writer.review
+            self._client,
+            self._orders,
+            self._template,
+            self._read_authority,
+            namespaces,
+            self._writer.review,
+            self._applied,
         )
 
     def _read_authority(self) -> str:

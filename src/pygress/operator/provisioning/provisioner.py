@@ -24,6 +24,10 @@ GATEWAYS_PER_SECOND = 20
 # Also the wait after a refusal, and for a new xDS authority to be noticed.
 RECHECK_SECONDS = 30.0
 
+# Digests of what we sent, and of what it became. They outlast a term: a slow API server costs the Lease, and
+# applying every object again would then keep new Gateways waiting.
+Applied = dict[Ref, tuple[bytes, bytes]]
+
 
 class NameTaken(Exception):
     pass
@@ -40,6 +44,7 @@ class Provisioner:
         authority: Callable[[], str],
         namespaces: Iterable[str],
         on_change: Callable[[str], None],
+        applied: Applied,
     ) -> None:
         self._client = client
         self._orders = orders
@@ -47,7 +52,7 @@ class Provisioner:
         self._authority = authority
         self._on_change = on_change
         self._present: dict[Ref, Provided] = {}
-        self._applied: dict[Ref, tuple[bytes, bytes]] = {}  # digests of what we sent, and of what it became
+        self._applied = applied
         self._failures: dict[str, str] = {}
         self._queue = WriteQueue("a Gateway's proxies", self._reconcile, GATEWAYS_PER_SECOND, 0)
         selector = ",".join(f"{key}={value}" for key, value in template.marks.items())
