@@ -9,8 +9,9 @@ run: $(VENV)/.run
 	@echo "Once it is ready, try: curl -H 'host: demo.bar.com' localhost:8080/demo"
 	@$(BIN)/python examples/demo/serve.py $(FLAGS)
 
+# More workers than cores, since many tests wait for Envoy.
 test: $(VENV)/.dev
-	$(BIN)/python -m pytest -n 2 tests/unit tests/properties tests/envoy
+	$(BIN)/python -m pytest -n 4 --dist worksteal tests/unit tests/properties tests/envoy
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check

@@ -15,6 +15,7 @@ from tests.support.manifests.builders import manifest
 from tests.support.node.images import checkout_of
 from tests.support.node.workloads import RELEASED, RESTRICTED
 from tests.support.programs import require
+from tests.support.traffic.gateway import PYGRESS
 
 HOME = "edge"
 SCHEMA = json.loads((CHART / "values.schema.json").read_text())
@@ -78,7 +79,7 @@ def test_watching_namespaces_needs_nothing_of_the_whole_cluster(cluster):
     cluster.apply(ingress("default", "shop"))
     flags = ["--watch-namespace=default", f"--controller-namespace={HOME}"]
     flags.append(f"--kubeconfig={cluster.kubeconfig_for(HOME, 'pygress-controller')}")
-    checked = subprocess.run(["pygress", "check", *flags], capture_output=True, text=True, timeout=120)
+    checked = subprocess.run([*PYGRESS, "check", *flags], capture_output=True, text=True, timeout=120)
     assert "Ingress default/shop" in checked.stdout + checked.stderr
 
 

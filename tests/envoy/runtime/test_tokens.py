@@ -7,6 +7,7 @@ import subprocess
 from pygress import xds
 from tests.support.authority import Authority
 from tests.support.ports import free_port
+from tests.support.traffic.gateway import PYGRESS
 from tests.support.traffic.remote_envoy import RemoteEnvoy
 from tests.support.waiting import wait_until
 
@@ -32,7 +33,7 @@ def test_envoy_shows_the_renewed_token_without_a_restart(tmp_path):
         output = tmp_path / "written.json"
         flags = ["--server", f"127.0.0.1:{port}", "--xds-ca", authority.certificate, "--output", output]
         flags += ["--xds-token", volume / "token", "--envoy-admin-port", str(free_port())]
-        subprocess.run(["pygress", "bootstrap", *flags], check=True)
+        subprocess.run([*PYGRESS, "bootstrap", *flags], check=True)
         with RemoteEnvoy(tmp_path, json.loads(output.read_text())):
             wait_until(lambda: (None, "Bearer first") in shown)
             project(volume, "second")
