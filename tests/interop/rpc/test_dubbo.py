@@ -54,7 +54,7 @@ def gateway(tmp_path_factory, ports):
     with Gateway(tmp_path_factory.mktemp("gateway")) as gateway:
         roomy = rpc_ingress("shop", "provider", annotations={"proxy-body-size": "20m"})
         gateway.apply(shop("shop", *METHODS), roomy, *service("provider", ports[0]), file="shop.yaml")
-        assert gateway.diagnostics() == []
+        assert [each["code"] for each in gateway.diagnostics()] == ["differs"]  # a body that large streams
         yield gateway
 
 
@@ -282,7 +282,7 @@ def test_more_providers_than_a_header_holds_still_serve(gateway, ports):
     crowd["endpoints"] = [{"addresses": [f"127.0.{1 + n // 200}.{1 + n % 200}"]} for n in range(1000)]
     gateway.apply(rpc_ingress("crowd", "crowd", "shop"), known, crowd)
     assert call(gateway, "/greet", "crowd.test") == (503, {"error": "no provider is available"})
-    assert [found["code"] for found in gateway.diagnostics()] == ["differs"]
+    assert [each["code"] for each in gateway.diagnostics() if "providers" in each["message"]] == ["differs"]
 
 
 def from_registry(host):
