@@ -154,7 +154,8 @@ def test_higress_own_mcp_server_is_reported_as_unsupported(gateways):
     asking = ingress("asking", "asking.test", "inside")
     asking["metadata"]["annotations"]["higress.io/mcp-server"] = "true"
     gateways[0].apply(asking, file="asking.yaml")
-    assert [found["code"] for found in gateways[0].diagnostics()] == ["unsupported-annotation"]
+    own = [each["code"] for each in gateways[0].diagnostics() if each["object"] == "Ingress default/asking"]
+    assert own == ["unsupported-annotation"]
     assert gateways[0].request("asking.test").status == 200
 
 

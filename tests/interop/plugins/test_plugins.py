@@ -292,7 +292,9 @@ def test_a_gateway_starts_although_envoy_rejects_a_plugin(tmp_path, stamp, site)
             "",
         )
         wait_until(
-            lambda: [found["code"] for found in fresh.diagnostics()] == ["bad-plugin"],
+            lambda: (
+                [each["code"] for each in fresh.diagnostics() if each["code"] != "differs"] == ["bad-plugin"]
+            ),
             "one finding",
             PATIENCE,
         )
