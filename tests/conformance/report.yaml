@@ -8,7 +8,7 @@ implementation:
   organization: pygress
   project: pygress
   url: README.md
-  version: 0.1.0
+  version: 0.2.0
 kind: ConformanceReport
 mode: default
 profiles:
