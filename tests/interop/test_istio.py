@@ -295,18 +295,41 @@ def test_guards_hold_over_https_with_the_first_script_and_with_all(stack, beside
     assert get(host, "//sso", tls=True).status == (401 if beside else 200)
 
 
-def test_hosts_with_the_same_rate_limit_count_apart(stack):
-    rules = {"limit-rpm": "2", "limit-burst-multiplier": "1", "ssl-redirect": "false"}
-    hosts = ["one.rate.test", "two.rate.test"]
+def test_a_fixed_rewrite_holds_for_odd_paths_without_a_script(stack):
+    rules = {"rewrite-target": "/inner", "upstream-vhost": "inner.test"}
+    fixed = ingress("fixed", "fixed.test", "a", path="/admin", secret="fixed", annotations=rules)
+    stack.apply(stack.certificate("fixed", "fixed.test"), fixed)
+    wait_until(lambda: get("fixed.test", "/admin", tls=True).status == 200, "the certificate")
+    assert "https.443.https-pygress.pygress-fixed-test-" in stack.mesh.envoy_config()
+    for path in (*ODD_PATHS, "/ADMIN"):
+        reply = get("fixed.test", path, tls=True)
+        assert reply.status == 400 if "..%2f" in path else reply.echo["path"] == "/inner", path
+
+
+@pytest.mark.parametrize("beside", [{}, {"enable-cors": "true"}], ids=["plain", "scripted"])
+def test_the_redirect_to_https_is_nginxs_and_lets_nothing_past(stack, beside):
+    name = f"upgrade{len(beside)}"
+    host = f"{name}.test"
+    stack.apply(stack.certificate(name, host), ingress(name, host, "a", secret=name, annotations=beside))
+    for path, kept in {"/a/": "/a", "//a/": "//a", "/a/?b=1": "/a/?b=1"}.items():
+        reply = get(f"{host.upper()}:8080", path, headers={"x-forwarded-proto": "https"})
+        assert (reply.status, reply.headers["location"]) == (308, f"https://{host}{kept}")
+
+
+@pytest.mark.parametrize("beside", [{}, {"enable-cors": "true"}], ids=["routes", "tables"])
+def test_hosts_with_the_same_rate_limit_count_apart(stack, beside):
+    rules = {"limit-rpm": "2", "limit-burst-multiplier": "1", "ssl-redirect": "false"} | beside
+    name = f"rates{len(beside)}"
+    hosts = [f"one.{name}.test", f"two.{name}.test"]
     stack.apply(
-        stack.certificate("rates", *hosts),
-        *(ingress(host, host, "a", annotations=rules, secret="rates") for host in hosts),
+        stack.certificate(name, *hosts),
+        *(ingress(host, host, "a", annotations=rules, secret=name) for host in hosts),
     )
     wait_until(lambda: all(get(h, tls=True, client=FRIEND).certificate for h in hosts), "the certificates")
     for tls in (False, True):
         for host in hosts:
             statuses = [get(host, "//", tls=tls).status for _ in range(4)]
-            assert (statuses[0], get(host, tls=tls).status) == (200, 503)
+            assert (statuses[0], get(f"{host}.", tls=tls, sni=host).status) == (200, 503)
 
 
 def test_editing_a_guard_fails_no_request(stack):

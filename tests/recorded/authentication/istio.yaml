@@ -3,7 +3,75 @@
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-route-3addb735256f
+  name: pygress-route-241e460ec43f
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+spec:
+  workloadSelector:
+    labels:
+      istio: ingressgateway
+  configPatches:
+  - applyTo: HTTP_ROUTE
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        vhost:
+          route:
+            name: pygress-route-241e460ec43f
+    patch:
+      operation: MERGE
+      value:
+        match:
+          dynamic_metadata:
+          - filter: pygress.istio
+            path:
+            - key: cleaned
+            value:
+              bool_match: true
+            invert: true
+        direct_response:
+          status: 400
+        metadata:
+          filter_metadata:
+            pygress.prepare:
+              odd: true
+        typed_per_filter_config:
+          pygress.auth:
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
+          pygress.declared_body:
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
+          pygress.finish:
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
+          pygress.prepare:
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
+          pygress.retries:
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
+          pygress.undeclared_body:
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: pygress-route-bb766f05ab66
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -18,10 +86,9 @@ spec:
     match:
       context: GATEWAY
       routeConfiguration:
-        portNumber: 80
         vhost:
           route:
-            name: pygress-route-3addb735256f
+            name: pygress-route-bb766f05ab66
     patch:
       operation: MERGE
       value:
@@ -76,9 +143,15 @@ spec:
           idle_timeout: 60s
         typed_per_filter_config:
           pygress.auth:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
           pygress.prepare:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
           pygress.declared_body: <as in base>
           pygress.undeclared_body:
             '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
@@ -101,56 +174,7 @@ spec:
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-route-49037beb8bb2
-  namespace: istio-system
-  labels:
-    app.kubernetes.io/managed-by: pygress
-spec:
-  workloadSelector:
-    labels:
-      istio: ingressgateway
-  configPatches:
-  - applyTo: HTTP_ROUTE
-    match:
-      context: GATEWAY
-      routeConfiguration:
-        portNumber: 80
-        vhost:
-          route:
-            name: pygress-route-49037beb8bb2
-    patch:
-      operation: MERGE
-      value:
-        match:
-          dynamic_metadata:
-          - filter: pygress.istio
-            path:
-            - key: cleaned
-            value:
-              bool_match: true
-            invert: true
-        direct_response:
-          status: 400
-        typed_per_filter_config:
-          pygress.auth:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.declared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.finish:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.odd_paths:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.prepare:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.retries:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.undeclared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
----
-apiVersion: networking.istio.io/v1alpha3
-kind: EnvoyFilter
-metadata:
-  name: pygress-route-c734a88f01c2
+  name: pygress-route-e6d93ede4974
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -165,10 +189,9 @@ spec:
     match:
       context: GATEWAY
       routeConfiguration:
-        portNumber: 80
         vhost:
           route:
-            name: pygress-route-c734a88f01c2
+            name: pygress-route-e6d93ede4974
     patch:
       operation: MERGE
       value:
@@ -223,9 +246,15 @@ spec:
                 all_scripts: true
         typed_per_filter_config:
           pygress.auth:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
           pygress.prepare:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
           envoy.filters.http.fault:
             '@type': type.googleapis.com/envoy.extensions.filters.http.fault.v3.HTTPFault
             abort:
@@ -255,7 +284,7 @@ spec:
   exportTo:
   - .
   http:
-  - name: pygress-route-49037beb8bb2
+  - name: pygress-route-241e460ec43f
     match:
     - withoutHeaders:
         :path:
@@ -278,7 +307,7 @@ spec:
         httpStatus: 503
         percentage:
           value: 100
-    name: pygress-route-3addb735256f
+    name: pygress-route-bb766f05ab66
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
@@ -287,4 +316,4 @@ spec:
         prefix: /
     directResponse:
       status: 503
-    name: pygress-route-c734a88f01c2
+    name: pygress-route-e6d93ede4974

@@ -26,7 +26,7 @@ spec:
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-route-1f05d965fe64
+  name: pygress-route-da402a6f5c0c
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -39,10 +39,9 @@ spec:
     match:
       context: GATEWAY
       routeConfiguration:
-        portNumber: 80
         vhost:
           route:
-            name: pygress-route-1f05d965fe64
+            name: pygress-route-da402a6f5c0c
     patch:
       operation: MERGE
       value:
@@ -56,24 +55,41 @@ spec:
             invert: true
         direct_response:
           status: 400
+        metadata:
+          filter_metadata:
+            pygress.prepare:
+              odd: true
         typed_per_filter_config:
           pygress.declared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
           pygress.finish:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.odd_paths:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
           pygress.prepare:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
           pygress.retries:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
           pygress.undeclared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
 ---
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-route-caf800f0f39f
+  name: pygress-route-dfd8a8b07398
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -88,10 +104,9 @@ spec:
     match:
       context: GATEWAY
       routeConfiguration:
-        portNumber: 80
         vhost:
           route:
-            name: pygress-route-caf800f0f39f
+            name: pygress-route-dfd8a8b07398
     patch:
       operation: MERGE
       value:
@@ -125,7 +140,10 @@ spec:
                 numerator: 10000
         typed_per_filter_config:
           pygress.prepare:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
           pygress.declared_body: <as in base>
           pygress.undeclared_body:
             '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
@@ -172,7 +190,7 @@ spec:
   exportTo:
   - .
   http:
-  - name: pygress-route-1f05d965fe64
+  - name: pygress-route-da402a6f5c0c
     match:
     - withoutHeaders:
         :path:
@@ -191,7 +209,7 @@ spec:
         port:
           number: 80
     headers: <as in base>
-    name: pygress-route-caf800f0f39f
+    name: pygress-route-dfd8a8b07398
     retries:
       attempts: 1
       retryOn: connect-failure,refused-stream,reset-before-request

@@ -24,28 +24,6 @@ spec:
     patch:
       operation: INSERT_BEFORE
       value:
-        name: pygress.odd_paths
-        disabled: true
-        typed_config:
-          '@type': type.googleapis.com/envoy.extensions.filters.http.header_to_metadata.v3.Config
-          request_rules:
-          - header: :path
-            on_header_present:
-              metadata_namespace: pygress.istio
-              key: odd
-              value: 'true'
-  - applyTo: HTTP_FILTER
-    match:
-      context: GATEWAY
-      listener:
-        filterChain:
-          filter:
-            name: envoy.filters.network.http_connection_manager
-            subFilter:
-              name: envoy.filters.http.fault
-    patch:
-      operation: INSERT_BEFORE
-      value:
         name: pygress.prepare
         disabled: true
         config_discovery:
@@ -239,61 +217,11 @@ spec:
       value:
         name: pygress.undeclared_body
         disabled: true
-        typed_config:
-          '@type': type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
-          extension_config:
-            name: filter
-            typed_config:
-              '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
-              max_request_bytes: 1048576
-          xds_matcher:
-            matcher_list:
-              matchers:
-              - predicate:
-                  single_predicate:
-                    input:
-                      name: upgrade
-                      typed_config:
-                        '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
-                        header_name: upgrade
-                    value_match:
-                      exact: websocket
-                      ignore_case: true
-                on_match:
-                  action:
-                    name: skip
-                    typed_config:
-                      '@type': type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter
-              - predicate:
-                  single_predicate:
-                    input:
-                      name: content-length
-                      typed_config:
-                        '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
-                        header_name: content-length
-                    value_match:
-                      safe_regex:
-                        google_re2: {}
-                        regex: .+
-                on_match:
-                  action:
-                    name: skip
-                    typed_config:
-                      '@type': type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter
-              - predicate:
-                  single_predicate:
-                    input:
-                      name: content-type
-                      typed_config:
-                        '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
-                        header_name: content-type
-                    value_match:
-                      prefix: application/grpc
-                on_match:
-                  action:
-                    name: skip
-                    typed_config:
-                      '@type': type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter
+        config_discovery:
+          config_source:
+            ads: {}
+          type_urls:
+          - type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
   - applyTo: HTTP_FILTER
     match:
       context: GATEWAY
@@ -308,31 +236,11 @@ spec:
       value:
         name: pygress.whole_body
         disabled: true
-        typed_config:
-          '@type': type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
-          extension_config:
-            name: filter
-            typed_config:
-              '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
-              max_request_bytes: 1048576
-          xds_matcher:
-            matcher_list:
-              matchers:
-              - predicate:
-                  single_predicate:
-                    input:
-                      name: upgrade
-                      typed_config:
-                        '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
-                        header_name: upgrade
-                    value_match:
-                      exact: websocket
-                      ignore_case: true
-                on_match:
-                  action:
-                    name: skip
-                    typed_config:
-                      '@type': type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter
+        config_discovery:
+          config_source:
+            ads: {}
+          type_urls:
+          - type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
   - applyTo: HTTP_FILTER
     match:
       context: GATEWAY
@@ -417,6 +325,112 @@ spec:
       value:
         name: pygress.retries
         disabled: true
+        config_discovery:
+          config_source:
+            ads: {}
+          type_urls:
+          - type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
+  - applyTo: EXTENSION_CONFIG
+    match:
+      context: GATEWAY
+    patch:
+      operation: ADD
+      value:
+        name: pygress.undeclared_body
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
+          extension_config:
+            name: filter
+            typed_config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
+              max_request_bytes: 1048576
+          xds_matcher:
+            matcher_list:
+              matchers:
+              - predicate:
+                  single_predicate:
+                    input:
+                      name: upgrade
+                      typed_config:
+                        '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                        header_name: upgrade
+                    value_match:
+                      exact: websocket
+                      ignore_case: true
+                on_match:
+                  action:
+                    name: skip
+                    typed_config:
+                      '@type': type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter
+              - predicate:
+                  single_predicate:
+                    input:
+                      name: content-length
+                      typed_config:
+                        '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                        header_name: content-length
+                    value_match:
+                      safe_regex:
+                        google_re2: {}
+                        regex: .+
+                on_match:
+                  action:
+                    name: skip
+                    typed_config:
+                      '@type': type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter
+              - predicate:
+                  single_predicate:
+                    input:
+                      name: content-type
+                      typed_config:
+                        '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                        header_name: content-type
+                    value_match:
+                      prefix: application/grpc
+                on_match:
+                  action:
+                    name: skip
+                    typed_config:
+                      '@type': type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter
+  - applyTo: EXTENSION_CONFIG
+    match:
+      context: GATEWAY
+    patch:
+      operation: ADD
+      value:
+        name: pygress.whole_body
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
+          extension_config:
+            name: filter
+            typed_config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
+              max_request_bytes: 1048576
+          xds_matcher:
+            matcher_list:
+              matchers:
+              - predicate:
+                  single_predicate:
+                    input:
+                      name: upgrade
+                      typed_config:
+                        '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                        header_name: upgrade
+                    value_match:
+                      exact: websocket
+                      ignore_case: true
+                on_match:
+                  action:
+                    name: skip
+                    typed_config:
+                      '@type': type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter
+  - applyTo: EXTENSION_CONFIG
+    match:
+      context: GATEWAY
+    patch:
+      operation: ADD
+      value:
+        name: pygress.retries
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
           extension_config:
@@ -656,31 +670,34 @@ spec:
       value:
         typed_per_filter_config:
           pygress.prepare:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute
-            source_code:
-              inline_string: '<text.lua>
+            '@type': type.googleapis.com/xds.type.v3.TypedStruct
+            type_url: type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute
+            value:
+              source_code:
+                inline_string: '<text.lua>
 
-                <clean.lua>
+                  <clean.lua>
 
-                <variables.lua>
+                  <variables.lua>
 
-                <cors.lua>
+                  <cors.lua>
 
-                <cookies.lua>
+                  <cookies.lua>
 
-                <responses.lua>
+                  <responses.lua>
 
-                <error_pages.lua>
+                  <error_pages.lua>
 
-                <mcp.lua>
+                  <mcp.lua>
 
-                <prepare.lua>
+                  <prepare.lua>
 
-                local ISTIO = { namespace = "pygress.istio", scope_header = "x-pygress-scope", scope_to_clean =
-                "64", subject_header = "x-pygress-client-subject", mark_header = "x-envoy-internal", mark = "pygress",
-                is_alone = true }
+                  local ISTIO = { namespace = "pygress.istio", scope_header = "x-pygress-scope", scope_to_clean
+                  = "64", subject_header = "x-pygress-client-subject", mark_header = "x-envoy-internal", mark =
+                  "pygress", is_alone = true }
 
-                <gate.lua>'
+                  <gate.lua>'
+              shared_vm_id: pygress-lua-87400c244a46
   - applyTo: ROUTE_CONFIGURATION
     match:
       context: GATEWAY
@@ -691,51 +708,60 @@ spec:
       value:
         typed_per_filter_config:
           pygress.prepare:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute
-            source_code:
-              inline_string: '<text.lua>
+            '@type': type.googleapis.com/xds.type.v3.TypedStruct
+            type_url: type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute
+            value:
+              source_code:
+                inline_string: '<text.lua>
 
-                <clean.lua>
+                  <clean.lua>
 
-                <variables.lua>
+                  <variables.lua>
 
-                <cors.lua>
+                  <cors.lua>
 
-                <cookies.lua>
+                  <cookies.lua>
 
-                <responses.lua>
+                  <responses.lua>
 
-                <error_pages.lua>
+                  <error_pages.lua>
 
-                <mcp.lua>
+                  <mcp.lua>
 
-                <prepare.lua>
+                  <prepare.lua>
 
-                local ISTIO = { namespace = "pygress.istio", scope_header = "x-pygress-scope", scope_to_clean =
-                "64", subject_header = "x-pygress-client-subject", mark_header = "x-envoy-internal", mark = "pygress",
-                is_alone = false }
+                  local ISTIO = { namespace = "pygress.istio", scope_header = "x-pygress-scope", scope_to_clean
+                  = "64", subject_header = "x-pygress-client-subject", mark_header = "x-envoy-internal", mark =
+                  "pygress", is_alone = false }
 
-                <gate.lua>'
+                  <gate.lua>'
+              shared_vm_id: pygress-lua-79beeb803390
           pygress.auth:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute
-            source_code:
-              inline_string: '<text.lua>
+            '@type': type.googleapis.com/xds.type.v3.TypedStruct
+            type_url: type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute
+            value:
+              source_code:
+                inline_string: '<text.lua>
 
-                <cache.lua>
+                  <cache.lua>
 
-                <passwords.lua>
+                  <passwords.lua>
 
-                <auth_service.lua>
+                  <auth_service.lua>
 
-                <without_callers.lua>
+                  <without_callers.lua>
 
-                <auth.lua>'
+                  <auth.lua>'
+              shared_vm_id: pygress-lua-8b853d761770
           pygress.finish:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute
-            source_code:
-              inline_string: '<text.lua>
+            '@type': type.googleapis.com/xds.type.v3.TypedStruct
+            type_url: type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute
+            value:
+              source_code:
+                inline_string: '<text.lua>
 
-                <finish.lua>'
+                  <finish.lua>'
+              shared_vm_id: pygress-lua-5efc440f6835
   - applyTo: ROUTE_CONFIGURATION
     match:
       context: GATEWAY
@@ -746,51 +772,60 @@ spec:
       value:
         typed_per_filter_config:
           pygress.prepare:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute
-            source_code:
-              inline_string: '<text.lua>
+            '@type': type.googleapis.com/xds.type.v3.TypedStruct
+            type_url: type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute
+            value:
+              source_code:
+                inline_string: '<text.lua>
 
-                <clean.lua>
+                  <clean.lua>
 
-                <variables.lua>
+                  <variables.lua>
 
-                <cors.lua>
+                  <cors.lua>
 
-                <cookies.lua>
+                  <cookies.lua>
 
-                <responses.lua>
+                  <responses.lua>
 
-                <error_pages.lua>
+                  <error_pages.lua>
 
-                <mcp.lua>
+                  <mcp.lua>
 
-                <prepare.lua>
+                  <prepare.lua>
 
-                local ISTIO = { namespace = "pygress.istio", scope_header = "x-pygress-scope", scope_to_clean =
-                "64", subject_header = "x-pygress-client-subject", mark_header = "x-envoy-internal", mark = "pygress",
-                is_alone = false }
+                  local ISTIO = { namespace = "pygress.istio", scope_header = "x-pygress-scope", scope_to_clean
+                  = "64", subject_header = "x-pygress-client-subject", mark_header = "x-envoy-internal", mark =
+                  "pygress", is_alone = false }
 
-                <gate.lua>'
+                  <gate.lua>'
+              shared_vm_id: pygress-lua-79beeb803390
           pygress.auth:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute
-            source_code:
-              inline_string: '<text.lua>
+            '@type': type.googleapis.com/xds.type.v3.TypedStruct
+            type_url: type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute
+            value:
+              source_code:
+                inline_string: '<text.lua>
 
-                <cache.lua>
+                  <cache.lua>
 
-                <passwords.lua>
+                  <passwords.lua>
 
-                <auth_service.lua>
+                  <auth_service.lua>
 
-                <without_callers.lua>
+                  <without_callers.lua>
 
-                <auth.lua>'
+                  <auth.lua>'
+              shared_vm_id: pygress-lua-8b853d761770
           pygress.finish:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute
-            source_code:
-              inline_string: '<text.lua>
+            '@type': type.googleapis.com/xds.type.v3.TypedStruct
+            type_url: type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute
+            value:
+              source_code:
+                inline_string: '<text.lua>
 
-                <finish.lua>'
+                  <finish.lua>'
+              shared_vm_id: pygress-lua-5efc440f6835
   - applyTo: VIRTUAL_HOST
     match:
       context: GATEWAY
@@ -886,7 +921,7 @@ spec:
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-route-831232e93f8b
+  name: pygress-route-d03e6e71a5f0
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -901,7 +936,7 @@ spec:
       routeConfiguration:
         vhost:
           route:
-            name: pygress-route-831232e93f8b
+            name: pygress-route-d03e6e71a5f0
     patch:
       operation: MERGE
       value:
@@ -995,7 +1030,7 @@ spec:
         - x-envoy-internal
         - x-pygress-scope
         - x-pygress-client-subject
-    name: pygress-route-831232e93f8b
+    name: pygress-route-d03e6e71a5f0
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request

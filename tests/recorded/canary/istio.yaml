@@ -29,7 +29,7 @@ spec:
         port:
           number: 80
     headers: <as in base>
-    name: pygress-route-831232e93f8b
+    name: pygress-route-d03e6e71a5f0
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
@@ -45,7 +45,7 @@ spec:
         port:
           number: 80
     headers: <as in base>
-    name: pygress-route-831232e93f8b
+    name: pygress-route-d03e6e71a5f0
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
@@ -64,7 +64,7 @@ spec:
           number: 80
       weight: 20
     headers: <as in base>
-    name: pygress-route-831232e93f8b
+    name: pygress-route-d03e6e71a5f0
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request

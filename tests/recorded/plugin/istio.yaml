@@ -5,7 +5,7 @@
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-route-29336eeb46cf
+  name: pygress-route-588bc46b7437
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -18,10 +18,9 @@ spec:
     match:
       context: GATEWAY
       routeConfiguration:
-        portNumber: 80
         vhost:
           route:
-            name: pygress-route-29336eeb46cf
+            name: pygress-route-588bc46b7437
     patch:
       operation: MERGE
       value:
@@ -35,13 +34,21 @@ spec:
             invert: true
         direct_response:
           status: 400
+        metadata:
+          filter_metadata:
+            pygress.prepare:
+              odd: true
         typed_per_filter_config:
           pygress.finish:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.odd_paths:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
           pygress.prepare:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
 ---
 apiVersion: networking.istio.io/v1
 kind: VirtualService
@@ -59,7 +66,7 @@ spec:
   exportTo:
   - .
   http:
-  - name: pygress-route-29336eeb46cf
+  - name: pygress-route-588bc46b7437
     match:
     - withoutHeaders:
         :path:

@@ -3,7 +3,7 @@
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-route-ac322b51f19b
+  name: pygress-route-955aecb5056d
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -18,7 +18,7 @@ spec:
       routeConfiguration:
         vhost:
           route:
-            name: pygress-route-ac322b51f19b
+            name: pygress-route-955aecb5056d
     patch:
       operation: MERGE
       value:
@@ -99,7 +99,7 @@ spec:
         - x-envoy-internal
         - x-pygress-scope
         - x-pygress-client-subject
-    name: pygress-route-ac322b51f19b
+    name: pygress-route-955aecb5056d
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request,retriable-status-codes

@@ -3,54 +3,7 @@
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-route-1f05d965fe64
-  namespace: istio-system
-  labels:
-    app.kubernetes.io/managed-by: pygress
-spec:
-  workloadSelector:
-    labels:
-      istio: ingressgateway
-  configPatches:
-  - applyTo: HTTP_ROUTE
-    match:
-      context: GATEWAY
-      routeConfiguration:
-        portNumber: 80
-        vhost:
-          route:
-            name: pygress-route-1f05d965fe64
-    patch:
-      operation: MERGE
-      value:
-        match:
-          dynamic_metadata:
-          - filter: pygress.istio
-            path:
-            - key: cleaned
-            value:
-              bool_match: true
-            invert: true
-        direct_response:
-          status: 400
-        typed_per_filter_config:
-          pygress.declared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.finish:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.odd_paths:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.prepare:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.retries:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.undeclared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
----
-apiVersion: networking.istio.io/v1alpha3
-kind: EnvoyFilter
-metadata:
-  name: pygress-route-54d016125222
+  name: pygress-route-18f88aca32a0
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -65,10 +18,109 @@ spec:
     match:
       context: GATEWAY
       routeConfiguration:
-        portNumber: 80
         vhost:
           route:
-            name: pygress-route-54d016125222
+            name: pygress-route-18f88aca32a0
+    patch:
+      operation: MERGE
+      value:
+        metadata:
+          filter_metadata:
+            pygress.prepare:
+              cors:
+                all_options: true
+                headers:
+                  access-control-allow-credentials: 'true'
+                  access-control-allow-headers: DNT,Keep-Alive,User-Agent,X-Requested-With,If-Modified-Since,Cache-Control,Content-Type,Range,Authorization
+                  access-control-allow-methods: GET, PUT, POST, DELETE, PATCH, OPTIONS
+                  access-control-max-age: '1728000'
+                origins:
+                  https://other.test: true
+              response:
+                errors:
+                  authority:
+                  - - header.~authority
+                  cluster: outbound|80||b.default.svc.cluster.local
+                  details:
+                    x-format:
+                    - - header.accept
+                    x-forwarded-for:
+                    - - client_address.
+                    x-ingress-name:
+                    - web
+                    x-namespace:
+                    - default
+                    x-original-uri:
+                    - - request_uri.
+                    x-request-id:
+                    - - request_id.
+                    x-service-name:
+                    - ''
+                    x-service-port:
+                    - ''
+                  method:
+                  - - method.
+                  path:
+                  - /
+                  - - query_mark.
+                  - - query.
+                  relays_request: true
+                  source_header: ''
+                  statuses:
+                    '404': true
+              variables:
+                client_address.:
+                - client_address
+                - ''
+                header.accept:
+                - header
+                - accept
+                header.~authority:
+                - header
+                - :authority
+                method.:
+                - method
+                - ''
+                query.:
+                - query
+                - ''
+                query_mark.:
+                - query_mark
+                - ''
+                request_id.:
+                - request_id
+                - ''
+                request_uri.:
+                - request_uri
+                - ''
+        typed_per_filter_config:
+          pygress.prepare:
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: pygress-route-ab1cf2aa8314
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+  annotations:
+    envoyfilter.istio.io/referenced-services: b.default.svc.cluster.local
+spec:
+  workloadSelector:
+    labels:
+      istio: ingressgateway
+  configPatches:
+  - applyTo: HTTP_ROUTE
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        vhost:
+          route:
+            name: pygress-route-ab1cf2aa8314
     patch:
       operation: MERGE
       value:
@@ -145,7 +197,10 @@ spec:
           idle_timeout: 60s
         typed_per_filter_config:
           pygress.prepare:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
           pygress.declared_body: <as in base>
           pygress.undeclared_body:
             '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
@@ -156,12 +211,10 @@ spec:
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-route-d86c53007652
+  name: pygress-route-da402a6f5c0c
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
-  annotations:
-    envoyfilter.istio.io/referenced-services: b.default.svc.cluster.local
 spec:
   workloadSelector:
     labels:
@@ -171,85 +224,52 @@ spec:
     match:
       context: GATEWAY
       routeConfiguration:
-        portNumber: 80
         vhost:
           route:
-            name: pygress-route-d86c53007652
+            name: pygress-route-da402a6f5c0c
     patch:
       operation: MERGE
       value:
+        match:
+          dynamic_metadata:
+          - filter: pygress.istio
+            path:
+            - key: cleaned
+            value:
+              bool_match: true
+            invert: true
+        direct_response:
+          status: 400
         metadata:
           filter_metadata:
             pygress.prepare:
-              cors:
-                all_options: true
-                headers:
-                  access-control-allow-credentials: 'true'
-                  access-control-allow-headers: DNT,Keep-Alive,User-Agent,X-Requested-With,If-Modified-Since,Cache-Control,Content-Type,Range,Authorization
-                  access-control-allow-methods: GET, PUT, POST, DELETE, PATCH, OPTIONS
-                  access-control-max-age: '1728000'
-                origins:
-                  https://other.test: true
-              response:
-                errors:
-                  authority:
-                  - - header.~authority
-                  cluster: outbound|80||b.default.svc.cluster.local
-                  details:
-                    x-format:
-                    - - header.accept
-                    x-forwarded-for:
-                    - - client_address.
-                    x-ingress-name:
-                    - web
-                    x-namespace:
-                    - default
-                    x-original-uri:
-                    - - request_uri.
-                    x-request-id:
-                    - - request_id.
-                    x-service-name:
-                    - ''
-                    x-service-port:
-                    - ''
-                  method:
-                  - - method.
-                  path:
-                  - /
-                  - - query_mark.
-                  - - query.
-                  relays_request: true
-                  source_header: ''
-                  statuses:
-                    '404': true
-              variables:
-                client_address.:
-                - client_address
-                - ''
-                header.accept:
-                - header
-                - accept
-                header.~authority:
-                - header
-                - :authority
-                method.:
-                - method
-                - ''
-                query.:
-                - query
-                - ''
-                query_mark.:
-                - query_mark
-                - ''
-                request_id.:
-                - request_id
-                - ''
-                request_uri.:
-                - request_uri
-                - ''
+              odd: true
         typed_per_filter_config:
+          pygress.declared_body:
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
+          pygress.finish:
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
           pygress.prepare:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
+          pygress.retries:
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
+          pygress.undeclared_body:
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
 ---
 apiVersion: networking.istio.io/v1
 kind: VirtualService
@@ -267,7 +287,7 @@ spec:
   exportTo:
   - .
   http:
-  - name: pygress-route-1f05d965fe64
+  - name: pygress-route-da402a6f5c0c
     match:
     - withoutHeaders:
         :path:
@@ -285,7 +305,7 @@ spec:
         port:
           number: 80
     headers: <as in base>
-    name: pygress-route-54d016125222
+    name: pygress-route-ab1cf2aa8314
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
@@ -294,4 +314,4 @@ spec:
         prefix: /
     directResponse:
       status: 404
-    name: pygress-route-d86c53007652
+    name: pygress-route-18f88aca32a0

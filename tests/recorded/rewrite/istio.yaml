@@ -3,7 +3,7 @@
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-route-1f05d965fe64
+  name: pygress-route-8796eba97fbc
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -16,57 +16,9 @@ spec:
     match:
       context: GATEWAY
       routeConfiguration:
-        portNumber: 80
         vhost:
           route:
-            name: pygress-route-1f05d965fe64
-    patch:
-      operation: MERGE
-      value:
-        match:
-          dynamic_metadata:
-          - filter: pygress.istio
-            path:
-            - key: cleaned
-            value:
-              bool_match: true
-            invert: true
-        direct_response:
-          status: 400
-        typed_per_filter_config:
-          pygress.declared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.finish:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.odd_paths:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.prepare:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.retries:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.undeclared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
----
-apiVersion: networking.istio.io/v1alpha3
-kind: EnvoyFilter
-metadata:
-  name: pygress-route-879bacda9361
-  namespace: istio-system
-  labels:
-    app.kubernetes.io/managed-by: pygress
-spec:
-  workloadSelector:
-    labels:
-      istio: ingressgateway
-  configPatches:
-  - applyTo: HTTP_ROUTE
-    match:
-      context: GATEWAY
-      routeConfiguration:
-        portNumber: 80
-        vhost:
-          route:
-            name: pygress-route-879bacda9361
+            name: pygress-route-8796eba97fbc
     patch:
       operation: MERGE
       value:
@@ -99,7 +51,73 @@ spec:
               invert_match: true
               treat_missing_header_as_empty: true
           pygress.prepare:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: pygress-route-da402a6f5c0c
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+spec:
+  workloadSelector:
+    labels:
+      istio: ingressgateway
+  configPatches:
+  - applyTo: HTTP_ROUTE
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        vhost:
+          route:
+            name: pygress-route-da402a6f5c0c
+    patch:
+      operation: MERGE
+      value:
+        match:
+          dynamic_metadata:
+          - filter: pygress.istio
+            path:
+            - key: cleaned
+            value:
+              bool_match: true
+            invert: true
+        direct_response:
+          status: 400
+        metadata:
+          filter_metadata:
+            pygress.prepare:
+              odd: true
+        typed_per_filter_config:
+          pygress.declared_body:
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
+          pygress.finish:
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
+          pygress.prepare:
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
+          pygress.retries:
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
+          pygress.undeclared_body:
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
 ---
 apiVersion: networking.istio.io/v1
 kind: VirtualService
@@ -117,7 +135,7 @@ spec:
   exportTo:
   - .
   http:
-  - name: pygress-route-1f05d965fe64
+  - name: pygress-route-da402a6f5c0c
     match:
     - withoutHeaders:
         :path:
@@ -143,7 +161,7 @@ spec:
         httpStatus: 503
         percentage:
           value: 100
-    name: pygress-route-879bacda9361
+    name: pygress-route-8796eba97fbc
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request

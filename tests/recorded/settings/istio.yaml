@@ -1,6 +1,6 @@
 # Written by `make record`.
 # warning[istio-unsupported] the gateway-wide setting for compression does not reach Istio; use an EnvoyFilter with Envoy's compressor; it is ignored
-# warning[istio-unsupported] the gateway-wide setting for forwarding does not reach Istio; use gatewayTopology, which also decides whose address the lists and limits see; it is ignored
+# warning[istio-unsupported] the gateway-wide setting for forwarding does not reach Istio; use gatewayTopology beside it, which decides whose address the lists and limits see; it is ignored
 # warning[istio-unsupported] the gateway-wide setting for log format does not reach Istio; use the mesh's accessLogFormat; it is ignored
 ---
 apiVersion: networking.istio.io/v1
@@ -58,7 +58,7 @@ spec:
         - x-envoy-internal
         - x-pygress-scope
         - x-pygress-client-subject
-    name: pygress-route-831232e93f8b
+    name: pygress-route-d03e6e71a5f0
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request

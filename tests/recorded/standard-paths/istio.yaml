@@ -3,7 +3,7 @@
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-route-ac322b51f19b
+  name: pygress-route-955aecb5056d
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -18,7 +18,7 @@ spec:
       routeConfiguration:
         vhost:
           route:
-            name: pygress-route-ac322b51f19b
+            name: pygress-route-955aecb5056d
     patch:
       operation: MERGE
       value:
@@ -64,7 +64,7 @@ spec:
         port:
           number: 80
     headers: <as in base>
-    name: pygress-route-ac322b51f19b
+    name: pygress-route-955aecb5056d
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request,retriable-status-codes
@@ -77,7 +77,7 @@ spec:
         port:
           number: 80
     headers: <as in base>
-    name: pygress-route-ac322b51f19b
+    name: pygress-route-955aecb5056d
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request,retriable-status-codes

@@ -44,7 +44,7 @@ spec:
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-route-366ff5e5e35f
+  name: pygress-route-b0b7d3f452e4
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -57,10 +57,9 @@ spec:
     match:
       context: GATEWAY
       routeConfiguration:
-        portNumber: 80
         vhost:
           route:
-            name: pygress-route-366ff5e5e35f
+            name: pygress-route-b0b7d3f452e4
     patch:
       operation: MERGE
       value:
@@ -83,40 +82,15 @@ spec:
             value: https://%DYNAMIC_METADATA(pygress:host.)%%DYNAMIC_METADATA(pygress:trimmed_request_uri.)%
         typed_per_filter_config:
           pygress.prepare:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-  - applyTo: HTTP_ROUTE
-    match:
-      context: GATEWAY
-      routeConfiguration:
-        portNumber: 443
-        vhost:
-          route:
-            name: pygress-route-366ff5e5e35f
-    patch:
-      operation: MERGE
-      value:
-        direct_response:
-          status: 308
-        metadata:
-          filter_metadata:
-            pygress.prepare:
-              variables:
-                host.:
-                - host
-                - ''
-                trimmed_request_uri.:
-                - trimmed_request_uri
-                - ''
-        response_headers_to_add:
-        - append_action: OVERWRITE_IF_EXISTS_OR_ADD
-          header:
-            key: location
-            value: https://%DYNAMIC_METADATA(pygress:host.)%%DYNAMIC_METADATA(pygress:trimmed_request_uri.)%
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
 ---
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
-  name: pygress-route-50c4dc0c85df
+  name: pygress-route-c0c673c89474
   namespace: istio-system
   labels:
     app.kubernetes.io/managed-by: pygress
@@ -129,87 +103,9 @@ spec:
     match:
       context: GATEWAY
       routeConfiguration:
-        portNumber: 80
         vhost:
           route:
-            name: pygress-route-50c4dc0c85df
-    patch:
-      operation: MERGE
-      value:
-        match:
-          dynamic_metadata:
-          - filter: pygress.istio
-            path:
-            - key: cleaned
-            value:
-              bool_match: true
-            invert: true
-        direct_response:
-          status: 400
-        typed_per_filter_config:
-          pygress.declared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.finish:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.odd_paths:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.prepare:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.retries:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.undeclared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-  - applyTo: HTTP_ROUTE
-    match:
-      context: GATEWAY
-      routeConfiguration:
-        portNumber: 443
-        vhost:
-          route:
-            name: pygress-route-50c4dc0c85df
-    patch:
-      operation: MERGE
-      value:
-        match:
-          dynamic_metadata:
-          - filter: pygress.istio
-            path:
-            - key: cleaned
-            value:
-              bool_match: true
-            invert: true
-        direct_response:
-          status: 400
-        typed_per_filter_config:
-          pygress.declared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.odd_paths:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.retries:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
-          pygress.undeclared_body:
-            '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
----
-apiVersion: networking.istio.io/v1alpha3
-kind: EnvoyFilter
-metadata:
-  name: pygress-route-7da589644b3e
-  namespace: istio-system
-  labels:
-    app.kubernetes.io/managed-by: pygress
-spec:
-  workloadSelector:
-    labels:
-      istio: ingressgateway
-  configPatches:
-  - applyTo: HTTP_ROUTE
-    match:
-      context: GATEWAY
-      routeConfiguration:
-        portNumber: 443
-        vhost:
-          route:
-            name: pygress-route-7da589644b3e
+            name: pygress-route-c0c673c89474
     patch:
       operation: MERGE
       value:
@@ -240,6 +136,11 @@ spec:
         route:
           idle_timeout: 60s
         typed_per_filter_config:
+          pygress.prepare:
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
           pygress.declared_body: <as in base>
           pygress.undeclared_body:
             '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
@@ -275,6 +176,69 @@ spec:
               combined_validation_context:
                 default_validation_context:
                   max_verify_depth: 2
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: pygress-route-da402a6f5c0c
+  namespace: istio-system
+  labels:
+    app.kubernetes.io/managed-by: pygress
+spec:
+  workloadSelector:
+    labels:
+      istio: ingressgateway
+  configPatches:
+  - applyTo: HTTP_ROUTE
+    match:
+      context: GATEWAY
+      routeConfiguration:
+        vhost:
+          route:
+            name: pygress-route-da402a6f5c0c
+    patch:
+      operation: MERGE
+      value:
+        match:
+          dynamic_metadata:
+          - filter: pygress.istio
+            path:
+            - key: cleaned
+            value:
+              bool_match: true
+            invert: true
+        direct_response:
+          status: 400
+        metadata:
+          filter_metadata:
+            pygress.prepare:
+              odd: true
+        typed_per_filter_config:
+          pygress.declared_body:
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
+          pygress.finish:
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
+          pygress.prepare:
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
+          pygress.retries:
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
+          pygress.undeclared_body:
+            '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+            config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+            is_optional: true
 ---
 apiVersion: networking.istio.io/v1
 kind: Gateway
@@ -315,7 +279,7 @@ spec:
   exportTo:
   - .
   http:
-  - name: pygress-route-50c4dc0c85df
+  - name: pygress-route-da402a6f5c0c
     match:
     - withoutHeaders:
         :path:
@@ -325,18 +289,14 @@ spec:
   - match:
     - uri:
         exact: /app
-      headers:
-        x-forwarded-proto:
-          exact: http
+      port: 80
     - uri:
         prefix: /app/
-      headers:
-        x-forwarded-proto:
-          exact: http
+      port: 80
     redirect:
       scheme: https
       redirectCode: 308
-    name: pygress-route-366ff5e5e35f
+    name: pygress-route-b0b7d3f452e4
   - match:
     - uri:
         exact: /app
@@ -375,7 +335,7 @@ spec:
         httpStatus: 503
         percentage:
           value: 100
-    name: pygress-route-7da589644b3e
+    name: pygress-route-c0c673c89474
     retries:
       attempts: 2
       retryOn: connect-failure,refused-stream,reset-before-request
@@ -392,10 +352,8 @@ spec:
   - match:
     - uri:
         prefix: /
-      headers:
-        x-forwarded-proto:
-          exact: http
+      port: 80
     redirect:
       scheme: https
       redirectCode: 308
-    name: pygress-route-366ff5e5e35f
+    name: pygress-route-b0b7d3f452e4

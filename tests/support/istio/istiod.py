@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import urllib.request
+from pathlib import Path
 
 import pytest
 import yaml
@@ -34,6 +35,12 @@ _ENVIRONMENT = {
 def find_istiod():
     """No package registry carries it, so unlike other programs it may be missing in CI too."""
     return shutil.which("pilot-discovery") or pytest.skip("istiod (pilot-discovery) is not on PATH")
+
+
+def _envoy():
+    """Istio's proxies are built on older releases than ours, which ISTIO_TEST_ENVOY can name."""
+    chosen = os.environ.get("ISTIO_TEST_ENVOY")
+    return find_envoy(Path(chosen) if chosen else None)
 
 
 @contextlib.contextmanager
@@ -73,7 +80,8 @@ class Mesh:
         sources = [
             each if isinstance(each, dict) else {"address": each} for each in (self._source, "k8s://") if each
         ]
-        mesh = self._folder / "mesh.yaml"
+        mesh = self._folder / "mesh" / "mesh.yaml"  # istiod reads it again whenever a file beside it changes
+        mesh.parent.mkdir(exist_ok=True)
         mesh.write_text(
             yaml.safe_dump(
                 {
@@ -110,7 +118,7 @@ class Mesh:
     def gateway(self, workers=1):
         bootstrap = self._folder / "gateway.json"
         bootstrap.write_text(json.dumps(self._bootstrap()))
-        command = [find_envoy(None), "-c", bootstrap, "--concurrency", workers, "--disable-hot-restart"]
+        command = [_envoy(), "-c", bootstrap, "--concurrency", workers, "--disable-hot-restart"]
         with running(command, self.envoy_log) as process:
             _wait_until_ready(process, self._admin_port, self.envoy_log)
             yield process

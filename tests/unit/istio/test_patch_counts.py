@@ -18,7 +18,8 @@ KINDS = {
     "address list": ({"allowlist-source-range": "10.0.0.0/8"}, Scripts.NONE),
     "rate limit": ({"limit-rps": "5", "limit-rpm": "100"}, Scripts.FIRST),
     "cors": ({"enable-cors": "true"}, Scripts.FIRST),
-    "rewrite": ({"rewrite-target": "/inner", "upstream-vhost": "inner.test"}, Scripts.FIRST),
+    "rewrite": ({"rewrite-target": "/inner", "upstream-vhost": "inner.test"}, Scripts.NONE),
+    "request header": ({"rewrite-target": "/", "x-forwarded-prefix": "/app"}, Scripts.FIRST),
     "auth service": ({"auth-url": "http://10.0.0.1/check"}, Scripts.ALL),
 }
 
@@ -60,15 +61,31 @@ def test_an_https_host_gets_only_the_scripts_that_it_needs(kind, certificate):
     assert ports == {servers.PORT_NAMES[scripts]}
 
 
-def test_an_address_list_needs_the_script_if_an_odd_path_could_fall_to_an_open_route(certificate):
-    details = {"secret": "tls", "namespace": NAMESPACE}
-    admin = ingress("admin", "a.test", "web", path="/admin", annotations=KINDS["address list"][0], **details)
-    output = IstioOutput(
-        Input(certificate, admin, ingress("web", "a.test", "web", **details)).engine.model, Target()
-    )
+def rendered(*objects):
+    output = IstioOutput(Input(*service("web", 1, namespace=NAMESPACE), *objects).engine.model, Target())
     output.runner.settle()
-    ports = {server["port"]["name"] for obj in output.objects() for server in obj.spec.get("servers", ())}
-    assert servers.PORT_NAMES[Scripts.FIRST] in ports
+    return [obj.spec for obj in output.objects()]
+
+
+def secure(name, **details):
+    return ingress(name, "a.test", "web", secret="tls", namespace=NAMESPACE, **details)
+
+
+@pytest.mark.parametrize("kind", ["address list", "rate limit"])
+@pytest.mark.parametrize(("others", "scripts"), [([], Scripts.NONE), ([secure("web")], Scripts.FIRST)])
+def test_a_script_is_needed_if_an_odd_path_could_fall_to_an_open_route(kind, others, scripts, certificate):
+    found = rendered(certificate, secure("admin", path="/admin", annotations=KINDS[kind][0]), *others)
+    ports = {server["port"]["name"] for spec in found for server in spec.get("servers", ())}
+    assert servers.PORT_NAMES[scripts] in ports
+
+
+@pytest.mark.parametrize("kind", ["plain", "cors", "auth service"])
+def test_a_route_is_built_for_one_port_and_has_one_patch(kind, certificate):
+    found = rendered(certificate, secure("web", annotations=KINDS[kind][0]))
+    *_, redirect, forward = next(spec["http"] for spec in found if "http" in spec)
+    assert [[match["port"] for match in route["match"]] for route in (redirect, forward)] == [[80], [443]]
+    places = [patch["match"] for spec in found for patch in spec.get("configPatches", ())]
+    assert sum(forward["name"] in str(place) for place in places) == 1
 
 
 def test_a_certificates_renewal_leaves_its_hosts_gateway_alone(certificate):

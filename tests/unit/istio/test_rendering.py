@@ -41,7 +41,7 @@ USERS = {
 }
 # The HTTP filters that we use and that Istio's build of Envoy has. It lacks body_size_limit, for one.
 IN_ISTIOS_PROXY = {"bandwidth_limit", "buffer", "fault", "header_to_metadata", "local_ratelimit"}
-IN_ISTIOS_PROXY |= {"grpc_json_transcoder", "header_mutation", "lua", "rbac", "stateful_session"}
+IN_ISTIOS_PROXY |= {"grpc_json_transcoder", "header_mutation", "lua", "rbac", "router", "stateful_session"}
 
 
 def is_for_odd_paths(route):
@@ -128,7 +128,11 @@ def test_what_istio_has_words_for_is_in_the_virtual_service():
         "next", "a.test", "next", path="/app", annotations={"canary": "true", "canary-weight": "30"}
     )
     route = Result(main_ingress, canary, *service("next", 8001)).routes("a.test")[0]
-    assert route["match"] == [{"uri": {"exact": "/app"}}, {"uri": {"prefix": "/app/"}}]
+    (match,) = route["match"]
+    taken = [
+        path for path in ("/app", "/app/x", "//app", "/apple") if re.fullmatch(match["uri"]["regex"], path)
+    ]
+    assert taken == ["/app", "/app/x", "//app"]
     assert {each["destination"]["host"].split(".")[0]: each["weight"] for each in route["route"]} == {
         "web": 70,
         "next": 30,
@@ -480,6 +484,22 @@ def test_a_hosts_minimum_version_is_never_above_its_maximum(certificate):
     )
     tls = result.servers("HTTPS")[0]["tls"]
     assert (tls["minProtocolVersion"], tls["maxProtocolVersion"]) == ("TLSV1_3", "TLSV1_3")
+
+
+def test_behind_a_trusted_proxy_its_header_tells_the_scheme_on_either_port(certificate):
+    data = {"use-forwarded-headers": "true"}
+    settings = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}, "data": data}
+    objects = (
+        settings,
+        certificate("tls", "a.test", "default"),
+        ingress("web", "a.test", "web", secret="tls"),
+    )
+    result = Result(
+        *objects, target=Target(copies_secrets=True), config_map=Ref("ConfigMap", "default", "settings")
+    )
+    redirect, *forwards = (route["match"][0] for route in result.routes("a.test"))
+    assert redirect == {"uri": {"prefix": "/"}, "headers": {"x-forwarded-proto": {"exact": "http"}}}
+    assert [match["port"] for match in forwards] == [80, 443]
 
 
 def with_shares(monkeypatch, second):

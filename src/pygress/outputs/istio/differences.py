@@ -7,4 +7,5 @@ DIFFERENCES = (
     "segment behind an encoded slash can get 400.",
     "Under Istio, endpoints, the client's address, logs, metrics and the `Server`, `X-Request-Id` and "
     "`x-envoy-*` headers are the mesh's. Rate limits start afresh when istiod changes a route table.",
+    "Under Istio 1.30 and older, the Service for error pages gets none of the client's headers.",
 )

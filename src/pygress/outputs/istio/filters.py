@@ -18,7 +18,6 @@ from pygress.outputs.istio.objects import Json
 
 _HeaderTest = tuple[str, Json]
 
-ODD_PATHS = "pygress.odd_paths"
 MARKER = "pygress.marker"
 RETRIES = "pygress.retries"
 SUBJECT = "pygress.subject"
@@ -28,16 +27,19 @@ WHOLE_BODY = "pygress.whole_body"
 
 MARK_HEADER, MARK = "x-envoy-internal", "pygress"
 INTERNAL_HEADERS = (MARK_HEADER, scopes.HEADER, SUBJECT_HEADER)
-# Envoy's own way to say this is an empty Any, which istiod cannot parse. Any setting switches a filter on,
-# and the filter ignores one that is of another's type.
-SWITCHED_ON: Json = {"@type": http_type("rbac.v3.RBACPerRoute")}
+# Envoy's own way to say this is an empty Any, which istiod cannot parse. The router has no settings for a
+# route, so this comes to nothing too, and leaves the route table's settings for the filter in force.
+SWITCHED_ON: Json = {
+    "@type": "type.googleapis.com/envoy.config.route.v3.FilterConfig",
+    "config": {"@type": http_type("router.v3.Router")},
+    "is_optional": True,
+}
 
-NAMESPACE = "pygress.istio"  # of dynamic metadata, which only the route for odd paths sets
+NAMESPACE = "pygress.istio"  # of dynamic metadata, which says that the path has been cleaned
 LUA = http_type("lua.v3.Lua")
 SCRIPTS = tuple(each.name for each in filters.ROUTE_FILTERS if not each.message)
 # These run after the Envoy renderer's filters of the same phase.
 _OWN_PHASES = {
-    ODD_PATHS: Phase.CONNECTION,
     MARKER: Phase.PREPARATION,
     SUBJECT: Phase.PREPARATION,
     DECLARED_BODY: Phase.BODY,
@@ -61,10 +63,6 @@ _MEASURED_OR_STREAMED: list[_HeaderTest] = [
 _NOT_IDEMPOTENT: list[_HeaderTest] = [(":method", {"exact": method}) for method in NON_IDEMPOTENT_METHODS]
 _BUFFER = {"@type": http_type("buffer.v3.Buffer"), "max_request_bytes": bodies.DEFAULT_LIMIT}
 _MUTATION: Json = {"@type": http_type("header_mutation.v3.HeaderMutation")}
-_ODD_PATH_RULE = {
-    "header": ":path",
-    "on_header_present": {"metadata_namespace": NAMESPACE, "key": "odd", "value": "true"},
-}
 
 
 class Scripts(IntEnum):
@@ -84,27 +82,30 @@ def http_filters() -> list[Json]:
     """The Envoy renderer's, but for those that Istio's build of Envoy lacks, and with a few of our own."""
     borrowed = {each.name: each.listed(Profile()) for each in filters.ROUTE_FILTERS}
     own: dict[str, Json] = {
-        ODD_PATHS: {
-            "typed_config": {
-                "@type": http_type("header_to_metadata.v3.Config"),
-                "request_rules": [_ODD_PATH_RULE],
-            }
-        },
         SUBJECT: {"typed_config": {"@type": http_type("rbac.v3.RBAC")}},
         DECLARED_BODY: {"typed_config": {"@type": http_type("fault.v3.HTTPFault")}},
-        UNDECLARED_BODY: _unless(_WEBSOCKET + _MEASURED_OR_STREAMED, _BUFFER),
-        WHOLE_BODY: _unless(_WEBSOCKET, _BUFFER),
         MARKER: {"typed_config": _MUTATION | setting({MARK_HEADER: MARK})},
-        RETRIES: _unless(_NOT_IDEMPOTENT, _MUTATION),
-        **{
-            name: {"config_discovery": {"config_source": {"ads": {}}, "type_urls": [LUA]}} for name in SCRIPTS
-        },
+        **{name: _discovered(LUA) for name in SCRIPTS},
+        **{each["name"]: _discovered(each["typed_config"]["@type"]) for each in extensions()},
     }
     message = "envoy.extensions.filters.network.http_connection_manager.v3.http_connection_manager.HttpFilter"
     return [
         {"name": name, "disabled": True} | (own.get(name) or as_json(message, borrowed[name]))
         for name in _NAMES
     ]
+
+
+def extensions() -> list[Json]:
+    """Long settings are sent apart. The HTTPS listener would repeat them for each host, at every change."""
+    return [
+        {"name": UNDECLARED_BODY} | _unless(_WEBSOCKET + _MEASURED_OR_STREAMED, _BUFFER),
+        {"name": WHOLE_BODY} | _unless(_WEBSOCKET, _BUFFER),
+        {"name": RETRIES} | _unless(_NOT_IDEMPOTENT, _MUTATION),
+    ]
+
+
+def _discovered(type_url: str) -> Json:
+    return {"config_discovery": {"config_source": {"ads": {}}, "type_urls": [type_url]}}
 
 
 def setting(headers: dict[str, str]) -> Json:

@@ -25,16 +25,19 @@ DOT_SEGMENTS: Json = {
     "directResponse": {"status": 400},
 }
 _UNRESERVED_PATH = re.compile(r"[\w./~-]*", re.ASCII)
+# How a plain path is matched on a host of class nginx that has a rewrite.
+_PREFIX_AS_REGEX = re.compile(r"\(\?i\)\(\?:([\w/~-]*)\)\.\*", re.ASCII)
 _ENDINGS = {PathKind.EXACT: "", PathKind.SEGMENTS: f"(?:{_SLASH}.*)?", PathKind.PREFIX: ".*"}
 
 
 def cleaner(used_filters: Iterable[str]) -> Json:
     """Which filters run is decided at the first match, so this switches on all that the second could need."""
     cleaned = {"filter": filters.NAMESPACE, "path": [{"key": "cleaned"}], "value": {"bool_match": True}}
-    names = sorted({filters.ODD_PATHS, PREPARE, FINISH, *used_filters})
+    names = sorted({PREPARE, FINISH, *used_filters})
     return {
         "match": {"dynamic_metadata": [cleaned | {"invert": True}]},
         "direct_response": {"status": 400},
+        "metadata": {"filter_metadata": {PREPARE: {"odd": True}}},
         "typed_per_filter_config": dict.fromkeys(names, filters.SWITCHED_ON),
     }
 
@@ -48,6 +51,8 @@ def tolerant(match: Match) -> list[Json] | None:
     path = match.path
     if takes_all(path):
         return matches.native(match)
+    if path.kind is PathKind.REGEX and (plain := _PREFIX_AS_REGEX.fullmatch(path.value)):
+        path = PathMatch(PathKind.PREFIX, plain[1], ignore_case=True)
     if path.kind is PathKind.REGEX or not _UNRESERVED_PATH.fullmatch(path.value):
         return None
     pattern = re.escape(path.value).replace("/", f"{_SLASH}+") + _ENDINGS[path.kind]

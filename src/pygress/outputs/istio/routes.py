@@ -18,6 +18,7 @@ from pygress.outputs.istio import (
     matches,
     odd_paths,
     patches,
+    ports,
     rate_limits,
     servers,
     wrapping,
@@ -25,7 +26,7 @@ from pygress.outputs.istio import (
 from pygress.outputs.istio.envoy_json import CONFIGS
 from pygress.outputs.istio.filters import Scripts
 from pygress.outputs.istio.objects import IstioObject, Json, present
-from pygress.outputs.istio.pieces import Piece, are_simple, joined, pieces_of
+from pygress.outputs.istio.pieces import Piece, are_simple, pieces_of
 from pygress.outputs.istio.served import IstioGateway, ServedHost
 from pygress.outputs.istio.target import Target
 from pygress.outputs.istio.upstreams import upstream
@@ -47,9 +48,11 @@ class RouteTable:
             for route in rate_limits.numbered(host.routes)
             for piece in pieces_of(route, gateway.settings, target)
         ]
+        if self._has_https and not gateway.settings.forwarding.trusts_scheme_and_host:
+            pieces = list(ports.divided(pieces, gateway.listeners))
         self._used_filters = {name for piece in pieces for name in piece.patch.get(CONFIGS, ())}
         self.scripts = Scripts.NONE if are_simple(pieces) else Scripts.for_filters(self._used_filters)
-        self.rate_limits = [limit for piece in pieces for limit in piece.limits]
+        self.rate_limits = [limit for piece in pieces for limit in piece.limits if self.scripts]
         self.routes: list[Json] = []
         self.completions: dict[str, IstioObject] = {}
         if self.scripts:
@@ -62,8 +65,7 @@ class RouteTable:
     def _add_cleaner(self, pieces: list[Piece]) -> None:
         checks = (piece.route.policy(ClientCheck) for piece in pieces)
         subject = [filters.SUBJECT] if any(check and check.subject_pattern for check in checks) else []
-        patch = odd_paths.cleaner([*self._used_filters, *subject])
-        name = self._complete(patch, completions.over_tls(patch))
+        name = self._complete(odd_paths.cleaner([*self._used_filters, *subject]))
         self.routes.append({"name": name, "match": [odd_paths.ODD], **_SHUT})
 
     def _add(self, piece: Piece) -> None:
@@ -80,9 +82,14 @@ class RouteTable:
             wrapping.idle_other_buffers(patch, self._used_filters if "route" in body else ())
             alternatives = piece.native or [matches.wider(route.matches[0])]
         else:
-            alternatives = joined([odd_paths.tolerant(match) for match in route.matches])
-        secure = {} if piece.to_https and not self.scripts else completions.over_tls(patch)
-        body |= {"name": self._complete({} if check else patch, secure, route), **piece.retries}
+            alternatives = piece.tolerant_matches
+            if piece.limits:
+                patch.setdefault(CONFIGS, {}).update(rate_limits.for_one_route(piece.limits))
+        if piece.to_https and not self.scripts:  # so only the HTTP port has the script for it
+            name = self._complete(piece.exact_redirect, route, self._gateway.listeners.http.port)
+        else:
+            name = self._complete(patch, route)
+        body |= {"name": name, **piece.retries}
         for place, fields in self._places(piece, body):
             self.routes.append({"match": [match | place for match in alternatives], **fields})
         if check:
@@ -98,6 +105,8 @@ class RouteTable:
         http, https = ({"port": listener.port} for listener in self._gateway.listeners)
         if piece.route.policy(ClientCheck):
             return [(https | {"gateways": [servers.tls_gateway_name(self._host.name, self._target)]}, secure)]
+        if piece.port:
+            return [(https, secure) if piece.port == https["port"] else (http, body)]
         return [({}, body)] if secure is body else [(http, body), (https, secure)]
 
     def _lift(self, piece: Piece) -> Json:
@@ -115,20 +124,19 @@ class RouteTable:
         text = answer.get("body", {}).get("inline_string")
         return {"directResponse": present(status=answer["status"], body=present(string=text))}
 
-    def _complete(self, plain: Json, secure: Json, route: Route | None = None) -> str:
-        """Returns the name by which the patches find the route."""
-        text = json.dumps([plain, secure])
+    def _complete(self, patch: Json, route: Route | None = None, port: int = 0) -> str:
+        """Returns the name by which the patch finds the route."""
+        if not patch:
+            return route.origin.ref.qualified_name if route and route.origin.ref else "pygress"
+        text = json.dumps(patch)
         upstreams = [upstream(backend, self._target) for backend in route.backends()] if route else []
         completion = completions.completion(
-            plain,
-            secure if self._has_https or secure == plain else {},
-            self._gateway,
+            patch,
+            port,
             self._target,
             self._chain_depth() if route and route.policy(ClientCheck) else (),
             {each.host for each in upstreams if each.cluster in text},
         )
-        if completion is None:
-            return route.origin.ref.qualified_name if route and route.origin.ref else "pygress"
         self.completions[completion.name] = completion
         return completion.name
 

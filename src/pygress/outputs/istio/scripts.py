@@ -2,7 +2,7 @@
 
 The HTTP listener has one filter chain, so its filters hold the scripts, and routes switch them on.
 The HTTPS listener has a chain and a route table for each host. There the filters are empty, and only
-the tables of the hosts that need scripts get them; a route's own setting would hide its table's.
+the tables of the hosts that need scripts get them. From Envoy 1.40 on, those tables share their states.
 """
 
 import json
@@ -16,6 +16,7 @@ from pygress.outputs.envoy.tls import SUBJECT_HEADER
 from pygress.outputs.istio import filters, patches, servers
 from pygress.outputs.istio.envoy_json import http_type
 from pygress.outputs.istio.filters import Scripts
+from pygress.outputs.istio.names import label
 from pygress.outputs.istio.objects import Json
 from pygress.outputs.istio.served import IstioGateway
 from pygress.outputs.istio.target import Target
@@ -37,14 +38,18 @@ def placements(gateway: IstioGateway, target: Target) -> Iterator[Json]:
                 port, {"name": name, "disabled": True, "typed_config": _SETTINGS}
             )
     for port_name, held in servers.SCRIPTS_BY_PORT_NAME.items():
-        configs = {
-            name: {
-                "@type": http_type("lua.v3.LuaPerRoute"),
-                "source_code": {"inline_string": _source(name, held)},
-            }
-            for name in (filters.SCRIPTS if held is Scripts.ALL else [envoy_filters.PREPARE])
-        }
+        names = filters.SCRIPTS if held is Scripts.ALL else [envoy_filters.PREPARE]
+        configs = {name: _for_tables(_source(name, held)) for name in names}
         yield patches.merge_table({"typed_per_filter_config": configs}, portName=port_name)
+
+
+def _for_tables(source: str) -> Json:
+    """istiod would drop a field that is newer than itself, but passes on a TypedStruct."""
+    return {
+        "@type": "type.googleapis.com/xds.type.v3.TypedStruct",
+        "type_url": http_type("lua.v3.LuaPerRoute"),
+        "value": {"source_code": {"inline_string": source}, "shared_vm_id": label("lua", source)},
+    }
 
 
 @cache

@@ -24,7 +24,7 @@ SETTINGS: dict[str, str | None] = {
     "tls": None,
     "runs_plugins": None,
     "plugins_only_for": None,  # set only for the Gateway API, which istiod serves itself
-    "forwarding": "gatewayTopology, which also decides whose address the lists and limits see",
+    "forwarding": "gatewayTopology beside it, which decides whose address the lists and limits see",
     "clients": "an EnvoyFilter on the connection manager",
     "upstreams": "a DestinationRule's connectionPool",
     "compression": "an EnvoyFilter with Envoy's compressor",
@@ -52,6 +52,7 @@ def render(gateway: IstioGateway, listeners: Iterable[Listener], target: Target)
 
 def _patches(gateway: IstioGateway, target: Target) -> Iterator[Json]:
     yield from map(patches.add_http_filter, filters.http_filters())
+    yield from map(patches.add_extension, filters.extensions())
     yield from scripts.placements(gateway, target)
     # Browsers reuse a connection for every name on its certificate. Istio answers 404; on 421 they reconnect.
     misdirected = {"match": {"prefix": "/"}, "direct_response": {"status": 421}}

@@ -4,10 +4,10 @@ local prepare = envoy_on_request
 -- On the route for odd paths, asks `prepare` to clean the path, and keeps the second match off that route.
 -- An Envoy without clearRouteCache would match again after every header change.
 local function ask_to_clean(handle)
-  local metadata = handle:streamInfo():dynamicMetadata()
-  if handle.clearRouteCache and metadata:get(ISTIO.namespace) then
+  -- handle:metadata() would go on answering for this route after the second match.
+  if handle.clearRouteCache and handle:route():metadata():get("odd") then
     handle:headers():replace(ISTIO.scope_header, ISTIO.scope_to_clean)
-    metadata:set(ISTIO.namespace, "cleaned", true)
+    handle:streamInfo():dynamicMetadata():set(ISTIO.namespace, "cleaned", true)
     return true
   end
   handle:headers():remove(ISTIO.scope_header)
@@ -47,11 +47,20 @@ local function pass_gate(handle, gate)
   handle:headers():replace(ISTIO.mark_header, ISTIO.mark)
 end
 
+local function redirect_to_https(handle, redirect, sent_target)
+  local request = request_of(handle, sent_target)
+  local location = "https://" .. SOURCES.host(request) .. SOURCES[redirect.uri](request)
+  handle:respond({ [":status"] = redirect.status, location = location }, nil)
+end
+
 function envoy_on_request(handle)
   local sent_target = handle:headers():get(":path")
   local is_odd = ask_to_clean(handle)
   prepare(handle) -- which does not return if it answers the request
-  local settings = handle:metadata()
+  local settings, redirect = handle:metadata(), handle:filterContext():get("to_https")
+  if redirect then
+    return redirect_to_https(handle, redirect, sent_target)
+  end
   if is_odd and ISTIO.is_alone and not settings:get("keep_clean") then
     handle:headers():replace(":path", sent_target) -- as the last script would
   end
