@@ -55,6 +55,8 @@ def explain(
     is_routed = told.status != 404 or (host and host.hsts) or regex.captured(CLEAN, seen.sent_path) is None
     if is_routed and (upgrade := _refused_upgrade(seen)):
         return structs.replace(told, status=403, reason=f"the gateway does not relay an upgrade to {upgrade}")
+    if told.status == 405:  # TRACE, which no plugin sees
+        return told
     route = told.route
     own = list(checks(route, seen, server)) if route else []
     # The proxy refuses a connection's certificate by a route of its own, on which only plugins run.

@@ -4,6 +4,8 @@ import os
 import socket
 from collections.abc import Mapping
 
+from pygress.traffic import stats
+
 Labels = dict[str, str]
 
 _ABSENT = "-"
@@ -11,8 +13,10 @@ _CLIENT_LEFT = "499"  # as nginx has it; Envoy says 0
 _CONTROLLER_CLASS = "pygress"
 
 
-def own_labels(tags: Mapping[str, str]) -> Labels:
-    """The tag `source` is absent for a plain Ingress. Otherwise it has a kind, and perhaps a backend."""
+def own_labels(joined: Mapping[str, str]) -> Labels:
+    """The part `source` is absent for a plain Ingress. Otherwise it has a kind, and perhaps a backend."""
+    values = joined[stats.JOINED_TAG].split(stats.SEPARATOR, len(stats.JOINED_PARTS) - 1)
+    tags = dict(zip(stats.JOINED_PARTS, values, strict=True))
     namespace, _, name = _present(tags["route"]).rpartition("/")
     kind, _, backend = _present(tags["source"]).partition(" ")
     return {

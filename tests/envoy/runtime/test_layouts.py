@@ -2,14 +2,17 @@
 
 import contextlib
 import http.client
+import itertools
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from aiohttp import web
 
-from pygress.outputs.envoy.layout import MOST_SMALL_HOSTS
+from pygress.outputs.envoy.layout import MOST_ROOMY_ROUTES, MOST_SMALL_HOSTS
 from tests.support.manifests.builders import ingress, service
+from tests.support.traffic.echo import Echo
 from tests.support.traffic.gateway import Gateway
 
 CLOSED = {"allowlist-source-range": "192.0.2.0/24"}
@@ -18,17 +21,45 @@ SITES = [
     ingress("exact-admin", "shop.test", "a", path="/admin", annotations=CLOSED),
     ingress("wild-admin", "*.any.test", "a", path="/admin", annotations=CLOSED),
     ingress("covered", "closed.any.test", "a", annotations=CLOSED),
+    ingress("flaky", "shop.test", "a", path="/flaky", annotations={"proxy-next-upstream": "error http_503"}),
+    ingress("once", "shop.test", "a", path="/once", annotations={"proxy-next-upstream": "off"}),
+    ingress("cut", "shop.test", "cutting", path="/cut"),
+    ingress("cut-once", "shop.test", "cutting", path="/cut-once", annotations={"proxy-next-upstream": "off"}),
+    ingress("moved", "shop.test", "a", path="/moved", annotations={"permanent-redirect": "https://b.test/"}),
+    ingress("shared", "shop.test", "a", path="/shared", annotations={"enable-cors": "true"}),
+    STANDARD := ingress("standard", "standard.test", "a"),
 ]
+STANDARD["spec"]["ingressClassName"] = "pygress"
 HOSTS = [ingress(f"host-{n}", f"host-{n}.test", "a") for n in range(MOST_SMALL_HOSTS)]
 WILDCARDS = [ingress(f"wild-{n}", f"*.wild-{n}.test", "a") for n in range(40)]
-SIZES = {"small": [], "large": HOSTS, "large with wildcards": HOSTS + WILDCARDS, "wildcards": WILDCARDS}
+PATHS = [ingress(f"path-{n}", "shop.test", "a", path=f"/{n}") for n in range(MOST_ROOMY_ROUTES)]
+SIZES = {
+    "small": [],
+    "large": HOSTS,
+    "crowded": HOSTS + PATHS,
+    "large with wildcards": HOSTS + WILDCARDS,
+    "wildcards": WILDCARDS,
+}
 ANSWERS = {"/": 200, "/a%20b?c=%zz": 200, "/admin": 403, "//admin": 403, "/x/../%61dmin/": 403}
 
 
 @pytest.fixture(scope="module")
-def gateway(tmp_path_factory, a):
+def cutting():
+    """A backend that closes the connection once it has a request."""
+
+    async def cut(request):
+        backend.seen.append(request.method)
+        request.transport.abort()
+        return web.Response()
+
+    with Echo(handler=cut) as backend:
+        yield backend
+
+
+@pytest.fixture(scope="module")
+def gateway(tmp_path_factory, a, cutting):
     with Gateway(tmp_path_factory.mktemp("layouts"), "--access-log", "off") as running:
-        running.apply(*SITES, *service("a", a.port))
+        running.apply(*SITES, *service("a", a.port), *service("cutting", cutting.port))
         yield running
 
 
@@ -90,6 +121,51 @@ def test_what_cannot_be_cleaned_is_refused(gateway, size):
             assert gateway.request(host, path, method=method).status == 400, (host, method, path)
 
 
+@pytest.mark.parametrize("size", SIZES)
+def test_trace_is_refused_as_by_nginx_with_nothing_of_its_route(gateway, size):
+    gateway.apply(*SIZES[size], file="more.yaml")
+    for host, path in itertools.product(("shop.test", "www.any.test"), (*ANSWERS, "/moved", "/shared")):
+        reply = gateway.request(host, path, method="TRACE", tls=True)
+        assert reply.status == 405
+        assert reply.headers.keys() == {"date", "content-length", "strict-transport-security"}
+    assert gateway.request("shop.test", "/%", method="TRACE").status == 400
+    assert gateway.request("unknown.test", method="TRACE").status == 404
+    assert gateway.request("standard.test", "//a", method="TRACE").echo["path"] == "//a"
+
+
+@pytest.mark.parametrize("size", ["small", "large", "crowded"])
+def test_only_what_is_safe_to_repeat_is_sent_again(gateway, cutting, size):
+    def status_after_failure(method, path):
+        once = {"x-echo-fail-times": "1"}
+        return gateway.request("shop.test", f"{path}?{size}{method}", method=method, headers=once).status
+
+    def tries(method, path):
+        cutting.seen.clear()
+        assert gateway.request("shop.test", path, method=method).status == 502
+        return len(cutting.seen)
+
+    gateway.apply(*SIZES[size], file="more.yaml")
+    for method, is_safe in {"GET": True, "PUT": True, "POST": False, "PATCH": False}.items():
+        assert [tries(method, path) for path in ("/cut", "/cut-once")] == [3 if is_safe else 1, 1]
+        statuses = [status_after_failure(method, path) for path in ("/flaky", "//flaky", "/once", "/")]
+        assert statuses == [200 if is_safe else 503] * 2 + [503] * 2
+
+
+@pytest.mark.parametrize("size", ["small", "large", "crowded"])
+def test_what_a_table_holds_for_its_hosts_reaches_the_right_requests(gateway, size):
+    gateway.apply(*SIZES[size], file="more.yaml")
+    forged = dict.fromkeys(("x-pygress-client-ca", "x-pygress-server", "x-envoy-retry-on"), "5xx")
+    for path, method in itertools.product(("/", "//"), ("GET", "POST")):
+        reply = gateway.request("shop.test", path, method=method, headers=forged, tls=True)
+        assert "strict-transport-security" in reply.headers
+        assert not [name for name in reply.echo["headers"] if name.startswith(("x-pygress-", "x-envoy-"))]
+        assert "strict-transport-security" not in gateway.request("standard.test", path, tls=True).headers
+        for size_of_body, expected in ((1 << 20, 200), ((1 << 20) + 1, 413)):
+            assert (
+                gateway.request("shop.test", path, method=method, body=bytes(size_of_body)).status == expected
+            )
+
+
 def test_no_request_fails_during_a_switch(gateway):
     done = threading.Event()
 
@@ -120,6 +196,7 @@ def test_no_request_fails_during_a_switch(gateway):
         ("wildcards", "www.any.test", False),
         ("large", "shop.test", False),
         ("large", "www.any.test", False),
+        ("crowded", "shop.test", False),
         ("large with wildcards", "shop.test", False),
         ("large with wildcards", "www.any.test", True),
     ],

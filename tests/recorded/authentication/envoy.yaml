@@ -8,10 +8,12 @@ virtual_hosts:
   domains:
   - app.test
   routes:
-  - '<as in base: ->'
   - match:
       path_separated_prefix: /app
-    route: <as in base>
+    route:
+      cluster: default/a:80
+      timeout: 0s
+      idle_timeout: 60s
     metadata:
       filter_metadata:
         pygress.auth:
@@ -57,21 +59,12 @@ virtual_hosts:
             scheme.:
             - scheme
             - ''
-    request_headers_to_add:
-    - header:
-        key: x-envoy-retry-on
-        value: '%FILTER_STATE(pygress.repeatable:PLAIN)%'
-      append_action: OVERWRITE_IF_EXISTS_OR_ADD
     typed_per_filter_config:
       pygress.auth:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
       pygress.prepare:
-        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
-        config:
-          '@type': type.googleapis.com/xds.type.v3.TypedStruct
-      pygress.repeatable:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
@@ -135,15 +128,22 @@ virtual_hosts:
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
     name: default/web
-  typed_per_filter_config: <as in base>
+  retry_policy: <as in base>
   request_body_buffer_limit: '1048576'
 response_headers_to_remove:
 - server
 request_headers_to_add: <as in base>
-request_headers_to_remove: <as in base>
+request_headers_to_remove:
+- x-pygress-scope
+- x-pygress-server
+- x-envoy-external-address
+- proxy
+- x-original-forwarded-for
+- x-original-forwarded-host
 most_specific_header_mutations_wins: true
 max_direct_response_body_size_bytes: 1048576
 ignore_port_in_host_matching: true
+typed_per_filter_config: <as in base>
 ---
 '@type': type.googleapis.com/envoy.config.cluster.v3.Cluster
 name: default/b:80

@@ -8,25 +8,15 @@ virtual_hosts:
   domains:
   - app.test
   routes:
-  - '<as in base: ->'
   - match:
       headers:
       - name: x-forwarded-proto
         string_match:
           exact: https
-      - '<as in base: :method to :method>'
       path_separated_prefix: /app
     route:
       cluster: default/a:80/2e4d1e05410df932
       timeout: 0s
-      retry_policy:
-        retry_on: connect-failure,refused-stream,reset-before-request,reset
-        num_retries: 1
-        retry_host_predicate:
-        - '<as in base: previous_hosts>'
-        host_selection_retry_max_attempts: '40'
-        retry_back_off:
-          base_interval: 0.001s
       hash_policy:
       - cookie:
           name: INGRESSCOOKIE
@@ -45,79 +35,10 @@ virtual_hosts:
         host_rewrite_literal: copy.test
     name: default/web
   - match:
-      headers:
-      - name: x-forwarded-proto
-        string_match:
-          exact: https
       path_separated_prefix: /app
     route:
       cluster: default/a:80/2e4d1e05410df932
       timeout: 0s
-      retry_policy:
-        retry_on: connect-failure,refused-stream,reset-before-request
-        num_retries: 1
-        retry_host_predicate:
-        - '<as in base: previous_hosts>'
-        host_selection_retry_max_attempts: '40'
-        retry_back_off:
-          base_interval: 0.001s
-      hash_policy:
-      - cookie:
-          name: INGRESSCOOKIE
-          ttl: 0s
-          path: /app
-          attributes:
-          - name: Secure
-      idle_timeout: 5s
-      request_mirror_policies:
-      - cluster: fixed/copy.test:80
-        runtime_fraction:
-          default_value:
-            numerator: 10000
-            denominator: TEN_THOUSAND
-        disable_shadow_host_suffix_append: true
-        host_rewrite_literal: copy.test
-    name: default/web
-  - match: <as in base>
-    route:
-      cluster: default/a:80/2e4d1e05410df932
-      timeout: 0s
-      retry_policy:
-        retry_on: connect-failure,refused-stream,reset-before-request,reset
-        num_retries: 1
-        retry_host_predicate:
-        - '<as in base: previous_hosts>'
-        host_selection_retry_max_attempts: '40'
-        retry_back_off:
-          base_interval: 0.001s
-      hash_policy:
-      - cookie:
-          name: INGRESSCOOKIE
-          ttl: 0s
-          path: /app
-      idle_timeout: 5s
-      request_mirror_policies:
-      - cluster: fixed/copy.test:80
-        runtime_fraction:
-          default_value:
-            numerator: 10000
-            denominator: TEN_THOUSAND
-        disable_shadow_host_suffix_append: true
-        host_rewrite_literal: copy.test
-    name: default/web
-  - match:
-      path_separated_prefix: /app
-    route:
-      cluster: default/a:80/2e4d1e05410df932
-      timeout: 0s
-      retry_policy:
-        retry_on: connect-failure,refused-stream,reset-before-request
-        num_retries: 1
-        retry_host_predicate:
-        - '<as in base: previous_hosts>'
-        host_selection_retry_max_attempts: '40'
-        retry_back_off:
-          base_interval: 0.001s
       hash_policy:
       - cookie:
           name: INGRESSCOOKIE
@@ -134,15 +55,29 @@ virtual_hosts:
         host_rewrite_literal: copy.test
     name: default/web
   - '<as in base: ->'
-  typed_per_filter_config: <as in base>
+  retry_policy:
+    retry_on: connect-failure,refused-stream,reset-before-request
+    num_retries: 1
+    retry_host_predicate:
+    - '<as in base: previous_hosts>'
+    host_selection_retry_max_attempts: '40'
+    retry_back_off:
+      base_interval: 0.001s
   request_body_buffer_limit: '1048576'
 response_headers_to_remove:
 - server
 request_headers_to_add: <as in base>
-request_headers_to_remove: <as in base>
+request_headers_to_remove:
+- x-pygress-scope
+- x-pygress-server
+- x-envoy-external-address
+- proxy
+- x-original-forwarded-for
+- x-original-forwarded-host
 most_specific_header_mutations_wins: true
 max_direct_response_body_size_bytes: 1048576
 ignore_port_in_host_matching: true
+typed_per_filter_config: <as in base>
 ---
 '@type': type.googleapis.com/envoy.config.cluster.v3.Cluster
 name: default/a:80/2e4d1e05410df932

@@ -35,18 +35,6 @@ filter_chains:
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.filters.http.cors.v3.Cors
         disabled: true
-      - name: pygress.repeatable
-        typed_config:
-          '@type': type.googleapis.com/xds.type.v3.TypedStruct
-          type_url: type.googleapis.com/envoy.extensions.filters.http.set_filter_state.v3.Config
-          value:
-            on_request_headers:
-            - factory_key: envoy.string
-              format_string:
-                text_format_source:
-                  inline_string: '%CEL(request.method in [''POST'', ''PATCH'', ''LOCK''] ? ''-'' : ''reset,retriable-status-codes'')%'
-              object_key: pygress.repeatable
-        disabled: true
       - name: pygress.captures
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.filters.http.header_to_metadata.v3.Config
@@ -488,14 +476,8 @@ filter_chains:
             - stat:
                 name: requests
                 tags:
-                - name: route
-                  value_format: '%ROUTE_NAME%'
-                - name: cluster
-                  value_format: '%UPSTREAM_CLUSTER%'
-                - name: status
-                  value_format: '%RESPONSE_CODE%'
-                - name: source
-                  value_format: '%METADATA(ROUTE:pygress.labels:source)%'
+                - name: series
+                  value_format: "%RESPONSE_CODE%\t%ROUTE_NAME%\t%METADATA(ROUTE:pygress.labels:source)%\t%UPSTREAM_CLUSTER%"
               unit: Milliseconds
               value_format: '%DURATION%'
             stats_scope:
@@ -557,34 +539,32 @@ filter_chains:
               '
       request_headers_timeout: 60s
       strip_trailing_host_dot: true
+      append_x_forwarded_port: true
       early_header_mutation_extensions:
       - name: headers
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation
           mutations:
-          - remove: x-pygress-scope
-          - remove: x-pygress-client-ca
-          - remove: x-pygress-client-subject
+          - remove_on_match:
+              key_matcher:
+                prefix: x-pygress-
           - append:
               header:
                 key: x-pygress-scope
                 value: '%COALESCE({"operators": [{"command": "FILTER_STATE", "param": "pygress.scope:PLAIN"}, {"command":
                   "CEL", "param": "(request.url_path.matches(r''^(?:/[!$&--0-;=@-[\\]_a-z~][!$&-.0-;=@-[\\]_a-z~]*\u0029*/?$''\u0029
-                  && (request.method == ''GET'' || request.method.matches(''^[A-Z_-]+$''\u0029\u0029 ? 0 : 64\u0029
-                  + (request.host.matches(''^[^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*(?:[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*\u0029*(?::.*\u0029?$''\u0029
-                  ? 0 : 1\u0029 + (request.host.matches(''^[^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*(?:[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*\u0029*(?::.*\u0029?$''\u0029
-                  ? 0 : 2\u0029 + (request.host.matches(''^[^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*(?:[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*\u0029*(?::.*\u0029?$''\u0029
-                  ? 0 : 4\u0029 + (request.host.matches(''^[^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*(?:[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*\u0029*(?::.*\u0029?$''\u0029
-                  ? 0 : 8\u0029 + (request.host.matches(''^[^:efijklntuvx0479EFIJKLNTUVX]*(?:[efijklntuvx0479EFIJKLNTUVX][^:efijklntuvx0479EFIJKLNTUVX]*[efijklntuvx0479EFIJKLNTUVX][^:efijklntuvx0479EFIJKLNTUVX]*\u0029*(?::.*\u0029?$''\u0029
-                  ? 0 : 16\u0029 + (request.host.matches(''^[^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*(?:[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*\u0029*(?::.*\u0029?$''\u0029
-                  ? 0 : 32\u0029"}]})%'
-              append_action: OVERWRITE_IF_EXISTS_OR_ADD
-          - remove: x-pygress-server
-          - append:
-              header:
-                key: x-forwarded-port
-                value: '8080'
-              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                  && (request.method == ''GET'' || request.method != ''TRACE'' && request.method.matches(''^[A-Z_-]+$''\u0029\u0029
+                  ? 0 : 64\u0029 + (request.host.matches(''^[^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*(?:[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*\u0029*(?::.*\u0029?$''\u0029
+                  ? (request.host.matches(''^[^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*(?:[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*\u0029*(?::.*\u0029?$''\u0029
+                  ? 0 : 2\u0029 : (request.host.matches(''^[^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*(?:[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*\u0029*(?::.*\u0029?$''\u0029
+                  ? 1 : 3\u0029\u0029 + (request.host.matches(''^[^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*(?:[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*\u0029*(?::.*\u0029?$''\u0029
+                  ? (request.host.matches(''^[^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*(?:[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*\u0029*(?::.*\u0029?$''\u0029
+                  ? 0 : 8\u0029 : (request.host.matches(''^[^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*(?:[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*\u0029*(?::.*\u0029?$''\u0029
+                  ? 4 : 12\u0029\u0029 + (request.host.matches(''^[^:efijklntuvx0479EFIJKLNTUVX]*(?:[efijklntuvx0479EFIJKLNTUVX][^:efijklntuvx0479EFIJKLNTUVX]*[efijklntuvx0479EFIJKLNTUVX][^:efijklntuvx0479EFIJKLNTUVX]*\u0029*(?::.*\u0029?$''\u0029
+                  ? (request.host.matches(''^[^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*(?:[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*\u0029*(?::.*\u0029?$''\u0029
+                  ? 0 : 32\u0029 : (request.host.matches(''^[^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*(?:[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*\u0029*(?::.*\u0029?$''\u0029
+                  ? 16 : 48\u0029\u0029"}]})%'
+      add_proxy_protocol_connection_state: false
 per_connection_buffer_limit_bytes: 32768
 listener_filters:
 - name: pygress.layout/
@@ -630,18 +610,6 @@ filter_chains:
       - name: pygress.cors
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.filters.http.cors.v3.Cors
-        disabled: true
-      - name: pygress.repeatable
-        typed_config:
-          '@type': type.googleapis.com/xds.type.v3.TypedStruct
-          type_url: type.googleapis.com/envoy.extensions.filters.http.set_filter_state.v3.Config
-          value:
-            on_request_headers:
-            - factory_key: envoy.string
-              format_string:
-                text_format_source:
-                  inline_string: '%CEL(request.method in [''POST'', ''PATCH'', ''LOCK''] ? ''-'' : ''reset,retriable-status-codes'')%'
-              object_key: pygress.repeatable
         disabled: true
       - name: pygress.hsts
         typed_config:
@@ -1088,14 +1056,8 @@ filter_chains:
             - stat:
                 name: requests
                 tags:
-                - name: route
-                  value_format: '%ROUTE_NAME%'
-                - name: cluster
-                  value_format: '%UPSTREAM_CLUSTER%'
-                - name: status
-                  value_format: '%RESPONSE_CODE%'
-                - name: source
-                  value_format: '%METADATA(ROUTE:pygress.labels:source)%'
+                - name: series
+                  value_format: "%RESPONSE_CODE%\t%ROUTE_NAME%\t%METADATA(ROUTE:pygress.labels:source)%\t%UPSTREAM_CLUSTER%"
               unit: Milliseconds
               value_format: '%DURATION%'
             stats_scope:
@@ -1157,39 +1119,36 @@ filter_chains:
               '
       request_headers_timeout: 60s
       strip_trailing_host_dot: true
+      append_x_forwarded_port: true
       early_header_mutation_extensions:
       - name: headers
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation
           mutations:
-          - remove: x-pygress-scope
-          - remove: x-pygress-client-ca
-          - remove: x-pygress-client-subject
+          - remove_on_match:
+              key_matcher:
+                prefix: x-pygress-
           - append:
               header:
                 key: x-pygress-scope
                 value: '%COALESCE({"operators": [{"command": "FILTER_STATE", "param": "pygress.scope:PLAIN"}, {"command":
                   "CEL", "param": "(request.url_path.matches(r''^(?:/[!$&--0-;=@-[\\]_a-z~][!$&-.0-;=@-[\\]_a-z~]*\u0029*/?$''\u0029
-                  && (request.method == ''GET'' || request.method.matches(''^[A-Z_-]+$''\u0029\u0029 ? 0 : 64\u0029
-                  + (request.host.matches(''^[^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*(?:[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*\u0029*(?::.*\u0029?$''\u0029
-                  ? 0 : 1\u0029 + (request.host.matches(''^[^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*(?:[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*\u0029*(?::.*\u0029?$''\u0029
-                  ? 0 : 2\u0029 + (request.host.matches(''^[^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*(?:[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*\u0029*(?::.*\u0029?$''\u0029
-                  ? 0 : 4\u0029 + (request.host.matches(''^[^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*(?:[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*\u0029*(?::.*\u0029?$''\u0029
-                  ? 0 : 8\u0029 + (request.host.matches(''^[^:efijklntuvx0479EFIJKLNTUVX]*(?:[efijklntuvx0479EFIJKLNTUVX][^:efijklntuvx0479EFIJKLNTUVX]*[efijklntuvx0479EFIJKLNTUVX][^:efijklntuvx0479EFIJKLNTUVX]*\u0029*(?::.*\u0029?$''\u0029
-                  ? 0 : 16\u0029 + (request.host.matches(''^[^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*(?:[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*\u0029*(?::.*\u0029?$''\u0029
-                  ? 0 : 32\u0029"}]})%'
-              append_action: OVERWRITE_IF_EXISTS_OR_ADD
-          - remove: x-pygress-server
+                  && (request.method == ''GET'' || request.method != ''TRACE'' && request.method.matches(''^[A-Z_-]+$''\u0029\u0029
+                  ? 0 : 64\u0029 + (request.host.matches(''^[^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*(?:[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*[abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ][^:abcfhjklopqrtvz12356789ABCFHJKLOPQRTVZ]*\u0029*(?::.*\u0029?$''\u0029
+                  ? (request.host.matches(''^[^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*(?:[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*\u0029*(?::.*\u0029?$''\u0029
+                  ? 0 : 2\u0029 : (request.host.matches(''^[^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*(?:[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*[acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ][^:acefgjkmnpqstuxyz0456789ACEFGJKMNPQSTUXYZ]*\u0029*(?::.*\u0029?$''\u0029
+                  ? 1 : 3\u0029\u0029 + (request.host.matches(''^[^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*(?:[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*[abhjkoruvwxyz0129ABHJKORUVWXYZ][^:abhjkoruvwxyz0129ABHJKORUVWXYZ]*\u0029*(?::.*\u0029?$''\u0029
+                  ? (request.host.matches(''^[^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*(?:[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*\u0029*(?::.*\u0029?$''\u0029
+                  ? 0 : 8\u0029 : (request.host.matches(''^[^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*(?:[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*[bcdghilmnotuwxy023789BCDGHILMNOTUWXY][^:bcdghilmnotuwxy023789BCDGHILMNOTUWXY]*\u0029*(?::.*\u0029?$''\u0029
+                  ? 4 : 12\u0029\u0029 + (request.host.matches(''^[^:efijklntuvx0479EFIJKLNTUVX]*(?:[efijklntuvx0479EFIJKLNTUVX][^:efijklntuvx0479EFIJKLNTUVX]*[efijklntuvx0479EFIJKLNTUVX][^:efijklntuvx0479EFIJKLNTUVX]*\u0029*(?::.*\u0029?$''\u0029
+                  ? (request.host.matches(''^[^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*(?:[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*\u0029*(?::.*\u0029?$''\u0029
+                  ? 0 : 32\u0029 : (request.host.matches(''^[^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*(?:[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*[bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ][^:bcdgijmnoqtuvxz02489BCDGIJMNOQTUVXZ]*\u0029*(?::.*\u0029?$''\u0029
+                  ? 16 : 48\u0029\u0029"}]})%'
           - append:
               header:
                 key: x-pygress-server
                 value: tls
-              append_action: OVERWRITE_IF_EXISTS_OR_ADD
-          - append:
-              header:
-                key: x-forwarded-port
-                value: '8443'
-              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+      add_proxy_protocol_connection_state: false
   transport_socket:
     name: envoy.transport_sockets.tls
     typed_config:
@@ -1359,10 +1318,6 @@ virtual_hosts:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
-      pygress.repeatable:
-        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
-        config:
-          '@type': type.googleapis.com/xds.type.v3.TypedStruct
       pygress.session:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
@@ -1380,6 +1335,10 @@ virtual_hosts:
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
     name: '-'
+  metadata:
+    filter_metadata:
+      pygress.prepare:
+        routes_trace: true
   request_body_buffer_limit: '1048576'
 response_headers_to_remove:
 - server
@@ -1414,8 +1373,6 @@ request_headers_to_add:
   append_action: OVERWRITE_IF_EXISTS_OR_ADD
 request_headers_to_remove:
 - x-pygress-scope
-- x-pygress-client-ca
-- x-pygress-client-subject
 - x-pygress-server
 - x-envoy-external-address
 - proxy
@@ -1442,16 +1399,10 @@ virtual_hosts:
     direct_response:
       status: 404
     name: '-'
-  typed_per_filter_config:
-    pygress.hsts:
-      '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutationPerRoute
-      mutations:
-        response_mutations:
-        - append:
-            header:
-              key: strict-transport-security
-              value: max-age=31536000; includeSubDomains
-            append_action: OVERWRITE_IF_EXISTS_OR_ADD
+  metadata:
+    filter_metadata:
+      pygress.prepare:
+        routes_trace: true
   request_body_buffer_limit: '1048576'
 response_headers_to_remove:
 - server
@@ -1486,8 +1437,6 @@ request_headers_to_add:
   append_action: OVERWRITE_IF_EXISTS_OR_ADD
 request_headers_to_remove:
 - x-pygress-scope
-- x-pygress-client-ca
-- x-pygress-client-subject
 - x-pygress-server
 - x-envoy-external-address
 - proxy
@@ -1496,6 +1445,16 @@ request_headers_to_remove:
 most_specific_header_mutations_wins: true
 max_direct_response_body_size_bytes: 1048576
 ignore_port_in_host_matching: true
+typed_per_filter_config:
+  pygress.hsts:
+    '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutationPerRoute
+    mutations:
+      response_mutations:
+      - append:
+          header:
+            key: strict-transport-security
+            value: max-age=31536000; includeSubDomains
+          append_action: OVERWRITE_IF_EXISTS_OR_ADD
 <more like this>: 63
 ---
 '@type': type.googleapis.com/envoy.config.route.v3.RouteConfiguration
@@ -1515,75 +1474,20 @@ virtual_hosts:
     direct_response:
       status: 404
     name: '-'
-  typed_per_filter_config:
-    pygress.hsts:
-      '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutationPerRoute
-      mutations:
-        response_mutations:
-        - append:
-            header:
-              key: strict-transport-security
-              value: max-age=31536000; includeSubDomains
-            append_action: OVERWRITE_IF_EXISTS_OR_ADD
+  metadata:
+    filter_metadata:
+      pygress.prepare:
+        routes_trace: true
   request_body_buffer_limit: '1048576'
 - name: app.test
   domains:
   - app.test
   routes:
   - match:
-      prefix: /
-      headers:
-      - name: :method
-        string_match:
-          exact: TRACE
-    direct_response:
-      status: 405
-    name: '-'
-  - match:
-      headers:
-      - name: :method
-        invert_match: true
-        string_match:
-          exact: POST
-      - name: :method
-        invert_match: true
-        string_match:
-          exact: PATCH
-      - name: :method
-        invert_match: true
-        string_match:
-          exact: LOCK
       path_separated_prefix: /app
     route:
       cluster: default/a:80
       timeout: 0s
-      retry_policy:
-        retry_on: connect-failure,refused-stream,reset-before-request,reset
-        num_retries: 2
-        retry_host_predicate:
-        - name: previous_hosts
-          typed_config:
-            '@type': type.googleapis.com/envoy.extensions.retry.host.previous_hosts.v3.PreviousHostsPredicate
-        host_selection_retry_max_attempts: '40'
-        retry_back_off:
-          base_interval: 0.001s
-      idle_timeout: 60s
-    name: default/web
-  - match:
-      path_separated_prefix: /app
-    route:
-      cluster: default/a:80
-      timeout: 0s
-      retry_policy:
-        retry_on: connect-failure,refused-stream,reset-before-request
-        num_retries: 2
-        retry_host_predicate:
-        - name: previous_hosts
-          typed_config:
-            '@type': type.googleapis.com/envoy.extensions.retry.host.previous_hosts.v3.PreviousHostsPredicate
-        host_selection_retry_max_attempts: '40'
-        retry_back_off:
-          base_interval: 0.001s
       idle_timeout: 60s
     name: default/web
   - match:
@@ -1591,16 +1495,16 @@ virtual_hosts:
     direct_response:
       status: 404
     name: '-'
-  typed_per_filter_config:
-    pygress.hsts:
-      '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutationPerRoute
-      mutations:
-        response_mutations:
-        - append:
-            header:
-              key: strict-transport-security
-              value: max-age=31536000; includeSubDomains
-            append_action: OVERWRITE_IF_EXISTS_OR_ADD
+  retry_policy:
+    retry_on: connect-failure,refused-stream,reset-before-request
+    num_retries: 2
+    retry_host_predicate:
+    - name: previous_hosts
+      typed_config:
+        '@type': type.googleapis.com/envoy.extensions.retry.host.previous_hosts.v3.PreviousHostsPredicate
+    host_selection_retry_max_attempts: '40'
+    retry_back_off:
+      base_interval: 0.001s
   request_body_buffer_limit: '1048576'
 response_headers_to_remove:
 - server
@@ -1633,10 +1537,12 @@ request_headers_to_add:
     key: x-scheme
     value: '%REQ(x-forwarded-proto)%'
   append_action: OVERWRITE_IF_EXISTS_OR_ADD
+- header:
+    key: x-envoy-retry-on
+    value: '%CEL(request.method.matches(''^(?:POST|PATCH|LOCK)$'') ? '''' : ''reset,retriable-status-codes'')%'
+  append_action: OVERWRITE_IF_EXISTS_OR_ADD
 request_headers_to_remove:
 - x-pygress-scope
-- x-pygress-client-ca
-- x-pygress-client-subject
 - x-pygress-server
 - x-envoy-external-address
 - proxy
@@ -1645,6 +1551,16 @@ request_headers_to_remove:
 most_specific_header_mutations_wins: true
 max_direct_response_body_size_bytes: 1048576
 ignore_port_in_host_matching: true
+typed_per_filter_config:
+  pygress.hsts:
+    '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutationPerRoute
+    mutations:
+      response_mutations:
+      - append:
+          header:
+            key: strict-transport-security
+            value: max-age=31536000; includeSubDomains
+          append_action: OVERWRITE_IF_EXISTS_OR_ADD
 ---
 '@type': type.googleapis.com/envoy.config.route.v3.RouteConfiguration
 name: small
@@ -1712,6 +1628,9 @@ virtual_hosts:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.get_body:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        disabled: true
       pygress.kept_client_limit_429:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
@@ -1733,10 +1652,6 @@ virtual_hosts:
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
       pygress.prepare:
-        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
-        config:
-          '@type': type.googleapis.com/xds.type.v3.TypedStruct
-      pygress.repeatable:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
@@ -1771,27 +1686,38 @@ virtual_hosts:
             regex: '[A-Z_-]+'
     direct_response:
       status: 400
+    typed_per_filter_config:
+      pygress.get_body:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        disabled: true
     name: '-'
   - match:
       path: /healthz
     direct_response:
       status: 200
+    typed_per_filter_config:
+      pygress.get_body:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        disabled: true
     name: '-'
   - match:
       prefix: /
     direct_response:
       status: 404
+    typed_per_filter_config:
+      pygress.get_body:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        disabled: true
     name: '-'
   typed_per_filter_config:
-    pygress.hsts:
-      '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutationPerRoute
-      mutations:
-        response_mutations:
-        - append:
-            header:
-              key: strict-transport-security
-              value: max-age=31536000; includeSubDomains
-            append_action: OVERWRITE_IF_EXISTS_OR_ADD
+    pygress.get_body:
+      '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
+      buffer:
+        max_request_bytes: 1048576
+  metadata:
+    filter_metadata:
+      pygress.prepare:
+        routes_trace: true
   request_body_buffer_limit: '1048576'
 response_headers_to_remove:
 - server
@@ -1826,8 +1752,6 @@ request_headers_to_add:
   append_action: OVERWRITE_IF_EXISTS_OR_ADD
 request_headers_to_remove:
 - x-pygress-scope
-- x-pygress-client-ca
-- x-pygress-client-subject
 - x-pygress-server
 - x-envoy-external-address
 - proxy
@@ -1836,6 +1760,16 @@ request_headers_to_remove:
 most_specific_header_mutations_wins: true
 max_direct_response_body_size_bytes: 1048576
 ignore_port_in_host_matching: true
+typed_per_filter_config:
+  pygress.hsts:
+    '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutationPerRoute
+    mutations:
+      response_mutations:
+      - append:
+          header:
+            key: strict-transport-security
+            value: max-age=31536000; includeSubDomains
+          append_action: OVERWRITE_IF_EXISTS_OR_ADD
 ---
 '@type': type.googleapis.com/envoy.config.cluster.v3.Cluster
 name: default/a:80
@@ -2621,5 +2555,7 @@ typed_config:
 
         <mcp.lua>
 
-        <prepare.lua>'
+        <prepare.lua>
+
+        <trace.lua>'
     shared_vm_id: pygress.prepare

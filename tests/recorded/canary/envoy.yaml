@@ -8,25 +8,6 @@ virtual_hosts:
   domains:
   - app.test
   routes:
-  - '<as in base: ->'
-  - match:
-      headers:
-      - name: x-canary
-        string_match:
-          exact: always
-        treat_missing_header_as_empty: true
-      - '<as in base: :method to :method>'
-      path_separated_prefix: /app
-    route:
-      cluster: default/b:80
-      timeout: 0s
-      retry_policy: <as in base>
-      idle_timeout: 60s
-    metadata:
-      filter_metadata:
-        pygress:
-          primary: default/web
-    name: default/web-canary
   - match:
       headers:
       - name: x-canary
@@ -37,7 +18,6 @@ virtual_hosts:
     route:
       cluster: default/b:80
       timeout: 0s
-      retry_policy: <as in base>
       idle_timeout: 60s
     metadata:
       filter_metadata:
@@ -50,29 +30,10 @@ virtual_hosts:
         string_match:
           exact: never
         treat_missing_header_as_empty: true
-      - '<as in base: :method to :method>'
       path_separated_prefix: /app
-    route: <as in base>
-    name: default/web
-  - match:
-      headers:
-      - name: x-canary
-        string_match:
-          exact: never
-        treat_missing_header_as_empty: true
-      path_separated_prefix: /app
-    route: <as in base>
-    name: default/web
-  - match: <as in base>
     route:
-      weighted_clusters:
-        clusters:
-        - name: default/a:80
-          weight: 80
-        - name: default/b:80
-          weight: 20
+      cluster: default/a:80
       timeout: 0s
-      retry_policy: <as in base>
       idle_timeout: 60s
     name: default/web
   - match:
@@ -85,19 +46,25 @@ virtual_hosts:
         - name: default/b:80
           weight: 20
       timeout: 0s
-      retry_policy: <as in base>
       idle_timeout: 60s
     name: default/web
   - '<as in base: ->'
-  typed_per_filter_config: <as in base>
+  retry_policy: <as in base>
   request_body_buffer_limit: '1048576'
 response_headers_to_remove:
 - server
 request_headers_to_add: <as in base>
-request_headers_to_remove: <as in base>
+request_headers_to_remove:
+- x-pygress-scope
+- x-pygress-server
+- x-envoy-external-address
+- proxy
+- x-original-forwarded-for
+- x-original-forwarded-host
 most_specific_header_mutations_wins: true
 max_direct_response_body_size_bytes: 1048576
 ignore_port_in_host_matching: true
+typed_per_filter_config: <as in base>
 ---
 '@type': type.googleapis.com/envoy.config.cluster.v3.Cluster
 name: default/b:80

@@ -8,10 +8,12 @@ virtual_hosts:
   domains:
   - app.test
   routes:
-  - '<as in base: ->'
   - match:
       path_separated_prefix: /app
-    route: <as in base>
+    route:
+      cluster: default/a:80
+      timeout: 0s
+      idle_timeout: 60s
     metadata:
       filter_metadata:
         pygress.client_limit:
@@ -20,11 +22,6 @@ virtual_hosts:
           bucket0: 05bf5286d2f456e6
           price0: '20000000'
           refill0: '10'
-    request_headers_to_add:
-    - header:
-        key: x-envoy-retry-on
-        value: '%FILTER_STATE(pygress.repeatable:PLAIN)%'
-      append_action: OVERWRITE_IF_EXISTS_OR_ADD
     typed_per_filter_config:
       pygress.addresses:
         '@type': type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
@@ -43,10 +40,6 @@ virtual_hosts:
                             address_prefix: 10.0.0.0
                             prefix_len: 8
       pygress.kept_client_limit_503:
-        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
-        config:
-          '@type': type.googleapis.com/xds.type.v3.TypedStruct
-      pygress.repeatable:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
@@ -229,12 +222,19 @@ virtual_hosts:
             source: ROUTE_ENTRY
         - remote_address: {}
       max_dynamic_descriptors: 20000
-    pygress.hsts: <as in base>
+  retry_policy: <as in base>
   request_body_buffer_limit: '9437184'
 response_headers_to_remove:
 - server
 request_headers_to_add: <as in base>
-request_headers_to_remove: <as in base>
+request_headers_to_remove:
+- x-pygress-scope
+- x-pygress-server
+- x-envoy-external-address
+- proxy
+- x-original-forwarded-for
+- x-original-forwarded-host
 most_specific_header_mutations_wins: true
 max_direct_response_body_size_bytes: 1048576
 ignore_port_in_host_matching: true
+typed_per_filter_config: <as in base>

@@ -56,7 +56,9 @@ filter_chains:
       local_reply_config: <as in base>
       request_headers_timeout: 60s
       strip_trailing_host_dot: true
+      append_x_forwarded_port: true
       early_header_mutation_extensions: <as in base>
+      add_proxy_protocol_connection_state: false
 per_connection_buffer_limit_bytes: 32768
 listener_filters: <as in base>
 ---
@@ -116,7 +118,9 @@ filter_chains:
       local_reply_config: <as in base>
       request_headers_timeout: 60s
       strip_trailing_host_dot: true
+      append_x_forwarded_port: true
       early_header_mutation_extensions: <as in base>
+      add_proxy_protocol_connection_state: false
   transport_socket: <as in base>
   name: default/
   transport_socket_connect_timeout: 60s

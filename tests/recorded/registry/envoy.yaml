@@ -3,50 +3,26 @@
 '@type': type.googleapis.com/envoy.config.route.v3.RouteConfiguration
 name: hosts-23
 virtual_hosts:
-- '<as in base: *>'
+- name: '*'
+  domains:
+  - '*'
+  routes:
+  - '<as in base: - to ->'
+  typed_per_filter_config: <as in base>
+  metadata:
+    filter_metadata:
+      pygress.prepare:
+        routes_trace: true
+  request_body_buffer_limit: '1048576'
 - name: app.test
   domains:
   - app.test
   routes:
-  - match: <as in base>
-    route:
-      cluster: legacy.static:80
-      timeout: 0s
-      retry_policy:
-        retry_on: connect-failure,refused-stream,reset-before-request,reset,retriable-status-codes
-        num_retries: 2
-        retry_host_predicate:
-        - '<as in base: previous_hosts>'
-        host_selection_retry_max_attempts: '40'
-        retriable_status_codes:
-        - 503
-    request_headers_to_add:
-    - header:
-        key: x-forwarded-for
-        value: '%REQ(x-original-forwarded-for)%'
-    - header:
-        key: x-forwarded-for
-        value: '%DOWNSTREAM_DIRECT_REMOTE_ADDRESS_WITHOUT_PORT%'
-    request_headers_to_remove:
-    - x-forwarded-for
-    typed_per_filter_config:
-      pygress.body:
-        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
-        disabled: true
-    name: default/web
   - match:
       path_separated_prefix: /app
     route:
       cluster: legacy.static:80
       timeout: 0s
-      retry_policy:
-        retry_on: connect-failure,refused-stream,reset-before-request
-        num_retries: 2
-        retry_host_predicate:
-        - '<as in base: previous_hosts>'
-        host_selection_retry_max_attempts: '40'
-        retriable_status_codes:
-        - 503
     request_headers_to_add:
     - header:
         key: x-forwarded-for
@@ -70,11 +46,61 @@ virtual_hosts:
             name: skip
             typed_config:
               '@type': type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter
+  retry_policy:
+    retry_on: connect-failure,refused-stream,reset-before-request
+    num_retries: 2
+    retry_host_predicate:
+    - '<as in base: previous_hosts>'
+    host_selection_retry_max_attempts: '40'
+    retriable_status_codes:
+    - 503
+  metadata:
+    filter_metadata:
+      pygress.prepare:
+        routes_trace: true
   request_body_buffer_limit: '1048576'
 response_headers_to_remove:
 - server
 request_headers_to_add: <as in base>
-request_headers_to_remove: <as in base>
+request_headers_to_remove:
+- x-pygress-scope
+- x-pygress-server
+- x-envoy-external-address
+- proxy
+- x-original-forwarded-for
+- x-original-forwarded-host
+most_specific_header_mutations_wins: true
+max_direct_response_body_size_bytes: 1048576
+ignore_port_in_host_matching: true
+---
+'@type': type.googleapis.com/envoy.config.route.v3.RouteConfiguration
+name: small
+virtual_hosts:
+- name: '*'
+  domains:
+  - '*'
+  routes: <as in base>
+  typed_per_filter_config:
+    pygress.get_body:
+      '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
+      buffer:
+        max_request_bytes: 1048576
+    pygress.hsts: <as in base>
+  metadata:
+    filter_metadata:
+      pygress.prepare:
+        routes_trace: true
+  request_body_buffer_limit: '1048576'
+response_headers_to_remove:
+- server
+request_headers_to_add: <as in base>
+request_headers_to_remove:
+- x-pygress-scope
+- x-pygress-server
+- x-envoy-external-address
+- proxy
+- x-original-forwarded-for
+- x-original-forwarded-host
 most_specific_header_mutations_wins: true
 max_direct_response_body_size_bytes: 1048576
 ignore_port_in_host_matching: true

@@ -137,11 +137,10 @@ filter_chains:
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation
           mutations:
-          - remove: x-pygress-scope
-          - remove: x-pygress-client-ca
-          - remove: x-pygress-client-subject
+          - remove_on_match:
+              key_matcher:
+                prefix: x-pygress-
           - <as in base>
-          - remove: x-pygress-server
           - remove: x-envoy-decorator-operation
           - remove: x-envoy-downstream-service-cluster
           - remove: x-envoy-downstream-service-node
@@ -216,6 +215,7 @@ filter_chains:
                   ? re.extract(request.headers[''x-forwarded-for''], r''^(\C*)\B::[fF]{4}:(\d+\.)(\C*)$'', r''\1\2\3'')
                   : '''')%'
               append_action: OVERWRITE_IF_EXISTS_OR_ADD
+      add_proxy_protocol_connection_state: false
 per_connection_buffer_limit_bytes: 32768
 listener_filters: <as in base>
 ---
@@ -356,16 +356,14 @@ filter_chains:
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation
           mutations:
-          - remove: x-pygress-scope
-          - remove: x-pygress-client-ca
-          - remove: x-pygress-client-subject
+          - remove_on_match:
+              key_matcher:
+                prefix: x-pygress-
           - <as in base>
-          - remove: x-pygress-server
           - append:
               header:
                 key: x-pygress-server
                 value: tls
-              append_action: OVERWRITE_IF_EXISTS_OR_ADD
           - remove: x-envoy-decorator-operation
           - remove: x-envoy-downstream-service-cluster
           - remove: x-envoy-downstream-service-node
@@ -440,6 +438,7 @@ filter_chains:
                   ? re.extract(request.headers[''x-forwarded-for''], r''^(\C*)\B::[fF]{4}:(\d+\.)(\C*)$'', r''\1\2\3'')
                   : '''')%'
               append_action: OVERWRITE_IF_EXISTS_OR_ADD
+      add_proxy_protocol_connection_state: false
   transport_socket:
     name: envoy.transport_sockets.tls
     typed_config:
@@ -521,10 +520,17 @@ request_headers_to_add:
     key: x-scheme
     value: '%REQ(x-forwarded-proto)%'
   append_action: OVERWRITE_IF_EXISTS_OR_ADD
-request_headers_to_remove: <as in base>
+request_headers_to_remove:
+- x-pygress-scope
+- x-pygress-server
+- x-envoy-external-address
+- proxy
+- x-original-forwarded-for
+- x-original-forwarded-host
 most_specific_header_mutations_wins: true
 max_direct_response_body_size_bytes: 1048576
 ignore_port_in_host_matching: true
+typed_per_filter_config: <as in base>
 <more like this>: 63
 ---
 '@type': type.googleapis.com/envoy.config.route.v3.RouteConfiguration
@@ -535,21 +541,12 @@ virtual_hosts:
   domains:
   - app.test
   routes:
-  - '<as in base: ->'
-  - match: <as in base>
-    route: <as in base>
-    metadata:
-      filter_metadata:
-        pygress.labels:
-          ingress: web
-          namespace: default
-          path: /app
-          port: '80'
-          service: a
-    name: default/web
   - match:
       path_separated_prefix: /app
-    route: <as in base>
+    route:
+      cluster: default/a:80
+      timeout: 0s
+      idle_timeout: 60s
     metadata:
       filter_metadata:
         pygress.labels:
@@ -560,7 +557,7 @@ virtual_hosts:
           service: a
     name: default/web
   - '<as in base: ->'
-  typed_per_filter_config: <as in base>
+  retry_policy: <as in base>
   request_body_buffer_limit: '1048576'
 response_headers_to_remove:
 - server
@@ -593,10 +590,18 @@ request_headers_to_add:
     key: x-scheme
     value: '%REQ(x-forwarded-proto)%'
   append_action: OVERWRITE_IF_EXISTS_OR_ADD
-request_headers_to_remove: <as in base>
+- <as in base>
+request_headers_to_remove:
+- x-pygress-scope
+- x-pygress-server
+- x-envoy-external-address
+- proxy
+- x-original-forwarded-for
+- x-original-forwarded-host
 most_specific_header_mutations_wins: true
 max_direct_response_body_size_bytes: 1048576
 ignore_port_in_host_matching: true
+typed_per_filter_config: <as in base>
 ---
 '@type': type.googleapis.com/envoy.config.route.v3.RouteConfiguration
 name: small
@@ -632,10 +637,17 @@ request_headers_to_add:
     key: x-scheme
     value: '%REQ(x-forwarded-proto)%'
   append_action: OVERWRITE_IF_EXISTS_OR_ADD
-request_headers_to_remove: <as in base>
+request_headers_to_remove:
+- x-pygress-scope
+- x-pygress-server
+- x-envoy-external-address
+- proxy
+- x-original-forwarded-for
+- x-original-forwarded-host
 most_specific_header_mutations_wins: true
 max_direct_response_body_size_bytes: 1048576
 ignore_port_in_host_matching: true
+typed_per_filter_config: <as in base>
 ---
 '@type': type.googleapis.com/envoy.config.cluster.v3.Cluster
 name: default/b:80/0c36692796f52703

@@ -43,26 +43,22 @@ filter_chains:
       local_reply_config: <as in base>
       request_headers_timeout: 60s
       strip_trailing_host_dot: true
+      append_x_forwarded_port: true
       early_header_mutation_extensions:
       - name: headers
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation
           mutations:
-          - remove: x-pygress-scope
-          - remove: x-pygress-client-ca
-          - remove: x-pygress-client-subject
+          - remove_on_match:
+              key_matcher:
+                prefix: x-pygress-
           - append:
               header:
                 key: x-pygress-scope
                 value: '%CEL((request.url_path.matches(r''^(?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?$'')
-                  && (request.method == ''GET'' || request.method.matches(''^[A-Z_-]+$'')) ? 0 : 64))%'
-              append_action: OVERWRITE_IF_EXISTS_OR_ADD
-          - remove: x-pygress-server
-          - append:
-              header:
-                key: x-forwarded-port
-                value: '8080'
-              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                  && (request.method == ''GET'' || request.method != ''TRACE'' && request.method.matches(''^[A-Z_-]+$''))
+                  ? 0 : 64))%'
+      add_proxy_protocol_connection_state: false
 per_connection_buffer_limit_bytes: 32768
 ---
 '@type': type.googleapis.com/envoy.config.listener.v3.Listener
@@ -108,31 +104,26 @@ filter_chains:
       local_reply_config: <as in base>
       request_headers_timeout: 60s
       strip_trailing_host_dot: true
+      append_x_forwarded_port: true
       early_header_mutation_extensions:
       - name: headers
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation
           mutations:
-          - remove: x-pygress-scope
-          - remove: x-pygress-client-ca
-          - remove: x-pygress-client-subject
+          - remove_on_match:
+              key_matcher:
+                prefix: x-pygress-
           - append:
               header:
                 key: x-pygress-scope
                 value: '%CEL((request.url_path.matches(r''^(?:/[!$&--0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/?$'')
-                  && (request.method == ''GET'' || request.method.matches(''^[A-Z_-]+$'')) ? 0 : 64))%'
-              append_action: OVERWRITE_IF_EXISTS_OR_ADD
-          - remove: x-pygress-server
+                  && (request.method == ''GET'' || request.method != ''TRACE'' && request.method.matches(''^[A-Z_-]+$''))
+                  ? 0 : 64))%'
           - append:
               header:
                 key: x-pygress-server
                 value: tls
-              append_action: OVERWRITE_IF_EXISTS_OR_ADD
-          - append:
-              header:
-                key: x-forwarded-port
-                value: '8443'
-              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+      add_proxy_protocol_connection_state: false
   transport_socket: <as in base>
   name: default/
   transport_socket_connect_timeout: 60s
@@ -204,6 +195,9 @@ virtual_hosts:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
+      pygress.get_body:
+        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+        disabled: true
       pygress.kept_client_limit_429:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
@@ -228,10 +222,6 @@ virtual_hosts:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
-      pygress.repeatable:
-        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
-        config:
-          '@type': type.googleapis.com/xds.type.v3.TypedStruct
       pygress.session:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
@@ -250,7 +240,16 @@ virtual_hosts:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
     name: '-'
   - '<as in base: - to ->'
-  typed_per_filter_config: <as in base>
+  typed_per_filter_config:
+    pygress.get_body:
+      '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
+      buffer:
+        max_request_bytes: 1048576
+    pygress.hsts: <as in base>
+  metadata:
+    filter_metadata:
+      pygress.prepare:
+        routes_trace: true
   request_body_buffer_limit: '1048576'
 - name: app.test
   domains:
@@ -330,10 +329,6 @@ virtual_hosts:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
-      pygress.repeatable:
-        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
-        config:
-          '@type': type.googleapis.com/xds.type.v3.TypedStruct
       pygress.session:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
@@ -353,7 +348,19 @@ virtual_hosts:
     name: '-'
   - match:
       path: /exact
-      headers: <as in base>
+      headers:
+      - name: :method
+        invert_match: true
+        string_match:
+          exact: POST
+      - name: :method
+        invert_match: true
+        string_match:
+          exact: PATCH
+      - name: :method
+        invert_match: true
+        string_match:
+          exact: LOCK
     route:
       cluster: default/b:80
       timeout: 0s
@@ -388,7 +395,21 @@ virtual_hosts:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         disabled: true
     name: default/web
-  - match: <as in base>
+  - match:
+      headers:
+      - name: :method
+        invert_match: true
+        string_match:
+          exact: POST
+      - name: :method
+        invert_match: true
+        string_match:
+          exact: PATCH
+      - name: :method
+        invert_match: true
+        string_match:
+          exact: LOCK
+      path_separated_prefix: /app
     route:
       cluster: default/a:80
       timeout: 0s
@@ -432,11 +453,21 @@ virtual_hosts:
             name: skip
             typed_config:
               '@type': type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter
+  metadata:
+    filter_metadata:
+      pygress.prepare:
+        routes_trace: true
   request_body_buffer_limit: '1048576'
 response_headers_to_remove:
 - server
 request_headers_to_add: <as in base>
-request_headers_to_remove: <as in base>
+request_headers_to_remove:
+- x-pygress-scope
+- x-pygress-server
+- x-envoy-external-address
+- proxy
+- x-original-forwarded-for
+- x-original-forwarded-host
 most_specific_header_mutations_wins: true
 max_direct_response_body_size_bytes: 1048576
 ignore_port_in_host_matching: true

@@ -8,7 +8,7 @@ address:
     port_value: 8443
 filter_chains:
 - filters:
-  - name: pygress.https/748351c184728c2f
+  - name: pygress.https/7f020842ee6251cf
     config_discovery:
       config_source:
         ads: {}
@@ -83,7 +83,6 @@ virtual_hosts:
   domains:
   - ingress.local
   routes:
-  - '<as in base: ->'
   - match:
       headers:
       - name: x-forwarded-proto
@@ -169,7 +168,6 @@ virtual_hosts:
     route:
       cluster: default/a:80/9faf1300cec0c05e
       timeout: 0s
-      retry_policy: <as in base>
       idle_timeout: 60s
     metadata:
       filter_metadata:
@@ -191,10 +189,6 @@ virtual_hosts:
         key: ssl-client-issuer-dn
         value: '%DOWNSTREAM_PEER_ISSUER%'
       append_action: OVERWRITE_IF_EXISTS_OR_ADD
-    - header:
-        key: x-envoy-retry-on
-        value: '%FILTER_STATE(pygress.repeatable:PLAIN)%'
-      append_action: OVERWRITE_IF_EXISTS_OR_ADD
     request_headers_to_remove:
     - ssl-client-verify
     - ssl-client-subject-dn
@@ -202,10 +196,6 @@ virtual_hosts:
     - ssl-client-cert
     typed_per_filter_config:
       pygress.prepare:
-        '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
-        config:
-          '@type': type.googleapis.com/xds.type.v3.TypedStruct
-      pygress.repeatable:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
         config:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
@@ -241,15 +231,22 @@ virtual_hosts:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
     name: default/web
   - '<as in base: ->'
-  typed_per_filter_config: <as in base>
+  retry_policy: <as in base>
   request_body_buffer_limit: '1048576'
 response_headers_to_remove:
 - server
 request_headers_to_add: <as in base>
-request_headers_to_remove: <as in base>
+request_headers_to_remove:
+- x-pygress-scope
+- x-pygress-server
+- x-envoy-external-address
+- proxy
+- x-original-forwarded-for
+- x-original-forwarded-host
 most_specific_header_mutations_wins: true
 max_direct_response_body_size_bytes: 1048576
 ignore_port_in_host_matching: true
+typed_per_filter_config: <as in base>
 ---
 '@type': type.googleapis.com/envoy.config.cluster.v3.Cluster
 name: default/a:80/9faf1300cec0c05e
@@ -345,11 +342,20 @@ tls_certificate:
     inline_bytes: W3JlZGFjdGVkXQ==
 ---
 '@type': type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig
-name: pygress.https/748351c184728c2f
+name: pygress.https/7f020842ee6251cf
 typed_config:
   '@type': type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
   stat_prefix: https
-  http_filters: <as in base>
+  http_filters:
+  - '<as in base: pygress.detour to pygress.transcoder>'
+  - name: pygress.certificate
+    typed_config:
+      '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
+      mutations:
+        request_mutations:
+        - remove: x-pygress-client-ca
+        - remove: x-pygress-client-subject
+  - '<as in base: envoy.filters.http.router>'
   http_protocol_options: <as in base>
   http2_protocol_options: <as in base>
   access_log: <as in base>
@@ -374,33 +380,26 @@ typed_config:
   local_reply_config: <as in base>
   request_headers_timeout: 60s
   strip_trailing_host_dot: true
+  append_x_forwarded_port: true
   early_header_mutation_extensions:
   - name: headers
     typed_config:
       '@type': type.googleapis.com/envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation
       mutations:
-      - remove: x-pygress-scope
-      - remove: x-pygress-client-ca
-      - remove: x-pygress-client-subject
+      - remove_on_match:
+          key_matcher:
+            prefix: x-pygress-
       - <as in base>
-      - append:
-          header:
-            key: x-pygress-client-ca
-            value: authority/default/tls/7b60018bcdafa8625bec22dca51841a7/1
-          append_action: OVERWRITE_IF_EXISTS_OR_ADD
-      - append:
-          header:
-            key: x-pygress-client-subject
-            value: '%DOWNSTREAM_PEER_SUBJECT%'
-          append_action: OVERWRITE_IF_EXISTS_OR_ADD
-      - remove: x-pygress-server
       - append:
           header:
             key: x-pygress-server
             value: tls
-          append_action: OVERWRITE_IF_EXISTS_OR_ADD
       - append:
           header:
-            key: x-forwarded-port
-            value: '8443'
-          append_action: OVERWRITE_IF_EXISTS_OR_ADD
+            key: x-pygress-client-ca
+            value: authority/default/tls/7b60018bcdafa8625bec22dca51841a7/1
+      - append:
+          header:
+            key: x-pygress-client-subject
+            value: '%DOWNSTREAM_PEER_SUBJECT%'
+  add_proxy_protocol_connection_state: false

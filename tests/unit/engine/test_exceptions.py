@@ -6,7 +6,7 @@ from pygress import explain
 from pygress.diagnostics import Code
 from pygress.frontends.ingress import stages as engine_module
 from pygress.frontends.policies import defaults
-from pygress.outputs.envoy import tables
+from pygress.outputs.envoy import hosts
 from tests.support.manifests.builders import ingress, manifest, service
 from tests.support.manifests.generated import build, by_ref, read
 
@@ -75,7 +75,7 @@ def test_in_one_host(function, monkeypatch):
 
 def test_in_rendering_one_host(monkeypatch):
     _, healthy = build(cluster())
-    break_function(monkeypatch, tables, "_render_route", lambda route, *_: "'bad'" in repr(route.origin))
+    break_function(monkeypatch, hosts, "_render_route", lambda route, *_: "'bad'" in repr(route.origin))
     engine, output = build(cluster())
     assert faults(engine) == {"bad", "open"}
     changed = {table.name: table.body for table in set(output.resources()) - set(healthy.resources())}

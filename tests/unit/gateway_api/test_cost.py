@@ -2,7 +2,7 @@
 
 import pytest
 
-from pygress.outputs.envoy import tables
+from pygress.outputs.envoy import hosts
 from tests.support.authority import Party
 from tests.support.manifests.builders import ingress, secret, service
 from tests.support.manifests.gateway_api import EVERYWHERE, gateway, listener, listener_set, route, rule
@@ -53,7 +53,7 @@ def test_a_change(title, clusters):
 
 
 def test_one_more_route_of_a_large_host_is_the_only_one_rendered(clusters, monkeypatch):
-    rendered, render = [], tables._render_route
-    monkeypatch.setattr(tables, "_render_route", lambda *given: rendered.append(given) or render(*given))
+    rendered, render = [], hosts._render_route
+    monkeypatch.setattr(hosts, "_render_route", lambda *given: rendered.append(given) or render(*given))
     cost(*clusters[1], by_ref([read(team(1000)[4])]))
     assert [own.origin.ref.name for own, *_ in rendered] == ["path1000"]

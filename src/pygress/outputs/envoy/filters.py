@@ -8,7 +8,6 @@ from functools import cache
 from operator import itemgetter
 from typing import NamedTuple
 
-from pygress.model.policies import NON_IDEMPOTENT_METHODS
 from pygress.model.policy import Phase
 from pygress.model.settings import Compression, GatewaySettings
 from pygress.outputs.envoy import bodies, scopes
@@ -29,7 +28,6 @@ CAPTURES = "pygress.captures"
 HSTS = "pygress.hsts"
 BODY = "pygress.body"
 GET_BODY = "pygress.get_body"
-REPEATABLE = "pygress.repeatable"
 BODY_LENGTH = "pygress.body_length"
 LIMIT_EXEMPTION = "pygress.limit_exemption"
 AUTH_EXEMPTION = "pygress.auth_exemption"
@@ -99,7 +97,7 @@ ROUTE_FILTERS = (
     RouteFilter(FINISH, Phase.FORWARDING),
     RouteFilter(TRANSCODER, Phase.FORWARDING, GRPC_JSON, {"proto_descriptor_bin": b""}),
 )
-_HEADER_MUTATION = HTTP + "header_mutation.v3.header_mutation.HeaderMutation"
+HEADER_MUTATION = HTTP + "header_mutation.v3.header_mutation.HeaderMutation"
 _RATE_LIMIT_TYPE = HTTP + "local_ratelimit.v3.LocalRateLimit"
 _KEPT_LIMITS = dict.fromkeys(KEPT_CLIENT_LIMITS.values(), Phase.CLIENT_LIMIT) | {
     KEPT_SHARED_LIMIT: Phase.SHARED_LIMIT
@@ -112,7 +110,6 @@ OPTIONAL = (
     LOGIN,
     TOKENS,
     AUTHORIZATION,
-    REPEATABLE,
 )
 
 
@@ -126,14 +123,13 @@ def http_filters(gateway: GatewaySettings, profile: Profile, tls: bool) -> list[
         (CORS, Phase.PREPARATION, typed(HTTP + "cors.v3.cors.Cors")),
         (AUTHORIZATION, Phase.AUTHENTICATION, listed_slot({"on_no_match": running()})),
         (GET_BODY, Phase.BODY, bodies.bare_filter()),  # after the cleaner, BODY does its work
-        (REPEATABLE, Phase.PREPARATION, _method_note()),
     ):
         phased.append((phase, named(name, config) | {"disabled": True}))
     phased.append((Phase.BODY, named(BODY, bodies.listed_filter())))
-    phased.append((Phase.BODY, named(BODY_LENGTH, typed(_HEADER_MUTATION)) | {"disabled": True}))
+    phased.append((Phase.BODY, named(BODY_LENGTH, typed(HEADER_MUTATION)) | {"disabled": True}))
     if tls:
         routes_win = {"most_specific_header_mutations_wins": True}
-        mutation = typed(_HEADER_MUTATION, routes_win)
+        mutation = typed(HEADER_MUTATION, routes_win)
         phased.append((Phase.PREPARATION, named(HSTS, mutation)))
     if gateway.runs_plugins:
         phased.append((Phase.ADDRESSES, _discovered(EARLY_PLUGINS, CHAIN, profile)))
@@ -180,7 +176,9 @@ def script_resources() -> list[Resource]:
     """Sent apart from the listener, whose every filter chain would otherwise hold a copy and a Lua state."""
     resources = []
     for name in _SCRIPTS:
-        config = lua_config(script(name), name)
+        # Istio's proxy shares the scripts, but not this part.
+        source = joined_lua(*_SCRIPTS[name], "trace") if name == PREPARE else script(name)
+        config = lua_config(source, name)
         config |= {"filter_context": {"bit_sets": list(scopes.BIT_SETS)}} if name == DETOUR else {}
         body = encode(
             "envoy.config.core.v3.extension.TypedExtensionConfig", named(name, typed_struct(LUA, config))
@@ -193,14 +191,6 @@ def _discovered(name: str, kind: str, profile: Profile) -> Fields:
     source = config_source(profile, EXTENSION_CONFIG, name)
     discovery = {"config_source": source, "type_urls": [f"type.googleapis.com/{kind}"]}
     return {"name": name, "config_discovery": discovery}
-
-
-def _method_note() -> Fields:
-    """Notes in the filter state what else a request may be retried on, if it is safe to repeat."""
-    cases = f"%CEL(request.method in {list(NON_IDEMPOTENT_METHODS)} ? '-' : 'reset,retriable-status-codes')%"
-    value = {"text_format_source": {"inline_string": cases}}
-    note = {"object_key": REPEATABLE, "factory_key": "envoy.string", "format_string": value}
-    return typed_struct(HTTP + "set_filter_state.v3.Config", {"on_request_headers": [note]})
 
 
 def _compressor(compression: Compression) -> Fields:

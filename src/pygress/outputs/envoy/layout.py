@@ -2,7 +2,8 @@
 
 A small gateway has one more table, with all hosts, which spares its requests the hash of their host name.
 A listener filter marks new connections for it. Many wildcard hosts are not copied to all 64 hashed tables,
-which then lead to the one table that has them.
+which then lead to the one table that has them. A table that is small itself has more routes for each path,
+which make requests cheaper.
 
 No listener differs between layouts, and every key finds the right route in each: a table that lacks a host
 has a detour, on which Lua chooses another. So a switch drains nothing, and its parts may arrive in any order.
@@ -13,29 +14,29 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from pygress.model import paths
 from pygress.model.guards import BodyLimit
 from pygress.model.routes import Host, Shut
 from pygress.model.settings import GatewaySettings
-from pygress.outputs.envoy import filters, scopes
+from pygress.outputs.envoy import filters, scopes, stock_routes
+from pygress.outputs.envoy.hosts import RenderedHost, render_host, stock_host
 from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.shortcuts import Aim
 from pygress.outputs.envoy.sources import config_source
-from pygress.outputs.envoy.tables import RenderedHost, any_host, cleaner_route, render_host
-from pygress.outputs.envoy.wire import named, safe_regex
+from pygress.outputs.envoy.wire import named
 from pygress.proto.envoy import Fields, encode, struct, typed_struct
-from pygress.proto.wire import framed, unframed
 from pygress.xds import EXTENSION_CONFIG, Resource
 
 # Every change rebuilds a small gateway's table, and a wildcard's change all that hold a copy.
 MOST_SMALL_HOSTS = 250
-MOST_SMALL_BYTES = 512 << 10
-MOST_COPIED_BYTES = 24 << 10
+MOST_SMALL_ROUTES = 600
+MOST_SMALL_BYTES = 256 << 10
+MOST_COPIED_BYTES = 12 << 10
+# A hashed table up to this size spends memory on quick requests.
+MOST_ROOMY_ROUTES = 64
+MOST_ROOMY_BYTES = 48 << 10
 
 _MARK = "pygress.scope"
 _SETTER = "envoy.extensions.filters.listener.set_filter_state.v3.Config"
-_VIRTUAL_HOST = "envoy.config.route.v3.route_components.VirtualHost"
-_VIRTUAL_HOSTS_FIELD = 2
 
 
 class Layout(NamedTuple):
@@ -44,8 +45,15 @@ class Layout(NamedTuple):
 
 
 def choose(hosts: Collection[RenderedHost], wildcards: Iterable[RenderedHost]) -> Layout:
-    is_small = len(hosts) <= MOST_SMALL_HOSTS and _size(hosts) <= MOST_SMALL_BYTES
-    return Layout(is_small, _size(wildcards) > MOST_COPIED_BYTES)
+    return Layout(is_small(hosts), _size(wildcards) > MOST_COPIED_BYTES)
+
+
+def is_small(hosts: Collection[RenderedHost]) -> bool:
+    return len(hosts) <= MOST_SMALL_HOSTS and _fits(hosts, MOST_SMALL_ROUTES, MOST_SMALL_BYTES)
+
+
+def is_roomy(hosts: Collection[RenderedHost]) -> bool:
+    return _fits(hosts, MOST_ROOMY_ROUTES, MOST_ROOMY_BYTES)
 
 
 def key_format(scoped: bool) -> str:
@@ -80,26 +88,21 @@ def switch_resource(table: str, layout: Layout) -> Resource:
     )
 
 
-@lru_cache(maxsize=2 * MOST_SMALL_HOSTS)
-def for_small_table(
-    host: Host | None, rendered: RenderedHost, profile: Profile, gateway: GatewaySettings
-) -> RenderedHost:
-    """No expression has looked for odd paths there, so the host does. It can afford more routes, too."""
-    if host and rendered.clusters:  # one whose rendering has failed has none
-        rendered = render_host(host, profile, lambda: gateway, Aim.QUICK_REQUESTS)
-    return rendered._replace(body=framed(_VIRTUAL_HOSTS_FIELD, _cleaner_routes() + unframed(rendered.body)))
+@lru_cache(maxsize=scopes.COUNT * MOST_ROOMY_ROUTES)
+def rendered_again(host: Host, profile: Profile, gateway: GatewaySettings, aim: Aim) -> RenderedHost:
+    return render_host(host, profile, lambda: gateway, aim)
 
 
 @cache
 def detour_to_shards() -> RenderedHost:
     """For connections that were marked before the gateway grew."""
-    return any_host(cleaner_route(True) | {"name": "pygress.to_shards"})
+    return stock_host(stock_routes.cleaner(True) | {"name": "pygress.to_shards"})
 
 
 @cache
 def detour_to_wildcards() -> RenderedHost:
     metadata = {"filter_metadata": {filters.DETOUR: struct({"to_wildcards": True})}}
-    return any_host(cleaner_route(True) | {"metadata": metadata})
+    return stock_host(stock_routes.cleaner(True) | {"metadata": metadata})
 
 
 def is_guarded(host: Host) -> bool:
@@ -111,26 +114,11 @@ def is_guarded(host: Host) -> bool:
 
 def refusing(names: Sequence[str]) -> RenderedHost:
     """Tables change one by one, so a guarded host may be missing from its own while a wildcard is open."""
-    route = {"name": "-", "match": {"prefix": "/"}, "direct_response": {"status": 503}}
-    body = encode(_VIRTUAL_HOST, {"name": "-", "domains": names, "routes": [route]})
-    return RenderedHost(framed(_VIRTUAL_HOSTS_FIELD, body), ())
+    return stock_host(stock_routes.answering(503), names)
 
 
-@cache
-def _cleaner_routes() -> bytes:
-    def unless(name: str, **test: object) -> Fields:
-        return {"name": name, "string_match": test, "invert_match": True}
-
-    odd_path = [
-        unless(":path", safe_regex=safe_regex(paths.CLEAN + r"(?:\?\C*)?")),
-        unless(scopes.HEADER, exact=str(scopes.WHOLE_CLEANED)),
-    ]
-    odd_method = [unless(":method", exact="GET"), unless(":method", safe_regex=safe_regex(scopes.METHOD))]
-    routes = [
-        cleaner_route(True) | {"match": {"prefix": "/", "headers": odd_path}},
-        {"name": "-", "match": {"prefix": "/", "headers": odd_method}, "direct_response": {"status": 400}},
-    ]
-    return encode(_VIRTUAL_HOST, {"routes": routes})
+def _fits(hosts: Collection[RenderedHost], most_routes: int, most_bytes: int) -> bool:
+    return sum(host.route_count for host in hosts) <= most_routes and _size(hosts) <= most_bytes
 
 
 def _size(hosts: Iterable[RenderedHost]) -> int:

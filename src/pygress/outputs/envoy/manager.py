@@ -8,7 +8,7 @@ from pygress.model.settings import ClientConnections, Forwarding, GatewaySetting
 from pygress.outputs.envoy import layout, scopes
 from pygress.outputs.envoy.access_log import access_loggers
 from pygress.outputs.envoy.clusters import cluster_name
-from pygress.outputs.envoy.filters import RBAC, http_filters
+from pygress.outputs.envoy.filters import HEADER_MUTATION, RBAC, http_filters
 from pygress.outputs.envoy.forwarded_for import plain_addresses
 from pygress.outputs.envoy.http_options import MAX_HEADER_COUNT, case_preserving
 from pygress.outputs.envoy.log_format import noting_filter
@@ -23,6 +23,7 @@ from pygress.xds import ROUTE_CONFIGURATION, SCOPED_ROUTE_CONFIGURATION
 
 _MANAGER = "envoy.extensions.filters.network.http_connection_manager.v3.http_connection_manager."
 _MUTATION = "envoy.extensions.http.early_header_mutation.header_mutation.v3.header_mutation.HeaderMutation"
+_OWN_PREFIX = "x-pygress-"
 # Envoy drops these by itself only while it takes the peer for the client.
 _EDGE_HEADERS = (
     *("x-envoy-decorator-operation", "x-envoy-downstream-service-cluster", "x-envoy-downstream-service-node"),
@@ -36,15 +37,17 @@ def connection_manager(
 ) -> Fields:
     """`client_authority` names the authority whose certificates this filter chain asks for."""
     tls = listener.protocol is ListenerProtocol.TLS
-    mutations = _own_headers(listener.table, profile, client_authority)
-    mutations += _replacing(server_header(listener))
+    mutations = _own_headers(listener, profile, client_authority)
     mutations += _forwarded_headers(gateway.forwarding, listener)
+    *filters, router = http_filters(gateway, profile, tls)
     fields = {
         "stat_prefix": "https" if tls else "http",
         "http_filters": [
             *_log_filters(gateway, profile),
             *_peer_filters(gateway.forwarding),
-            *http_filters(gateway, profile, tls),
+            *filters,
+            *([_forgetting_certificate()] if client_authority else []),
+            router,
         ],
         "early_header_mutation_extensions": [named("headers", typed(_MUTATION, {"mutations": mutations}))],
         "upgrade_configs": [{"upgrade_type": name} for name in UPGRADES],
@@ -52,6 +55,8 @@ def connection_manager(
         "strip_trailing_host_dot": True,
         "generate_request_id": wrapped(gateway.generates_request_id),
         "preserve_external_request_id": True,
+        "append_x_forwarded_port": _forwards_own_port(gateway.forwarding, listener),
+        "add_proxy_protocol_connection_state": wrapped(False),  # only relays send that protocol
         "stream_idle_timeout": duration(0),
         "local_reply_config": _bad_gateway(),
         "access_log": _loggers(gateway, profile),
@@ -98,16 +103,33 @@ def _replacing(values: dict[str, str]) -> list[Fields]:
     return removals + [{"append": header_value(name, value)} for name, value in values.items() if value]
 
 
-def _own_headers(table: str, profile: Profile, client_authority: str) -> list[Fields]:
-    subject = "%DOWNSTREAM_PEER_SUBJECT%" if client_authority else ""
-    scope, authority = layout.key_format(profile.scoped), plain_format(client_authority)
-    values = {scopes.HEADER: scope, AUTHORITY_HEADER: authority, SUBJECT_HEADER: subject}
-    return _replacing(
-        values if table == INGRESS_TABLE else values | {scopes.TABLE_HEADER: plain_format(table)}
+def _own_headers(listener: Listener, profile: Profile, client_authority: str) -> list[Fields]:
+    values = {scopes.HEADER: layout.key_format(profile.scoped), **server_header(listener)}
+    if client_authority:
+        values[AUTHORITY_HEADER] = plain_format(client_authority)
+        values[SUBJECT_HEADER] = "%DOWNSTREAM_PEER_SUBJECT%"
+    if listener.table != INGRESS_TABLE:
+        values[scopes.TABLE_HEADER] = plain_format(listener.table)
+    forged = {"remove_on_match": {"key_matcher": {"prefix": _OWN_PREFIX}}}
+    return [forged, *({"append": header_value(*each, append=True)} for each in values.items())]
+
+
+def _forgetting_certificate() -> Fields:
+    """Route tables remove our other headers, but these two would cost every connection's requests."""
+    removals = [{"remove": name} for name in (AUTHORITY_HEADER, SUBJECT_HEADER)]
+    return named(
+        "pygress.certificate", typed(HEADER_MUTATION, {"mutations": {"request_mutations": removals}})
     )
 
 
+def _forwards_own_port(forwarding: Forwarding, listener: Listener) -> bool:
+    """Envoy then sets the header itself, which is cheaper."""
+    return listener.public_port == listener.port and not _is_behind_proxy(forwarding)
+
+
 def _forwarded_headers(forwarding: Forwarding, listener: Listener) -> list[Fields]:
+    if _forwards_own_port(forwarding, listener):
+        return []
     values: dict[str, str] = {}
     if _is_behind_proxy(forwarding):
         values |= dict.fromkeys(_EDGE_HEADERS, "")

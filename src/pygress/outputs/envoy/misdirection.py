@@ -11,7 +11,7 @@ from pygress.proto.envoy import Fields
 
 def server_header(listener: Listener) -> dict[str, str]:
     if listener.protocol is not ListenerProtocol.TLS:
-        return {SERVER: ""}
+        return {}
     return {
         SERVER: "tls" if listener.table == INGRESS_TABLE else "%REQUESTED_SERVER_NAME% %FILTER_CHAIN_NAME%"
     }

@@ -10,6 +10,8 @@ All listeners of an Envoy share one set of scopes. So a table other than that of
 the key, by a second header.
 """
 
+from collections.abc import Sequence
+
 from pygress.model import paths
 from pygress.model.gateway import INGRESS_TABLE
 from pygress.proto.envoy import Fields, encode
@@ -32,7 +34,10 @@ BIT_SETS = (
     "efijklntuvx0479",
     "bcdgijmnoqtuvxz02489",
 )
-_USUAL_METHOD = f"(request.method == 'GET' || request.method.matches('^{METHOD}$'))"
+# TRACE meets the cleaner too, as lua/trace.lua may refuse it.
+_USUAL_METHOD = (
+    f"(request.method == 'GET' || request.method != 'TRACE' && request.method.matches('^{METHOD}$'))"
+)
 _TABLES = {None: "all", WHOLE: "small", WHOLE_CLEANED: "small", WILDCARDS: "wildcards"}
 _BITS_OF = {
     character: sum(1 << bit for bit, members in enumerate(BIT_SETS) if character in members)
@@ -57,13 +62,21 @@ def key_headers(table: str) -> list[str]:
 
 
 def key_expression(scoped: bool) -> str:
-    terms = [f"(request.url_path.matches(r'^{paths.CLEAN}$') && {_USUAL_METHOD} ? 0 : {COUNT})"]
-    for bit, members in enumerate(BIT_SETS if scoped else ()):
-        both_cases = members + members.upper().translate(str.maketrans("", "", "0123456789"))
-        member, others = f"[{both_cases}]", f"[^:{both_cases}]*"
-        even = f"^{others}(?:{member}{others}{member}{others})*(?::.*)?$"
-        terms.append(f"(request.host.matches('{even}') ? 0 : {1 << bit})")
-    return " + ".join(terms)
+    is_usual = f"request.url_path.matches(r'^{paths.CLEAN}$') && {_USUAL_METHOD}"
+    pairs = [_choice(range(bit, bit + 2)) for bit in range(0, len(BIT_SETS) * scoped, 2)]
+    return " + ".join([f"({is_usual} ? 0 : {COUNT})", *pairs])
+
+
+def _choice(bits: Sequence[int], number: int = 0) -> str:
+    """Nested choices cost a request less than a sum does, but need more regexes."""
+    if not bits:
+        return str(number)
+    members = BIT_SETS[bits[0]]
+    both_cases = members + members.upper().translate(str.maketrans("", "", "0123456789"))
+    member, others = f"[{both_cases}]", f"[^:{both_cases}]*"
+    even = f"^{others}(?:{member}{others}{member}{others})*(?::.*)?$"
+    if_even, if_odd = (_choice(bits[1:], number + bit) for bit in (0, 1 << bits[0]))
+    return f"(request.host.matches('{even}') ? {if_even} : {if_odd})"
 
 
 def needs_cleaning() -> Fields:

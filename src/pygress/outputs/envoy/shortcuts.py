@@ -1,6 +1,6 @@
 """Splits a route by what its requests need, so that the usual ones run no Lua and no test of their body.
 
-Each part is a whole route to Envoy, with a copy of every setting. So a route with many is kept in one piece.
+Each part is a whole route to Envoy, with a copy of every setting. So a route with many gets fewer parts.
 """
 
 from collections.abc import Callable
@@ -12,9 +12,10 @@ from pygress.model import regex
 from pygress.model.matching import Comparison
 from pygress.model.policies import Affinity, Cors
 from pygress.model.routes import Forward, Route
-from pygress.outputs.envoy import bodies, filters
+from pygress.outputs.envoy import filters
 from pygress.outputs.envoy.draft import Draft
-from pygress.outputs.envoy.policies import resilience, responses, stickiness
+from pygress.outputs.envoy.matches import with_headers
+from pygress.outputs.envoy.policies import responses, stickiness
 from pygress.outputs.envoy.wire import header_value, plain_format, safe_regex
 from pygress.proto.envoy import Fields
 
@@ -22,9 +23,9 @@ _MOST_ORIGIN_CHARACTERS = 1000  # well within the limit on a regex's size
 
 
 class Aim(Enum):
-    FEW_ROUTES = auto()
-    BALANCE = auto()
-    QUICK_REQUESTS = auto()  # one more route, for a GET
+    FEW_ROUTES = auto()  # one for all methods
+    QUICK_REQUESTS = auto()  # one for each kind of method
+    UNSCREENED = auto()  # the same, in a table that must look for odd paths and methods itself
 
 
 def _equals(name: str, value: str) -> Fields:
@@ -32,20 +33,33 @@ def _equals(name: str, value: str) -> Fields:
 
 
 _PLAIN_GET = (_equals(":method", "GET"), {"name": "upgrade", "present_match": False})
+_PREFLIGHT = _equals(":method", "OPTIONS")
 _VARY = header_value("vary", "Origin", append=True)
 
 
-def drafts_of(
-    route: Route, draft_of: Callable[[Route], Draft], usual: bodies.BodyRule, aim: Aim
-) -> list[Draft]:
-    """In the order in which Envoy must try them. `usual` is the host's rule."""
+def drafts_of(route: Route, draft_of: Callable[[Route], Draft]) -> list[Draft]:
+    """In the order in which Envoy must try them."""
     if not isinstance(route.action, Forward):
         return [draft_of(route)]
-    parts = _without_script(route, route.action, draft_of) or [draft_of(route)]
-    first, *others = (draft for part in parts for draft in _by_method(part, usual, aim))
+    first, *others = _without_script(route, route.action, draft_of) or [draft_of(route)]
     for draft in others:
         draft.refusals = []
     return [first, *others]
+
+
+def for_plain_gets(drafts: list[Draft]) -> list[Draft]:
+    """Copies that skip the composite body filter. They take every plain GET of the route, or are none."""
+    reached = [draft for draft in drafts if _PREFLIGHT not in draft.conditions]
+    if not all(map(_affords_copy, reached)):
+        return []
+    gets = [draft.narrowed(*_PLAIN_GET) for draft in reached]
+    for get in gets:
+        get.forwarding = get.forwarding | (get.variants[0][1] if get.variants else {})
+        get.variants, get.refusals = [], []
+        # After the cleaner, which leaves the composite filter on, this gives the host's rule.
+        get.filter_configs = get.filter_configs | {filters.BODY: filters.switched_off()}
+    gets[0].refusals = [(with_headers(test, *_PLAIN_GET), reply) for test, reply in drafts[0].refusals]
+    return gets
 
 
 def _without_script(route: Route, action: Forward, draft_of: Callable[[Route], Draft]) -> list[Draft] | None:
@@ -57,7 +71,7 @@ def _without_script(route: Route, action: Forward, draft_of: Callable[[Route], D
     if (bare := draft_of(rest)).scripts:
         return None
     if isinstance(policy, Cors):
-        return [draft_of(route).narrowed(_equals(":method", "OPTIONS")), *_by_origin(policy, bare)]
+        return [draft_of(route).narrowed(_PREFLIGHT), *_by_origin(policy, bare)]
     stickiness.set_cookie(policy, bare, policy.secure)
     if policy.secure:
         return [bare]
@@ -100,19 +114,8 @@ def _allowed_origin(policy: Cors) -> Fields:
     return {"name": "origin", "string_match": {"safe_regex": safe_regex(f"(?i){'|'.join(patterns)}")}}
 
 
-def _by_method(draft: Draft, usual: bodies.BodyRule, aim: Aim) -> list[Draft]:
-    if aim is Aim.FEW_ROUTES or _is_heavy(draft):
-        return [resilience.without_variant(draft)]
-    # After the cleaner, a route that has switched the composite filter off gets the host's rule.
-    if aim is Aim.BALANCE or filters.BODY in draft.filter_configs or not (bare := bodies.bare_config(usual)):
-        return [draft]
-    get = draft.narrowed(*_PLAIN_GET)
-    get.variants = []
-    get.forwarding = draft.forwarding | (draft.variants[0][1] if draft.variants else {})
-    get.filter_configs = draft.filter_configs | {filters.BODY: filters.switched_off(), filters.GET_BODY: bare}
-    return [get, draft]
-
-
-def _is_heavy(draft: Draft) -> bool:
+def _affords_copy(draft: Draft) -> bool:
+    if not isinstance(draft.route.action, Forward) or filters.BODY in draft.filter_configs:
+        return False
     conditions = (condition for match in draft.route.matches for condition in match.conditions)
-    return bool(draft.scripts or draft.metadata) or any(c.comparison is Comparison.REGEX for c in conditions)
+    return not (draft.scripts or draft.metadata or any(c.comparison is Comparison.REGEX for c in conditions))

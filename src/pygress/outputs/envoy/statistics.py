@@ -17,7 +17,9 @@ _NGINX_TAGS = {
 
 
 def traffic_loggers(nginx_metrics: bool) -> list[Fields]:
-    histograms = [_histogram(stats.REQUESTS, _COMMON_TAGS | {"source": label_format("source")}, "%DURATION%")]
+    parts = _COMMON_TAGS | {"source": label_format("source")}
+    joined = stats.SEPARATOR.join(parts[name] for name in stats.JOINED_PARTS)
+    histograms = [_histogram(stats.REQUESTS, {stats.JOINED_TAG: joined}, "%DURATION%")]
     if not nginx_metrics:
         return [_logger(histograms)]
     histograms.append(_histogram(stats.NGINX_REQUESTS, _NGINX_TAGS, "%DURATION%"))

@@ -13,6 +13,7 @@ from pygress.model.routes import ANY_HOST
 from pygress.model.settings import GatewaySettings
 from pygress.model.tls import Authority, Certificate
 from pygress.outputs.envoy import chains, clusters, filters, listeners, tables, tls
+from pygress.outputs.envoy.hosts import RenderedHost
 from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.relays import relay_filters
 from pygress.outputs.envoy.wire import duration, named, socket_address, wrapped
@@ -37,7 +38,7 @@ def is_only_trials(names: Collection[str]) -> bool:
     return bool(names) and NAMES.issuperset(names)
 
 
-def of_hosts(table: str, hosts: Iterable[tables.RenderedHost], settings: GatewaySettings) -> Resource:
+def of_hosts(table: str, hosts: Iterable[RenderedHost], settings: GatewaySettings) -> Resource:
     return _with_manager(tables.route_table(table, TRIAL, hosts, settings.forwarding).body)
 
 

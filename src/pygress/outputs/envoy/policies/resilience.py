@@ -1,7 +1,7 @@
 from functools import lru_cache
 
 from pygress.model.policies import NON_IDEMPOTENT_METHODS, Mirror, Retry, Timeouts
-from pygress.outputs.envoy import filters
+from pygress.model.routes import Forward
 from pygress.outputs.envoy.clusters import cluster_name
 from pygress.outputs.envoy.draft import Draft
 from pygress.outputs.envoy.wire import duration, header_value, named, wrapped
@@ -16,7 +16,9 @@ _IDEMPOTENT = [
     {"name": ":method", "string_match": {"exact": method}, "invert_match": True}
     for method in NON_IDEMPOTENT_METHODS
 ]
-_MORE_CASES = header_value("x-envoy-retry-on", f"%FILTER_STATE({filters.REPEATABLE}:PLAIN)%")
+_CASES_HEADER = "x-envoy-retry-on"  # the router adds these to a route's own, and removes the header
+_IS_UNSAFE = f"request.method.matches('^(?:{'|'.join(NON_IDEMPOTENT_METHODS)})$')"
+MORE_CASES = header_value(_CASES_HEADER, f"%CEL({_IS_UNSAFE} ? '' : 'reset,retriable-status-codes')%")
 
 
 def timeouts(limits: Timeouts, draft: Draft) -> None:
@@ -32,19 +34,29 @@ def retry(policy: Retry, draft: Draft) -> None:
         draft.variants.append((_IDEMPOTENT, {"retry_policy": _retry_policy(policy, once_sent=True)}))
 
 
-def without_variant(draft: Draft) -> Draft:
-    """One route for all methods, which costs a request more and Envoy's memory less.
+def asks_table(policy: Retry | None) -> bool:
+    """Whether `for_all_methods` relies on the route table to add `MORE_CASES`."""
+    return bool(policy and policy.on_failure and not policy.non_idempotent)
 
-    A filter tests the method, and the router reads the result from a header, which it then removes.
-    """
-    policy = draft.route.policy(Retry)
-    if not (policy and draft.variants and policy.on_failure):
+
+def shared_policy(policy: Retry) -> Fields:
+    return _retry_policy(policy, once_sent=policy.non_idempotent)
+
+
+def for_all_methods(draft: Draft, hosts_policy: Retry | None) -> Draft:
+    """One route in place of two, which costs a request more and Envoy's memory less."""
+    if not isinstance(draft.route.action, Forward):
         return draft
-    merged = draft.narrowed()
-    merged.variants = []
-    merged.filter_configs = draft.filter_configs | {filters.REPEATABLE: filters.switched_on()}
-    added = [*draft.fields.get("request_headers_to_add", ()), _MORE_CASES]
-    merged.fields = draft.fields | {"request_headers_to_add": added}
+    policy, merged = draft.route.policy(Retry), draft.narrowed()
+    if asks_table(policy):
+        merged.variants = []
+    else:
+        removed = [*draft.fields.get("request_headers_to_remove", ()), _CASES_HEADER]
+        merged.fields = draft.fields | {"request_headers_to_remove": removed}
+    if hosts_policy and policy == hosts_policy:
+        merged.forwarding = {key: value for key, value in draft.forwarding.items() if key != "retry_policy"}
+    elif hosts_policy and not policy:
+        merged.forwarding = draft.forwarding | {"retry_policy": {}}
     return merged
 
 

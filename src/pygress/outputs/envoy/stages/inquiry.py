@@ -14,7 +14,8 @@ from pygress.engine.memo import Untracked
 from pygress.model.gateway import HostKey, Listener, ListenerProtocol, Relay, Server
 from pygress.model.routes import ANY_HOST, Host, Route
 from pygress.model.tls import Authority, Certificate, ServerTls
-from pygress.outputs.envoy import chains, tables, trials
+from pygress.outputs.envoy import chains, trials
+from pygress.outputs.envoy.hosts import render_host
 from pygress.outputs.envoy.stages.output import EnvoyOutput
 from pygress.outputs.envoy.stages.routes import Shard
 from pygress.outputs.envoy.stand_ins import Part, Refusal
@@ -129,7 +130,7 @@ class Inquiry:
     def _routes(self, table: str, host: Host) -> Steps[None]:
         def trial_of(routes: Sequence[Route]) -> Resource:
             part = structs.replace(host, routes=tuple(routes))
-            rendered = tables.render_host(part, self._profile, lambda: self._settings)
+            rendered = render_host(part, self._profile, lambda: self._settings)
             return trials.of_hosts(table, [rendered], self._settings)
 
         def examine(route: Route, cause: str, trial: Resource) -> Steps[None]:

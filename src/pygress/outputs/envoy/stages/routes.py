@@ -13,8 +13,10 @@ from pygress.model.routes import Host, Origin, Route, Shut
 from pygress.model.settings import GatewaySettings
 from pygress.model.text import Sensitive
 from pygress.outputs.envoy import layout, scopes, tables
+from pygress.outputs.envoy.hosts import RenderedHost, render_host
 from pygress.outputs.envoy.policies import login
 from pygress.outputs.envoy.profile import Profile
+from pygress.outputs.envoy.shortcuts import Aim
 from pygress.outputs.envoy.stages.selection import Selection
 from pygress.outputs.xds_output import XdsOutput
 from pygress.xds import Resource
@@ -63,14 +65,14 @@ class RouteStages:
             for scope in _SCOPES if self._profile.scoped else (None,):
                 yield Shard(listener.table, scope), True
 
-    def _render_host(self, _: HostKey, host: Host, reader: Reader) -> tables.RenderedHost:
-        return tables.render_host(host, self._profile, lambda: self._own.settings(reader))
+    def _render_host(self, _: HostKey, host: Host, reader: Reader) -> RenderedHost:
+        return render_host(host, self._profile, lambda: self._own.settings(reader))
 
-    def _host_failed(self, _: HostKey, host: Host, error: Exception, __: Reader) -> tables.RenderedHost:
+    def _host_failed(self, _: HostKey, host: Host, error: Exception, __: Reader) -> RenderedHost:
         refs = sorted({route.origin.ref for route in host.routes if route.origin.ref})
         faults = tuple(fault(ref, f"rendering {host.name}", error, Effect.HOST_DENIED) for ref in refs)
-        shut = Host(host.name, (Route(Origin(None), (EVERYTHING,), Shut("internal error")),))
-        return tables.render_host(shut, self._profile, GatewaySettings)._replace(diagnostics=faults)
+        shut = render_host(_shut(host.name), self._profile, GatewaySettings)
+        return shut._replace(diagnostics=faults, has_failed=True)
 
     def _choose_layout(self, table: str, _: object, reader: Reader) -> layout.Layout:
         hosts, wildcards = reader.get(self._by_table, table), reader.get(self._members, Shard(table, None))
@@ -80,30 +82,44 @@ class RouteStages:
         forwarding = self._own.settings(reader).forwarding
         return tables.route_table(shard.table, self.name_of(shard), self._hosts_in(shard, reader), forwarding)
 
-    def _hosts_in(self, shard: Shard, reader: Reader) -> list[tables.RenderedHost]:
+    def _hosts_in(self, shard: Shard, reader: Reader) -> list[RenderedHost]:
         if shard.scope is None:
-            return _in_order(reader.get(self._members, shard))
+            members = reader.get(self._members, shard) or {}
+            is_small = layout.is_small(members.values())
+            return self._aimed(members, Aim.QUICK_REQUESTS, reader) if is_small else _in_order(members)
         chosen, wildcards = reader.get(self._layouts, shard.table), Shard(shard.table, None)
         assert chosen is not None
         if shard.scope == scopes.WHOLE:
             if not chosen.is_small:
                 return [layout.detour_to_shards()]
-            hosts, settings = reader.get(self._by_table, shard.table) or {}, self._own.settings(reader)
-            return [
-                layout.for_small_table(reader.get(self._own.hosts, key), hosts[key], self._profile, settings)
-                for key in sorted(hosts)
-            ]
+            return self._aimed(reader.get(self._by_table, shard.table) or {}, Aim.UNSCREENED, reader)
         if shard.scope == scopes.WILDCARDS:
             guarded = reader.get(self._guarded, shard.table) if chosen.keeps_wildcards_apart else None
             refusal = [layout.refusing(sorted(key.name for key in guarded))] if guarded else []
             return _in_order(reader.get(self._members, wildcards)) + refusal
-        own = _in_order(reader.get(self._members, shard))
-        if chosen.keeps_wildcards_apart:
-            return [layout.detour_to_wildcards(), *own]
-        return _in_order(reader.get(self._members, wildcards)) + own
+        copied = None if chosen.keeps_wildcards_apart else reader.get(self._members, wildcards)
+        members = {**(copied or {}), **(reader.get(self._members, shard) or {})}
+        is_quick = not chosen.is_small and layout.is_roomy(members.values())
+        own = self._aimed(members, Aim.QUICK_REQUESTS, reader) if is_quick else _in_order(members)
+        return [layout.detour_to_wildcards(), *own] if chosen.keeps_wildcards_apart else own
+
+    def _aimed(self, members: Mapping[HostKey, RenderedHost], aim: Aim, reader: Reader) -> list[RenderedHost]:
+        settings = self._own.settings(reader)
+
+        def aimed(key: HostKey) -> RenderedHost:
+            host = reader.get(self._own.hosts, key)
+            if host is None or members[key].has_failed:
+                host = _shut(key.name)
+            return layout.rendered_again(host, self._profile, settings, aim)
+
+        return list(map(aimed, sorted(members)))
 
 
-def _in_order(hosts: Mapping[HostKey, tables.RenderedHost] | None) -> list[tables.RenderedHost]:
+def _shut(name: str) -> Host:
+    return Host(name, (Route(Origin(None), (EVERYTHING,), Shut("internal error")),))
+
+
+def _in_order(hosts: Mapping[HostKey, RenderedHost] | None) -> list[RenderedHost]:
     return [hosts[key] for key in sorted(hosts)] if hosts else []
 
 
