@@ -32,7 +32,7 @@ async def run(settings: Settings, envoy: EnvoySettings, stopping: asyncio.Event)
     profile = structs.replace(
         settings.profile, transport=Transport.DELTA_ADS, scoped=envoy.layout == "scoped", derives_errors=True
     )
-    plane.feeds.hold(ProxyGroup(profile))
+    plane.feeds.hold_for_new_envoy(ProxyGroup(profile))
 
     async def draining() -> list[str]:
         return ["shutting down"] if stopping.is_set() else []

@@ -86,6 +86,26 @@ class Feed:
             return False
         return self._commit()
 
+    def send_backends(self) -> None:
+        """Those that the first round has so far. Only for a new Envoy: any other would lose all the rest."""
+        assert self.output is not None and self.quarantine is not None
+        self.quarantine.pause()
+        batch = _batch(*self.output.take())
+        self._unpublished |= batch
+        ready = [each for each in batch.values() if each and self._stands_alone(each, batch)]
+        for resource in ready:
+            del self._unpublished[resource.key]
+        if ready:
+            self._cache.update(ready, (), self.group)
+
+    def _stands_alone(self, resource: xds.Resource, batch: _Batch) -> bool:
+        if resource.type_url != xds.CLUSTER:
+            return resource.type_url == xds.ENDPOINTS
+        for key in resource.references:
+            if key[0] != xds.ENDPOINTS or not (batch.get(key) or self._cache.get(key, self.group)):
+                return False
+        return True
+
     def supply_certificates(self, names: Sequence[str]) -> None:
         self._spellings.ask(name for name in names if name != name.lower())
         if self.publication and any(changes := self._spellings.answer()):
@@ -109,6 +129,8 @@ class Feed:
         removed = [key for key, resource in batch.items() if resource is None]
         self.publication = self._cache.update(filter(None, batch.values()), removed, self.group)
         self._unpublished = {}
+        if self.quarantine:
+            self.quarantine.resume()
         for type_url, name in batch:
             if type_url == xds.SECRET:
                 self._spellings.note_change(name)

@@ -79,6 +79,11 @@ class Feeds(xds.Callbacks):
             self._feeds[group] = Feed(group, self.cache, self._rounds.request)
             self._rounds.request()
 
+    def hold_for_new_envoy(self, group: ProxyGroup) -> None:
+        """Its only proxy starts with us, and can load the backends while the routes are being built."""
+        self.hold(group)
+        self._rounds.head_start = self._feeds[group].send_backends
+
     async def pending(self) -> list[xds.Client]:
         """The clients that have yet to answer the latest publication."""
         publications = [feed.publication for feed in self._feeds.values() if feed.publication]

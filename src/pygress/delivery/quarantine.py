@@ -44,6 +44,7 @@ class Quarantine:
         self._witnessed: dict[xds.Client, list[Refusal]] = {}
         self._unwitnessed: list[Refusal] = []
         self._task: asyncio.Task[None] | None = None
+        self._is_paused = False
 
     @property
     def is_busy(self) -> bool:
@@ -51,6 +52,14 @@ class Quarantine:
 
     def is_helping(self, client: xds.Client) -> bool:
         return client in self._complaints or client is self._complainant
+
+    def pause(self) -> None:
+        """While the output is only half built. Rejections wait."""
+        self._is_paused = True
+
+    def resume(self) -> None:
+        self._is_paused = False
+        self._start()
 
     def note_ack(self, client: xds.Client) -> None:
         self._clients.add(client)
@@ -85,7 +94,7 @@ class Quarantine:
         return bool(self._complaints or (self._unwitnessed and self._clients))
 
     def _start(self) -> None:
-        if self._task is None and self._has_work():
+        if self._task is None and not self._is_paused and self._has_work():
             self._task = asyncio.create_task(self._work())
 
     async def _work(self) -> None:

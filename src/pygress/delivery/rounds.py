@@ -20,6 +20,7 @@ class Rounds:
     def __init__(self, store: Store, engine: Engine, observe_seconds: Callable[[float], None]) -> None:
         self.before: list[Callable[[], None]] = []  # may attach stages to the engine, or detach them
         self.after: list[Callable[[], None]] = []  # publish, with no pause between them
+        self.head_start: Callable[[], None] | None = None  # called often while the first round works
         self._store = store
         self._engine = engine
         self._observe_seconds = observe_seconds
@@ -34,7 +35,7 @@ class Rounds:
 
     async def first(self) -> None:
         self._store.listen(lambda ref: self.request() if ref else None)
-        await self._round()
+        await self._round(self.head_start)
 
     async def follow(self) -> None:
         while True:
@@ -49,7 +50,7 @@ class Rounds:
             else:
                 self._store.report(Rounds, ())
 
-    async def _round(self) -> None:
+    async def _round(self, meanwhile: Callable[[], None] | None = None) -> None:
         started = time.perf_counter()
         self._wanted.clear()
         self._is_working = True
@@ -57,7 +58,7 @@ class Rounds:
             for prepare in self.before:
                 prepare()
             self._engine.apply(self._store.take_changes())
-            await sharing_the_loop(self._engine.steps())
+            await sharing_the_loop(self._engine.steps(pipelined=bool(meanwhile)), meanwhile)
             for publish in self.after:
                 publish()
         finally:
@@ -65,9 +66,11 @@ class Rounds:
         self._observe_seconds(time.perf_counter() - started)
 
 
-async def sharing_the_loop(steps: Iterator[None]) -> None:
+async def sharing_the_loop(steps: Iterator[None], meanwhile: Callable[[], None] | None = None) -> None:
     pause_at = time.perf_counter() + SLICE_SECONDS
     for _ in steps:
         if time.perf_counter() > pause_at:
+            if meanwhile:
+                meanwhile()
             await asyncio.sleep(0)
             pause_at = time.perf_counter() + SLICE_SECONDS

@@ -4,6 +4,7 @@ A stage reads other tables through a `Reader`, which records each read, misses i
 value marks exactly its readers dirty, and a result equal to the last one stops the work there.
 """
 
+import math
 from collections.abc import Callable, Generator, Hashable, Iterator
 from itertools import chain
 from types import GeneratorType
@@ -38,7 +39,10 @@ class Table(Generic[K, V]):
             del self.values[key]
         else:
             self.values[key] = value
-        self._announce(key, old, value)
+        if self._readers:
+            self._invalidate_readers(key)
+        for watcher in self._watchers:
+            watcher(key, old, value)
 
     def watch(self, watcher: Callable[[K, V | None, V | None], None]) -> None:
         """Call `watcher(key, old, new)` for every present value, and then for every change."""
@@ -52,18 +56,15 @@ class Table(Generic[K, V]):
     def close(self) -> None:
         """Stop following other tables, so that they do not keep this one alive."""
 
-    def _announce(self, key: K, old: V | None, new: V | None) -> None:
+    def _invalidate_readers(self, key: K) -> None:
         readers = self._readers.get(key)
         if readers is not None:
             for stage, reader_key in readers if isinstance(readers, set) else (readers,):
                 stage.invalidate(reader_key)
-        for watcher in self._watchers:
-            watcher(key, old, new)
 
     def _add_reader(self, key: K, dependent: _Dependent) -> None:
-        readers = self._readers.setdefault(key, dependent)
-        if readers is dependent:
-            return
+        """One more, for a key that has a reader."""
+        readers = self._readers[key]
         if isinstance(readers, set):
             readers.add(dependent)
         elif readers != dependent:
@@ -125,7 +126,8 @@ class _Recorder:
 class Stage(Table[K, V]):
     """Holds `compute(key, over[key], reader)` for each key of `over`.
 
-    `recover` gives the value for a key whose computation raised, so one fault costs one key.
+    `recover` gives the value for a key whose computation raised, so one fault costs one key. An `eager` stage
+    has keys that each depend on few others, so a pipelined run need not wait for all of those before it.
     """
 
     def __init__(
@@ -133,14 +135,18 @@ class Stage(Table[K, V]):
         over: Table[K, W],
         compute: Callable[[K, W, Reader], V | Stepwise[V] | None],
         recover: Callable[[K, W, Exception, Reader], V | None] | None = None,
+        *,
+        eager: bool = False,
     ) -> None:
         super().__init__()
+        self.eager = eager
         self._over: Table[K, Any] = over
         self._compute: Callable[[K, Any, Reader], Any] = compute
         self._recover: Callable[[K, Any, Exception, Reader], V | None] | None = recover
         self._reads: dict[K, tuple[Any, ...]] = {}  # tables and keys in turn, which is smaller than pairs
         self._parts: dict[K, _Parts] = {}
         self._dirty: dict[K, None] = {}
+        self._common: list[Table[Any, Any]] = []
         self.upstream[over] = None
         over.watch(self._source_changed)
 
@@ -148,8 +154,16 @@ class Stage(Table[K, V]):
     def is_dirty(self) -> bool:
         return bool(self._dirty)
 
+    def depend_on(self, table: Table[Any, Any]) -> None:
+        """For a table that every key reads. One dependency then stands for all, and none is recorded."""
+        self.upstream[table] = None
+        self._common.append(table)
+        table.watch(self._invalidate_all)
+
     def close(self) -> None:
         self._over.unwatch(self._source_changed)
+        while self._common:
+            self._common.pop().unwatch(self._invalidate_all)
         for key in tuple(self._reads):
             self._track(key, set())
         self._dirty.clear()
@@ -158,14 +172,15 @@ class Stage(Table[K, V]):
         self._dirty[key] = None
         self._parts.pop(key, None)
 
-    def refresh(self) -> Iterator[None]:
-        """Recompute the dirty keys, yielding after each so that the caller can share its thread."""
-        while self._dirty:
-            key, _ = self._dirty.popitem()
-            recorder = _Recorder(self._parts.pop(key, None))
-            source = self._over.values.get(key)
+    def refresh(self, most: float = math.inf) -> Iterator[None]:
+        """Recompute up to `most` dirty keys, yielding after each so that the caller can share its thread."""
+        dirty, sources, compute = self._dirty, self._over.values, self._compute
+        while dirty and (most := most - 1) >= 0:
+            key, _ = dirty.popitem()
+            recorder = _Recorder(self._parts.pop(key, None) if self._parts else None)
+            source = sources.get(key)
             try:
-                value = None if source is None else self._compute(key, source, recorder)
+                value = None if source is None else compute(key, source, recorder)
                 if type(value) is GeneratorType:
                     value = yield from value
             except Exception as error:
@@ -173,15 +188,21 @@ class Stage(Table[K, V]):
                     raise
                 value = self._recover(key, source, error, recorder)
             finally:
-                self._track(key, recorder.reads)
+                if recorder.reads or self._reads:
+                    self._track(key, recorder.reads)
             if recorder.parts:
                 self._parts[key] = recorder.parts
             self.put(key, value)
             yield
-        self._dirty.clear()  # a drained dict keeps its size
+        if not dirty:
+            dirty.clear()  # a drained dict keeps its size
 
     def _source_changed(self, key: K, _old: object, _new: object) -> None:
         self._dirty[key] = None
+
+    def _invalidate_all(self, *_change: object) -> None:
+        self._dirty.update(dict.fromkeys(self._over.values))
+        self._parts.clear()
 
     def _track(self, key: K, reads: set[_Read]) -> None:
         dependent, added = (self, key), reads
@@ -191,9 +212,12 @@ class Stage(Table[K, V]):
                 table._drop_reader(read_key, dependent)
             added = reads - previous
         for table, read_key in added:
-            table._add_reader(read_key, dependent)
+            if table._readers.setdefault(read_key, dependent) is not dependent:
+                table._add_reader(read_key, dependent)
             self.upstream[table] = None
-        if reads:
+        if len(reads) == 1:
+            (self._reads[key],) = reads
+        elif reads:
             self._reads[key] = tuple(chain.from_iterable(reads))
 
 

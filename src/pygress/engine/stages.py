@@ -1,11 +1,14 @@
 """The stages of one front end or output, and the runner that keeps them all up to date."""
 
+import math
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, Protocol, TypeVar
 
 from pygress.diagnostics import Diagnostic
 from pygress.engine.memo import Stage, Table
 from pygress.engine.views import Merge
+
+BATCH = 128
 
 T = TypeVar("T", bound=Table[Any, Any])
 
@@ -31,7 +34,7 @@ class StageGroup:
 
     def report(self, table: Table[Any, D]) -> None:
         """Show the diagnostics that this table's values carry."""
-        self.diagnostics.include(table, lambda key, value: [((table, key), value.diagnostics or None)])
+        self.diagnostics.mirror(table, lambda key, value: ((table, key), value.diagnostics or None))
 
     def close(self) -> None:
         for table in self.tables:
@@ -50,12 +53,19 @@ class Runner:
         self._order: list[Stage[Any, Any]] = []
         self._ordered_for: object = None
 
-    def steps(self) -> Iterator[None]:
-        """Bring every stage up to date, yielding after each unit of work."""
+    def steps(self, pipelined: bool = False) -> Iterator[None]:
+        """Bring every stage up to date, yielding after each unit of work.
+
+        `pipelined` takes keys through the eager stages in batches, so that the first results come early. A
+        value may then be wrong for a while, so it suits only a run whose watchers wait for its end.
+        """
         while any(stage.is_dirty for stage in self._stages()):
-            for stage in self._order:
-                if stage.is_dirty:
-                    yield from stage.refresh()
+            for place, stage in enumerate(self._order):
+                while stage.is_dirty:
+                    yield from stage.refresh(BATCH if pipelined else math.inf)
+                    for later in self._order[place + 1 :] if stage.is_dirty else ():
+                        if later.eager:
+                            yield from later.refresh()
 
     def settle(self) -> None:
         for _ in self.steps():

@@ -13,6 +13,7 @@ W = TypeVar("W")
 
 _Watcher = Callable[[Any, Any, Any], None]
 _Entries = Callable[[Any, Any], Iterable[tuple[Any, Any]]]
+_ABSENT = object()
 
 
 class _View(Table[K, V]):
@@ -74,22 +75,29 @@ class Index(_View[G, Mapping[K, W]]):
         return self
 
     def _regroup(self, entries: _Entries, key: K, old: object, new: object) -> None:
-        before = {} if old is None else dict(entries(key, old))
-        after = {} if new is None else dict(entries(key, new))
         groups: dict[G, Any] = self.values
-        for group in before.keys() - after.keys() if before else ():
-            members = groups[group]
-            del members[key]
-            if not members:
-                del groups[group]
-            self._announce(group, members, members or None)
-        for group, item in after.items():
-            if group not in before or before[group] != item:
-                if (existing := groups.get(group)) is None:
-                    members = groups[group] = {key: item}
-                else:
-                    (members := existing)[key] = item
-                self._announce(group, existing, members)
+        after = () if new is None else entries(key, new)
+        if old is not None and (before := dict(entries(key, old))):
+            kept = dict(after)
+            for group in before.keys() - kept.keys():
+                members = groups[group]
+                del members[key]
+                if not members:
+                    del groups[group]
+                self._announce(group, members, members or None)
+            after = [(group, item) for group, item in kept.items() if before.get(group, _ABSENT) != item]
+        for group, item in after:
+            if (existing := groups.get(group)) is None:
+                members = groups[group] = {key: item}
+            else:
+                (members := existing)[key] = item
+            self._announce(group, existing, members)
+
+    def _announce(self, group: G, old: Any, new: Any) -> None:
+        if self._readers:
+            self._invalidate_readers(group)
+        for watcher in self._watchers:
+            watcher(group, old, new)
 
 
 class Merge(_View[K, V]):
@@ -110,14 +118,34 @@ class Merge(_View[K, V]):
         self._follow(over, partial(self._exchange, entries, rank))
         return self
 
+    def mirror(self, over: Table[G, W], entry: Callable[[G, W], tuple[K, V | None]]) -> None:
+        """A quicker `include`, for one entry each. Its key must be fixed, and offered by no other table."""
+
+        def follow(source: G, old: W | None, new: W | None) -> None:
+            if new is not None:
+                self.put(*entry(source, new))
+            elif old is not None:
+                self.put(entry(source, old)[0], None)
+
+        self._follow(over, follow)
+
     def amend(self, over: Table[K, W], apply: Callable[[K, V | None, W], V]) -> None:
         """While `over` has a key, `apply` changes whichever offer stands for it. One table may do this."""
         self._amendments, self._amended = over.values, apply
         self._follow(over, lambda key, _old, _new: self._replace(key, 0, None, None))
 
     def _exchange(self, entries: _Entries, rank: int, source: object, old: object, new: object) -> None:
-        before = {} if old is None else dict(entries(source, old))
         after = {} if new is None else dict(entries(source, new))
+        if old is None:
+            for key, value in after.items():
+                if value is None:
+                    continue
+                if rank or key in self.values or key in self._amendments:
+                    self._replace(key, rank, None, value)
+                else:  # the first offer
+                    self.put(key, value)
+            return
+        before = dict(entries(source, old))
         for key, value in after.items():
             if (previous := before.pop(key, None)) != value:
                 self._replace(key, rank, previous, value)
@@ -126,9 +154,6 @@ class Merge(_View[K, V]):
                 self._replace(key, rank, previous, None)
 
     def _replace(self, key: K, rank: int, old: V | None, new: V | None) -> None:
-        if not (rank or key in self.values or key in self._amendments):  # the first offer
-            self.put(key, new)
-            return
         if (offers := self._offers.pop(key, None)) is None:
             offers = [(0, self.values[key])] if key in self.values else []
         if old is not None:

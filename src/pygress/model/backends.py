@@ -1,6 +1,7 @@
 """Where requests go, and how to talk to it."""
 
 import ipaddress
+import re
 from enum import StrEnum
 
 from msgspec import Struct
@@ -8,6 +9,7 @@ from msgspec import Struct
 from pygress.model.tls import BackendTls
 
 MOST_RESPONSE_HEADER_BYTES = 1 << 20
+_IPV4 = re.compile(r"\.".join(["(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"] * 4))
 
 
 class Endpoint(Struct, frozen=True, order=True):
@@ -104,6 +106,8 @@ class Backend(Struct, frozen=True, cache_hash=True):
 
 
 def is_ip(text: str) -> bool:
+    if _IPV4.fullmatch(text):  # a tenth of the time, for the address of each pod
+        return True
     try:
         ipaddress.ip_address(text)
     except ValueError:

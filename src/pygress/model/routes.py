@@ -63,7 +63,10 @@ class Forward(Struct, frozen=True):
         return [each.target for each in self.destinations if isinstance(each.target, Backend)]
 
     def answer(self) -> Respond | None:
-        return next((each.target for each in self.destinations if isinstance(each.target, Respond)), None)
+        for each in self.destinations:
+            if isinstance(each.target, Respond):
+                return each.target
+        return None
 
 
 class Redirect(Struct, frozen=True):
@@ -126,11 +129,11 @@ class Route(Struct, frozen=True, cache_hash=True):
     def narrowed(self, *conditions: Condition) -> "Route":
         return structs.replace(self, matches=tuple(match.narrowed(*conditions) for match in self.matches))
 
-    def backends(self) -> Iterator[Backend]:
-        if isinstance(self.action, Forward):
-            yield from self.action.backends()
+    def backends(self) -> list[Backend]:
+        backends = self.action.backends() if isinstance(self.action, Forward) else []
         for policy in self.policies:
-            yield from policy.backends()
+            backends += policy.backends()
+        return backends
 
 
 class Host(Struct, frozen=True):

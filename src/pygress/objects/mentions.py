@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 
 from pygress.diagnostics import Ref
 from pygress.objects import Object
-from pygress.objects.core import ConfigMap
+from pygress.objects.core import ConfigMap, EndpointSet, Secret, Service
 from pygress.objects.gateway_api.backend_tls import BackendTLSPolicy
 from pygress.objects.gateway_api.gateways import GatewayClass, GatewayResource, ListenerSet
 from pygress.objects.gateway_api.references import LocalReference
@@ -23,13 +23,16 @@ _OBJECT_NAME = re.compile(r"(?:([a-z0-9-]{1,63})/)?([a-z0-9][a-z0-9.-]{0,252})")
 _SHARED_SECRET = re.compile(rf"""tlsSecret["']?\s*:\s*["']?{_OBJECT_NAME.pattern}""")
 _NAMES_A_SECRET = re.compile(r"(?i)secret(name)?$")
 _NAMES_A_CONFIG_MAP = re.compile(r"(?i)(custom-headers|add-headers|set-headers|configmap(name)?)$")
+_SILENT = (Service, EndpointSet, Secret)
 
 
 def mentioned(obj: Object) -> set[Ref]:
+    if isinstance(obj, _SILENT):
+        return set()
     namespace = obj.ref.namespace
     if isinstance(obj, Ingress):
         certificates = {Ref("Secret", namespace, entry.secret_name) for entry in obj.tls if entry.secret_name}
-        return certificates | set(_named_in(obj.annotations, namespace))
+        return certificates.union(_named_in(obj.annotations, namespace) if obj.annotations else ())
     if isinstance(obj, ConfigMap):
         listed = _SHARED_SECRET.findall(obj.data.get("cert", "")) if obj.ref.name == "higress-https" else []
         shared = {Ref("Secret", other or namespace, name) for other, name in listed}

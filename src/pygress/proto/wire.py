@@ -1,5 +1,7 @@
 """Pieces of protobuf's wire format, for messages that are put together without the protobuf library."""
 
+from functools import lru_cache
+
 _LENGTH_DELIMITED = 2
 
 
@@ -13,11 +15,9 @@ def varint(number: int) -> bytes:
     return bytes(encoded)
 
 
+@lru_cache(maxsize=4096)
 def field_head(field_number: int, length: int) -> bytes:
     """What precedes a message, string or bytes field of this length."""
-    if field_number < 16 and length < 1 << 14:  # nearly always, and in a third of the time
-        tag = field_number << 3 | _LENGTH_DELIMITED
-        return bytes((tag, length) if length < 0x80 else (tag, length & 0x7F | 0x80, length >> 7))
     return varint(field_number << 3 | _LENGTH_DELIMITED) + varint(length)
 
 

@@ -24,7 +24,10 @@ class Store:
         return self._held(ref) or self._retained.get(ref)
 
     def source_of(self, ref: Ref) -> str | None:
-        return next((source for source, held in self._sources.items() if ref in held), None)
+        for source, held in self._sources.items():
+            if ref in held:
+                return source
+        return None
 
     def retain(self, ref: Ref) -> None:
         """Once this object has been seen, its last contents outlive its deletion."""
@@ -53,7 +56,8 @@ class Store:
 
     def report(self, topic: Hashable, diagnostics: Iterable[Diagnostic]) -> None:
         """Replace what a source has to say on one topic, such as a file or a registry."""
-        reported = tuple(diagnostics)
+        if not ((reported := tuple(diagnostics)) or self._problems):
+            return
         changed = reported != self._problems.pop(topic, ())
         if reported:
             self._problems[topic] = reported
@@ -64,7 +68,10 @@ class Store:
         return [diagnostic for reported in self._problems.values() for diagnostic in reported]
 
     def _held(self, ref: Ref) -> Object | None:
-        return next((held[ref] for held in self._sources.values() if ref in held), None)
+        for held in self._sources.values():
+            if obj := held.get(ref):
+                return obj
+        return None
 
     def _changed(self, ref: Ref) -> None:
         if ref in self._retained:

@@ -11,12 +11,12 @@ Key = tuple[str, str]
 """A type URL and a name."""
 
 VERSION_DIGITS = 20
+_BINARY = (bytes, bytearray, memoryview)
 
 
 def checked_key(key: object, what: str) -> Key:
-    match key:
-        case tuple((str(type_url), str(name))):
-            return type_url, name
+    if isinstance(key, tuple) and len(key) == 2 and isinstance(key[0], str) and isinstance(key[1], str):
+        return key[0], key[1]
     given = repr(key) if isinstance(key, str) else f"this {type(key).__name__}"
     raise TypeError(f"{what} must be a (type_url, name) pair such as (xds.CLUSTER, 'web'), not {given}")
 
@@ -50,7 +50,7 @@ class Resource:
             raise ValueError(f"a resource needs a type URL and a name, not {self.key!r}")
         if self.ttl is not None and not 0 < self.ttl < math.inf:
             raise ValueError(f"the TTL of {self.name!r} must be a positive number of seconds, not {self.ttl}")
-        if not isinstance(self.body, bytes | bytearray | memoryview):
+        if not isinstance(self.body, _BINARY):
             kind = type(self.body).__name__
             raise TypeError(f"the body of {self.name!r} must be bytes, not a {kind}; see Resource.of()")
         digest = sha256(f"{len(self.name)}:{self.name}".encode())

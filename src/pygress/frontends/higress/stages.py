@@ -33,12 +33,13 @@ class PluginStages(StageGroup):
         model.plugins.include(parsed, lambda ref, result: [(ref, result.plugin)])
         self._built_ins = Index(parsed, _built_in)
         self._offered = model.offered_hosts
-        plugged = self.add(Stage(self._offered, self._plug, _host_failed))
+        plugged = self.add(Stage(self._offered, self._plug, _host_failed, eager=True))
+        plugged.depend_on(self._built_ins)
         self.report(plugged)
         model.hosts.include(plugged, lambda key, result: [(key, result.host)])
 
     def _plug(self, key: HostKey, host: Host, reader: Reader) -> PluggedHost:
-        if not (built_ins := reader.get(self._built_ins, None)):
+        if not (built_ins := self._built_ins.values.get(None)):
             return PluggedHost(host)
         return plug(
             host,

@@ -34,8 +34,11 @@ def wanted_certificates(own: list[ParsedIngress], context: HostContext) -> tuple
     """`own` are the Ingresses of the host's owner. Nobody else may get a key for its name."""
     host, every_host = context.host, context.lookup.options.acme_all_hosts
     wanted = []
-    for ingress in (each for each in own if not cluster_of(each.ref.namespace)):
-        if (written := ingress.source.annotations.get(OPT_IN, "")) == "true" or (every_host and not written):
+    for ingress in own:
+        written = ingress.source.annotations.get(OPT_IN, "")
+        if not (written or every_host) or cluster_of(ingress.ref.namespace):
+            continue
+        if written in ("", "true"):
             request = NameRequest(ingress.ref, INGRESS_GATEWAY, is_implied=not written)
             entries = list(_entries(ingress, host, request))
             if written and not (entries and can_be_validated(host)):
@@ -46,7 +49,7 @@ def wanted_certificates(own: list[ParsedIngress], context: HostContext) -> tuple
                 )
                 _report(ingress, f"no certificate is ordered for {host}, which {lack}", context)
             wanted += entries
-        elif written not in ("", "false"):
+        elif written != "false":
             _report(ingress, f"{OPT_IN} must be true or false", context)
     if secret := implied_secret(own, host, context.lookup):
         wanted.append(
@@ -74,6 +77,8 @@ def provided_certificate(own: list[ParsedIngress], context: HostContext) -> Cert
     """For a host whose own Secrets gave none."""
     shared, lookup = context.defaults.shared_certificates, context.lookup
     ref = implied_secret(own, context.host, lookup)
+    if not (ref or shared.entries):
+        return None
     entries = [(ingress, entry) for ingress in own for entry in ingress.source.tls] if shared.entries else []
     named = [
         (each.ref.namespace, entry.secret_name)

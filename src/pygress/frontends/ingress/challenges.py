@@ -4,7 +4,7 @@ from msgspec import structs
 
 from pygress.frontends.annotations.behaviour import Behaviour
 from pygress.frontends.annotations.configmap.defaults import ACME_PATH
-from pygress.frontends.ingress.entries import Entry
+from pygress.frontends.ingress.entries import Entry, new_entry
 from pygress.objects.ingress import ServiceBackend
 
 _SOLVER_SERVICE = "cm-acme-http-solver-"
@@ -17,8 +17,9 @@ def is_challenge(entry: Entry) -> bool:
 
 def with_open_solver(entry: Entry, plain: Behaviour) -> Entry:
     """cert-manager may put its path in an Ingress that is shut. Its pod serves one token and nothing else."""
-    backend = entry.backend
-    is_solver = isinstance(backend, ServiceBackend) and backend.name.startswith(_SOLVER_SERVICE)
-    if not (entry.ingress.shut and is_solver and is_challenge(entry)):
+    if not (entry.ingress.shut and isinstance(backend := entry.backend, ServiceBackend)):
         return entry
-    return structs.replace(entry, ingress=structs.replace(entry.ingress, behaviour=plain, shut=""))
+    if not (backend.name.startswith(_SOLVER_SERVICE) and is_challenge(entry)):
+        return entry
+    opened = structs.replace(entry.ingress, behaviour=plain, shut="")
+    return new_entry(opened, entry.field, entry.path, entry.exact, backend)

@@ -1,6 +1,6 @@
 """What the routes of one host are built in."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from pygress.diagnostics import Diagnostic
 from pygress.frontends.annotations.configmap.defaults import Defaults
@@ -8,8 +8,7 @@ from pygress.frontends.resolve.dialects import Dialect
 from pygress.frontends.resolve.lookup import Lookup
 
 
-@dataclass(frozen=True, slots=True)
-class HostContext:
+class HostContext(Struct, frozen=True):
     host: str
     dialect: Dialect
     has_tls: bool

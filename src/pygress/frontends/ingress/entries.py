@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import groupby
+from operator import attrgetter
 
 from msgspec import Struct, structs
 
@@ -15,13 +16,23 @@ from pygress.frontends.ingress.recall import Recall, afresh
 from pygress.frontends.resolve import patterns
 from pygress.frontends.resolve.dialects import NGINX, Dialect
 from pygress.model import regex
-from pygress.model.matching import ANY_PATH, METHOD, Condition, Match, PathKind, PathMatch, Subject
+from pygress.model.matching import (
+    ANY_PATH,
+    EVERYTHING,
+    METHOD,
+    Condition,
+    Match,
+    PathKind,
+    PathMatch,
+    Subject,
+)
 from pygress.model.paths import cleaned, rule_path
 from pygress.objects.ingress import IngressBackend
 from pygress.objects.tenants import Tenant
 
 _PATH_TYPES = ("", "Exact", "Prefix", "ImplementationSpecific")
 _ESCAPE = re.compile("%[0-9A-Fa-f]{2}")
+_REGEX_LOOKS = frozenset("*([|^")
 _MOST_COMPARISONS = 10_000  # the search for shadowed paths is quadratic
 
 
@@ -31,14 +42,7 @@ class Entry(Struct, frozen=True):
     path: str
     exact: bool
     backend: IngressBackend | None
-
-    @property
-    def key(self) -> tuple[str, bool, tuple[Condition, ...]]:
-        """Equal for rules that take the same requests."""
-        path = self.path if wants_regex(self.ingress, self.path) else _as_requested(self.path)
-        if not (self.exact or self.ingress.dialect.redirects_bare_path):
-            path = path.rstrip("/") or "/"
-        return path, self.exact, self.ingress.behaviour.matching.conditions
+    key: tuple[str, bool, tuple[Condition, ...]]  # equal for rules that take the same requests
 
     @property
     def place(self) -> tuple[Ref, Field, str]:
@@ -48,10 +52,20 @@ class Entry(Struct, frozen=True):
         return Diagnostic(code, self.ingress.ref, (*self.field, member), message, effect)
 
 
+def new_entry(
+    ingress: ParsedIngress, field: Field, path: str, exact: bool, backend: IngressBackend | None
+) -> Entry:
+    taken = path if wants_regex(ingress, path) else _as_requested(path)
+    if not (exact or ingress.dialect.redirects_bare_path):
+        taken = taken.rstrip("/") or "/"
+    return Entry(ingress, field, path, exact, backend, (taken, exact, ingress.behaviour.matching.conditions))
+
+
 class PathRule(Struct, frozen=True):
     entry: Entry
     match: Match
     problem: str = ""
+    order: tuple[float, ...] = ()  # among many, so that they need not work it out at each change
 
     @property
     def pattern(self) -> str | None:
@@ -60,33 +74,43 @@ class PathRule(Struct, frozen=True):
 
 def by_age(ingresses: Iterable[ParsedIngress]) -> list[ParsedIngress]:
     """Oldest first. A tie goes by name, in the direction of the nginx dialect if it has a part in it."""
+    if len(unordered := list(ingresses)) < 2:
+        return unordered
     ordered = []
-    for _, group in groupby(sorted(ingresses, key=_age), key=_age):
-        tied = list(group)
+    for _, group in groupby(sorted(unordered, key=_age), key=_age):
+        if len(tied := list(group)) == 1:
+            ordered += tied
+            continue
         reverse = any(ingress.dialect.greater_name_wins_ties for ingress in tied)
-        ordered += sorted(tied, key=lambda ingress: ingress.ref.qualified_name, reverse=reverse)
+        ordered += sorted(tied, key=lambda ingress: ingress.source.ref.qualified_name, reverse=reverse)
     return ordered
 
 
 def entries_of(ingress: ParsedIngress, host: str, diagnostics: list[Diagnostic]) -> Iterator[Entry]:
     for number, rule in enumerate(ingress.source.rules):
         for index, item in enumerate(rule.paths if ingress.rule_hosts[number] == host else ()):
-            field = ("spec", "rules", number, "http", "paths", index)
+            field = _path_field(number, index)
             path = item.path or "/"
             if not item.path_type and ingress.dialect is not NGINX and not wants_regex(ingress, "/"):
                 path = path.removesuffix(".*").removesuffix("*") or "/"
-            entry = Entry(ingress, field, path, item.path_type.lower() == "exact", item.backend)
+            entry = new_entry(ingress, field, path, item.path_type.lower() == "exact", item.backend)
             if item.path_type not in _PATH_TYPES:
                 message = (
                     f"pathType {quoted(item.path_type)} is read as {'Exact' if entry.exact else 'Prefix'}"
                 )
                 diagnostics.append(entry.finding(Code.BAD_PATH, message, Effect.SERVED, "pathType"))
-            if ingress.dialect is NGINX and _ESCAPE.search(path):
+            if "%" in path and ingress.dialect is NGINX and _ESCAPE.search(path):
                 message = f"{quoted(path)} is decoded like a request's path; nginx wants `%25` for its `%`"
                 diagnostics.append(entry.finding(Code.DIFFERS, message, Effect.DIFFERS))
             yield entry
             if item.path_type == "Prefix" and _rewrites_below(entry):
-                yield structs.replace(entry, path=f"{path}/")
+                yield new_entry(ingress, field, f"{path}/", entry.exact, item.backend)
+
+
+@lru_cache(maxsize=256)
+def _path_field(rule: int, path: int) -> Field:
+    """Every route holds one, and most are the same few."""
+    return "spec", "rules", rule, "http", "paths", path
 
 
 def _rewrites_below(entry: Entry) -> bool:
@@ -96,7 +120,9 @@ def _rewrites_below(entry: Entry) -> bool:
     return is_own_target and not path.endswith("/") and not wants_regex(ingress, path)
 
 
-def settle_conflicts(entries: Iterable[Entry], host: str, diagnostics: list[Diagnostic]) -> list[Entry]:
+def settle_conflicts(entries: list[Entry], host: str, diagnostics: list[Diagnostic]) -> list[Entry]:
+    if len(entries) < 2:
+        return entries
     kept: dict[object, Entry] = {}
     for entry in sorted(entries, key=lambda entry: entry.ingress.gives_way):
         winner = kept.setdefault(entry.key, entry)
@@ -136,8 +162,9 @@ def in_match_order(
     def length(entry: Entry) -> int:
         return len(entry.path if cause_of(entry) else entry.key[0])
 
+    rule_of = _ordered_rule if len(entries) > 1 else _path_rule
     path_rules = [
-        recall(_path_rule, entry.place, (entry, bool(causes and cause_of(entry))), diagnostics)
+        recall(rule_of, entry.place, (entry, bool(causes and cause_of(entry))), diagnostics)
         for entry in entries
     ]
     if causes:
@@ -145,7 +172,7 @@ def in_match_order(
         path_rules.sort(key=lambda item: (-length(item.entry), not item.entry.exact, _narrowness(item)))
         diagnostics += _regex_traps(path_rules, cause_of)
     else:
-        path_rules.sort(key=lambda item: (_rank(item), -len(item.entry.key[0]), _narrowness(item)))
+        path_rules.sort(key=attrgetter("order"))
     return path_rules
 
 
@@ -156,6 +183,11 @@ def _as_requested(path: str) -> str:
 
 def _age(ingress: ParsedIngress) -> float:
     return math.inf if ingress.source.created is None else ingress.source.created
+
+
+def _ordered_rule(entry: Entry, takes_host: bool, diagnostics: list[Diagnostic]) -> PathRule:
+    rule = _path_rule(entry, takes_host, diagnostics)
+    return structs.replace(rule, order=(_rank(rule), -len(entry.key[0]), *_narrowness(rule)))
 
 
 def _path_rule(entry: Entry, takes_host: bool, diagnostics: list[Diagnostic]) -> PathRule:
@@ -172,7 +204,8 @@ def _path_rule(entry: Entry, takes_host: bool, diagnostics: list[Diagnostic]) ->
                 decoded=entry.ingress.dialect is NGINX,
             ).match()
         else:
-            match = Match(_plain_path(entry, ignore_case, diagnostics))
+            path = _plain_path(entry, ignore_case, diagnostics)
+            match = EVERYTHING if path is ANY_PATH else Match(path)
     except ValueError as error:
         problem = f"the path {quoted(entry.path)} {error}"
         diagnostics.append(
@@ -187,7 +220,7 @@ def _path_rule(entry: Entry, takes_host: bool, diagnostics: list[Diagnostic]) ->
 def _plain_path(entry: Entry, ignore_case: bool, diagnostics: list[Diagnostic]) -> PathMatch:
     if not entry.path.startswith("/"):
         raise ValueError("does not start with a slash")
-    if any(character in entry.path for character in "*([|^"):
+    if not _REGEX_LOOKS.isdisjoint(entry.path):
         message = (
             f"the path {quoted(entry.path)} looks like a regex, but is matched as plain text; set use-regex"
         )

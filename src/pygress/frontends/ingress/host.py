@@ -34,6 +34,9 @@ class Claim(IntEnum):
     WWW_REDIRECT = 2
 
 
+_Rival = tuple[Claim, MergedHost, str]  # with the merged host's own name
+
+
 class BuiltHost(NamedTuple):
     host: Host
     server: Server | None  # None is served over TLS like an unknown name
@@ -44,8 +47,10 @@ class BuiltHost(NamedTuple):
 def names_of(name: str, merged: MergedHost) -> Iterator[tuple[str, Claim]]:
     """Where a merged host names a domain twice, the last stands."""
     if merged.claimed:
-        yield from [(merged.www_counterpart, Claim.WWW_REDIRECT)] if merged.www_counterpart else []
-        yield from ((alias, Claim.ALIAS) for alias in merged.aliases)
+        if merged.www_counterpart:
+            yield merged.www_counterpart, Claim.WWW_REDIRECT
+        for alias in merged.aliases:
+            yield alias, Claim.ALIAS
         yield name, Claim.OWN
 
 
@@ -54,19 +59,26 @@ def build_host(
 ) -> BuiltHost:
     """`claims` says how each merged host names this domain."""
     rivals = [(claim, merged, owner) for owner, claim in claims.items() if (merged := merged_hosts(owner))]
+    diagnostics: tuple[Diagnostic, ...] = ()
+    claim, merged, owner = rivals[0]
+    if len(rivals) > 1:
+        (claim, merged, owner), diagnostics = _contest(name, rivals)
+    names = [entry for wanted in merged.wanted for entry in wanted.entries(name)]
+    host, server = _built(name, claim, merged, owner, merged_hosts, redirect_status)
+    return BuiltHost(host, server, diagnostics, tuple(names))
+
+
+def _contest(name: str, rivals: list[_Rival]) -> tuple[_Rival, tuple[Diagnostic, ...]]:
     rivals.sort(key=lambda rival: (math.inf if rival[1].age is None else rival[1].age, rival[0], rival[2]))
     # Only within the tenant that came first does a real host beat an alias.
     first = _tenant(rivals[0][1])
-    claim, merged, owner = min((rival for rival in rivals if _tenant(rival[1]) == first), key=itemgetter(0))
-    message = f"{name} is already a name of {owner}, which belongs to the namespace {first}"
-    diagnostics = tuple(
+    winner = min((rival for rival in rivals if _tenant(rival[1]) == first), key=itemgetter(0))
+    message = f"{name} is already a name of {winner[2]}, which belongs to the namespace {first}"
+    return winner, tuple(
         Diagnostic(Code.FOREIGN_HOST, loser.oldest, ("spec", "rules"), message, Effect.NOT_SERVED)
         for lost, loser, _ in rivals
-        if lost is Claim.OWN and loser is not merged
+        if lost is Claim.OWN and loser is not winner[1]
     )
-    names = tuple(entry for wanted in merged.wanted for entry in wanted.entries(name))
-    built = _built(name, claim, merged, owner, merged_hosts, redirect_status)
-    return built._replace(diagnostics=diagnostics, certificate_names=names)
 
 
 def _tenant(merged: MergedHost) -> Tenant | None:
@@ -74,9 +86,11 @@ def _tenant(merged: MergedHost) -> Tenant | None:
 
 
 def _owner(merged: MergedHost) -> str:
-    refs = (route.origin.ref for route in merged.routes + merged.last_resort)
-    has_guests = any(ref and tenant_of(ref) != _tenant(merged) for ref in refs)
-    return merged.oldest.namespace if merged.oldest and has_guests else ""
+    if merged.oldest is None:
+        return ""
+    refs = {route.origin.ref for route in merged.routes + merged.last_resort}
+    tenants = set(map(tenant_of, filter(None, refs)))
+    return merged.oldest.namespace if tenants - {tenant_of(merged.oldest)} else ""
 
 
 def _built(
@@ -86,23 +100,23 @@ def _built(
     owner: str,
     merged_hosts: MergedHosts,
     redirect_status: Callable[[], int],
-) -> BuiltHost:
+) -> tuple[Host, Server | None]:
     if claim is Claim.WWW_REDIRECT:
         location = (variables.SCHEME, f"://{owner}", Variable(Source.TRIMMED_REQUEST_URI))
         route = Route(
             Origin(None, role=f"redirect to {owner}"), (EVERYTHING,), Redirect(redirect_status(), location)
         )
         tls = _tls_for(name, ServerTls(merged.tls.certificate if merged.tls else None))
-        return BuiltHost(Host(name, (route,), merged.hsts), Server(name, tls) if tls else None)
+        return Host(name, (route,), merged.hsts), Server(name, tls) if tls else None
     routes = _with_fallbacks(owner, merged, merged_hosts)
     is_nginx = merged.dialect is NGINX
     goes_deep = merged.dialect.wildcard_covers_many_labels or (is_nginx and claim is Claim.ALIAS)
     if name.startswith("*.") and not goes_deep:
         routes = _deeper_names(name, merged_hosts) + routes
     if claim is Claim.OWN and merged.passthrough:
-        return BuiltHost(Host(name, routes), Server(name, relay=merged.passthrough))
+        return Host(name, routes), Server(name, relay=merged.passthrough)
     tls = _tls_for(name, merged.tls) if claim is Claim.ALIAS else merged.tls
-    return BuiltHost(
+    return (
         Host(name, routes, merged.hsts, is_nginx and merged.oldest is not None, owner=_owner(merged)),
         Server(name, tls) if tls else None,
     )

@@ -18,6 +18,8 @@ T = TypeVar("T")
 def oldest_setting(
     ingresses: list[ParsedIngress], read: Callable[[Behaviour], T | None], what: str, context: HostContext
 ) -> T | None:
+    if len(ingresses) == 1:
+        return read(ingresses[0].behaviour) or None
     having = [(ingress, value) for ingress in ingresses if (value := read(ingress.behaviour))]
     for ingress, value in having[1:]:
         if value != having[0][1]:
@@ -35,7 +37,10 @@ def host_certificate(
 ) -> Certificate | None:
     if context.host == ANY_HOST and context.dialect.checks_certificate_name:
         return None
-    offers = [(ingress, *offer) for ingress in ingresses if (offer := next(_offers(ingress, context), None))]
+    with_tls = (ingress for ingress in ingresses if ingress.source.tls)
+    offers = [(ingress, *offer) for ingress in with_tls if (offer := next(_offers(ingress, context), None))]
+    if not offers:
+        return None
     guests = [] if guests_count else [offer for offer in offers if offer[0].tenant != ingresses[0].tenant]
     offers = [offer for offer in offers if guests_count or offer[0].tenant == ingresses[0].tenant]
     for ingress, index, certificate in guests:

@@ -1,6 +1,5 @@
 """Routes that no rule spells out."""
 
-import dataclasses
 from collections.abc import Iterator
 
 from msgspec import structs
@@ -8,7 +7,7 @@ from msgspec import structs
 from pygress.diagnostics import Ref
 from pygress.frontends.annotations.behaviour import Behaviour
 from pygress.frontends.ingress.context import HostContext
-from pygress.frontends.ingress.entries import Entry, PathRule, entries_of
+from pygress.frontends.ingress.entries import PathRule, entries_of, new_entry
 from pygress.frontends.ingress.host_tls import oldest_setting
 from pygress.frontends.ingress.ingress import ParsedIngress
 from pygress.frontends.ingress.ownership import of_owner
@@ -21,6 +20,7 @@ from pygress.model.matching import EVERYTHING, Match, PathKind, PathMatch
 from pygress.model.policies import Cors
 from pygress.model.routes import ANY_HOST, Origin, Redirect, Respond, Route
 from pygress.objects.ingress import Ingress
+from pygress.objects.tenants import tenant_of
 
 _GATEWAY = Ref("Gateway", "", "pygress")
 _HEALTH_PATH = "/healthz"
@@ -48,10 +48,11 @@ def host_wide_routes(primaries: list[ParsedIngress], context: HostContext) -> It
 
 
 def bare_path_redirects(path_rules: list[PathRule]) -> Iterator[Route]:
-    paths = {item.match.path.value for item in path_rules}
-    for item in path_rules:
+    slashed = [item for item in path_rules if item.match.path.value.endswith("/", 1)]
+    paths = {item.match.path.value for item in path_rules} if slashed else set()
+    for item in slashed:
         bare = item.match.path.value.removesuffix("/")
-        if item.entry.ingress.dialect.redirects_bare_path and not item.pattern and bare and bare not in paths:
+        if item.entry.ingress.dialect.redirects_bare_path and not item.pattern and bare not in paths:
             paths.add(bare)
             location = (variables.SCHEME, "://", variables.HOST, f"{bare}/")
             origin = Origin(item.entry.ingress.ref, item.entry.field, "redirect to the path with its slash")
@@ -71,10 +72,10 @@ def last_resort(primaries: list[ParsedIngress], plain: Behaviour, context: HostC
     if context.dialect.nginx_semantics and context.host != ANY_HOST:
         owner = primaries[0]
     if owner is None and context.host == ANY_HOST:
-        owner, context = _gateway_as_ingress(plain, context), dataclasses.replace(context, has_tls=False)
+        owner, context = _gateway_as_ingress(plain, context), structs.replace(context, has_tls=False)
     if owner is None:
         return []
-    entry = Entry(owner, ("spec", "defaultBackend"), "/", False, owner.source.default_backend)
+    entry = new_entry(owner, ("spec", "defaultBackend"), "/", False, owner.source.default_backend)
     routes = filter(_matters, path_routes(PathRule(entry, EVERYTHING), [], context, role="default backend"))
     is_written = owner.source.rules or entry.backend
     return [route if is_written else structs.replace(route, origin=_OWN_DEFAULT) for route in routes]
@@ -84,7 +85,7 @@ def _gateway_as_ingress(plain: Behaviour, context: HostContext) -> ParsedIngress
     """The gateway's own default route is built like any other, so that the global guards cover it."""
     source = Ingress(context.lookup.options.default_backend or _GATEWAY, None, "", {}, (), (), None)
     shut = shut_reason((*context.defaults.diagnostics, *plain.diagnostics))
-    return ParsedIngress(source, NGINX, plain, (), (), shut, False)
+    return ParsedIngress(source, tenant_of(source.ref), NGINX, plain, (), (), shut, False)
 
 
 def _matters(route: Route) -> bool:

@@ -22,6 +22,7 @@ from pygress.objects.tenants import Tenant, tenant_of
 
 class ParsedIngress(Struct, frozen=True):
     source: Ingress
+    tenant: Tenant
     dialect: Dialect
     behaviour: Behaviour
     rule_hosts: tuple[str | None, ...]  # for each rule; None where its host is invalid
@@ -39,10 +40,6 @@ class ParsedIngress(Struct, frozen=True):
     @property
     def ref(self) -> Ref:
         return self.source.ref
-
-    @property
-    def tenant(self) -> Tenant:
-        return tenant_of(self.source.ref)
 
     def hosts(self) -> set[str]:
         hosts = {host for host in self.rule_hosts if host}
@@ -77,9 +74,11 @@ def parse_ingress(
         message, field = f"it has more than {size.MAX_ANNOTATIONS} annotations", ("metadata", "annotations")
         diagnostics.append(Diagnostic(Code.BAD_OBJECT, ingress.ref, field, message, Effect.HOST_DENIED))
         ingress = size.with_few_annotations(ingress)
-    own = written_on(ingress, lookup, diagnostics)
-    behaviour = read_behaviour(own, dialect, defaults, lookup) if own else plain
-    behaviour = with_annotated_policies(behaviour, ingress, lookup, diagnostics)
+    behaviour = plain
+    if ingress.annotations:
+        own = written_on(ingress, lookup, diagnostics)
+        behaviour = read_behaviour(own, dialect, defaults, lookup) if own else plain
+        behaviour = with_annotated_policies(behaviour, ingress, lookup, diagnostics)
     if problem := size.excess(ingress, behaviour, plain):
         message = f"{problem}; split it"
         diagnostics.append(Diagnostic(Code.BAD_OBJECT, ingress.ref, ("spec",), message, Effect.HOST_DENIED))
@@ -98,12 +97,13 @@ def parse_ingress(
     diagnostics += behaviour.diagnostics
     return ParsedIngress(
         ingress,
+        tenant_of(ingress.ref),
         dialect,
         behaviour,
         rule_hosts,
         tuple(diagnostics),
         shut_reason((*diagnostics, *defaults.diagnostics)),
-        any(diagnostic.effect is Effect.HOST_DENIED for diagnostic in diagnostics),
+        Effect.HOST_DENIED in [diagnostic.effect for diagnostic in diagnostics],
     )
 
 
@@ -111,9 +111,8 @@ def failed_ingress(
     ingress: Ingress, dialect: Dialect, behaviour: Behaviour, fault: Diagnostic
 ) -> ParsedIngress:
     """After an unexpected exception: its paths stay claimed, and shut."""
-    return ParsedIngress(
-        ingress, dialect, behaviour, _rule_hosts(ingress, []), (fault,), fault.message, False
-    )
+    tenant, hosts = tenant_of(ingress.ref), _rule_hosts(ingress, [])
+    return ParsedIngress(ingress, tenant, dialect, behaviour, hosts, (fault,), fault.message, False)
 
 
 def _is_about_selection(diagnostic: Diagnostic) -> bool:

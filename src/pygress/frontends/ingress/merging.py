@@ -49,6 +49,7 @@ from pygress.objects.core import Secret
 from pygress.objects.tenants import Tenant
 
 _PATHS_PER_STEP = 50
+_INGRESSES_PER_STEP = 500
 
 
 class MergedHost(Struct, frozen=True):
@@ -84,22 +85,27 @@ def merge_host(
     primaries = [ingress for ingress in ingresses if not ingress.behaviour.canary]
     dialect = primaries[0].dialect if primaries else NGINX
     owner = primaries[0].tenant if primaries else None
-    has_tls = any(own.source.tls for own in of_owner(primaries))
+    owners = of_owner(primaries)
+    has_tls = any(own.source.tls for own in owners)
     has_tls = has_tls or (dialect is NGINX and owner is not None and has_wildcard_tls(owner))
-    automatic = implied_secret(of_owner(primaries), host, lookup)
+    automatic = implied_secret(owners, host, lookup)
     has_tls = has_tls or bool(automatic and lookup.find(Secret, automatic.namespace, automatic.name))
     context = HostContext(host, dialect, has_tls, defaults, lookup, [])
     diagnostics = context.diagnostics
     if owner is not None and lookup.options.exclusive_hosts:
-        ingresses, primaries = list(without_guests(ingresses, owner, context)), of_owner(primaries)
+        ingresses, primaries = list(without_guests(ingresses, owner, context)), owners
     diagnostics += _mixed_dialects(primaries, context)
     clients, primaries = _client_certificates(confine_guests(primaries, context), context)
     primaries = settle_snippets(primaries, context)
-    yield
-    claimed = [entry for own in primaries for entry in entries_of(own, host, diagnostics)]
+    claimed: list[Entry] = []
+    for count, each in enumerate(primaries, 1):
+        claimed += entries_of(each, host, diagnostics)
+        if count % _INGRESSES_PER_STEP == 0:
+            yield
+    pauses = (None,) * (len(claimed) >= _PATHS_PER_STEP)
     kept = settle_conflicts(claimed, host, diagnostics)
     entries = with_shared_affinity([with_open_solver(entry, plain) for entry in kept])
-    yield
+    yield from pauses
     canaries = _canaries(ingresses, entries, context)
     if not primaries and host != ANY_HOST:
         return MergedHost(dialect, (), (), tuple(diagnostics), claimed=False)
@@ -107,11 +113,11 @@ def merge_host(
     path_rules = with_elders_first(
         in_match_order(entries, dialect, owner, diagnostics, recall), tenants, diagnostics
     )
-    yield
+    yield from pauses
     routes = [*implicit.host_wide_routes(primaries, context), *implicit.bare_path_redirects(path_rules)]
     routes += yield from _routes(path_rules, canaries, context, recall)
-    rivals = claimed if len(kept) < len(claimed) else ()
-    routes = with_bystanders(routes, kept, chain(rivals, *canaries.values()))
+    if (rivals := claimed if len(kept) < len(claimed) else ()) or canaries:
+        routes = with_bystanders(routes, kept, chain(rivals, *canaries.values()))
     last_resort = (
         []
         if any(map(implicit.takes_everything, path_rules))
@@ -245,12 +251,12 @@ def _client_certificates(
 ) -> tuple[ClientCertificates | None, list[ParsedIngress]]:
     """The oldest check applies to the host. An Ingress that asks for another cannot have it, and is shut."""
     asking = [(ingress, own) for ingress in primaries if (own := ingress.behaviour.client_certificates)]
-    first, clients = next(
-        ((ingress, own) for ingress, own in asking if own.check), asking[0] if asking else (None, None)
-    )
+    if not asking:
+        return None, primaries
+    first, clients = next(((ingress, own) for ingress, own in asking if own.check), asking[0])
     refused = {}
     for ingress, own in asking:
-        if first and clients and own.check and demands(own) != demands(clients):
+        if own.check and demands(own) != demands(clients):
             message = f"{first.ref} has already set another client certificate check for {context.host}"
             field = ("metadata", "annotations")
             context.diagnostics.append(
@@ -279,20 +285,13 @@ def _tls(
 
 
 def _host_shut_reason(primaries: list[ParsedIngress], context: HostContext) -> str:
-    denials = (
-        diagnostic for ingress in primaries if ingress.shuts_host for diagnostic in ingress.diagnostics
-    )
-    denial = next(
-        (
-            diagnostic
-            for diagnostic in (*denials, *context.diagnostics)
-            if diagnostic.effect is Effect.HOST_DENIED
-        ),
-        None,
-    )
-    if denial and denial not in context.diagnostics:
-        context.diagnostics.append(denial)
-    return f"{denial.code}: {denial.message}" if denial else ""
+    own = [diagnostic for ingress in primaries if ingress.shuts_host for diagnostic in ingress.diagnostics]
+    for denial in (*own, *context.diagnostics):
+        if denial.effect is Effect.HOST_DENIED:
+            if denial not in context.diagnostics:
+                context.diagnostics.append(denial)
+            return f"{denial.code}: {denial.message}"
+    return ""
 
 
 def _www_counterpart(host: str) -> str:

@@ -12,15 +12,17 @@ from pygress.frontends.annotations.families.server_tls import HostTls
 from pygress.frontends.ingress.context import HostContext
 from pygress.frontends.ingress.entries import entries_of, wants_regex
 from pygress.frontends.ingress.ingress import ParsedIngress
-from pygress.objects.tenants import Tenant, tenant_of
+from pygress.objects.tenants import Tenant
 
 _ANNOTATIONS = ("metadata", "annotations")
 
 
 def of_owner(primaries: list[ParsedIngress]) -> list[ParsedIngress]:
     """Here and below, the oldest Ingress comes first."""
-    owner = primaries[0].tenant if primaries else None
-    return [ingress for ingress in primaries if tenant_of(ingress.source.ref) == owner]
+    if len(primaries) < 2:
+        return primaries
+    owner = primaries[0].tenant
+    return [ingress for ingress in primaries if ingress.tenant == owner]
 
 
 def without_guests(

@@ -12,7 +12,7 @@ from pygress.frontends.ingress.error_backends import error_pages, fallback_heade
 from pygress.frontends.ingress.rewriting import rewritten, rewritten_unmatched, with_headers
 from pygress.frontends.ingress.snippet_routes import path_variants, with_auth_headers
 from pygress.frontends.policies.guarding import GuardContext, GuardedPath, Unguardable, guards_of
-from pygress.frontends.policies.route_facts import with_facts
+from pygress.frontends.policies.route_facts import has_variables, with_facts
 from pygress.frontends.resolve import variables
 from pygress.frontends.resolve.patterns import has_regex_syntax
 from pygress.model.guards import BodyLimit
@@ -78,8 +78,8 @@ def _routes(path_rule: PathRule, canaries: list[Entry], context: HostContext, ro
             answered = not (goes_on or isinstance(variant.action, Forward))
             routes += [] if answered else _to_https(variant, entry, context)
             routes += _served(variant, entry, canaries, context)
-    facts = facts_of(entry)
-    routes = rpc.bridged([with_facts(route, facts) for route in routes], entry, context)
+    routes = [with_facts(route, facts_of(entry)) if has_variables(route) else route for route in routes]
+    routes = rpc.bridged(routes, entry, context)
     if (
         path_rule.pattern and entry.path.startswith(ACME_PATH) and "|" not in entry.path
     ):  # `|` adds other paths
@@ -127,7 +127,7 @@ def _policies(entry: Entry, context: HostContext) -> tuple[Policy, ...]:
     path = GuardedPath(entry.ingress.ref, entry.path, entry.key[0])
     around = GuardContext(context.host, context.defaults, context.lookup, context.diagnostics)
     extra = (*guards_of(behaviour, path, around), *stickiness, error_pages(entry, context))
-    return behaviour.policies + tuple(policy for policy in (*extra, behaviour.headers) if policy)
+    return behaviour.policies + tuple(filter(None, (*extra, behaviour.headers)))
 
 
 def _to_https(route: Route, entry: Entry, context: HostContext) -> list[Route]:

@@ -18,6 +18,8 @@ _ANNOTATIONS = ("metadata", "annotations")
 
 def settle_snippets(ingresses: list[ParsedIngress], context: HostContext) -> list[ParsedIngress]:
     """The same Ingresses, oldest first, but shut where a snippet cannot do here what it would in nginx."""
+    if not any(each.behaviour.snippets.host or each.behaviour.snippets.path for each in ingresses):
+        return ingresses
     first = _owner(ingresses)
     return [_settled(ingress, first, ingresses, context) for ingress in ingresses]
 

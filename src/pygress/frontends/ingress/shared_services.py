@@ -38,6 +38,8 @@ def with_shared_affinity(entries: list[Entry]) -> list[Entry]:
     for entry in entries:
         if entry.ingress.dialect is NGINX and entry.ingress.behaviour.balancing.affinity:
             sticky.setdefault((entry.ingress.ref.namespace, entry.backend), entry.ingress.behaviour.balancing)
+    if not sticky:
+        return entries
     return [_following(e, sticky.get((e.ingress.ref.namespace, e.backend))) for e in entries]
 
 

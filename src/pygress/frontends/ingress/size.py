@@ -26,6 +26,8 @@ _LITERAL = frozenset("/-_0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRS
 
 def excess(ingress: Ingress, behaviour: Behaviour, plain: Behaviour) -> str:
     """What is beyond a limit, or nothing. `plain` is what the gateway's own settings amount to."""
+    if _is_minimal(ingress) and not behaviour.names.aliases:
+        return ""
     counts: dict[str, int] = {}
     for rule in ingress.rules:
         counts[rule.host] = counts.get(rule.host, 0) + max(len(rule.paths), 1)
@@ -66,6 +68,14 @@ def with_few_annotations(ingress: Ingress) -> Ingress:
     return structs.replace(
         ingress, annotations={key: ingress.annotations[key] for key in keys[:MAX_ANNOTATIONS]}
     )
+
+
+def _is_minimal(ingress: Ingress) -> bool:
+    """Most are, and then no limit but those on annotations can be near."""
+    if len(ingress.rules) != 1 or len(ingress.tls) > 1 or ingress.rules[0].host[:1] in ("", "*"):
+        return False
+    paths = ingress.rules[0].paths
+    return len(paths) == 1 and len(paths[0].path) <= MAX_REGEX_CHARACTERS
 
 
 def _covering(paths: list[IngressPath]) -> IngressPath:

@@ -1,6 +1,6 @@
 """The stages from Ingresses to the model's hosts and servers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from pygress.diagnostics import Diagnostic, Effect, Ref
@@ -36,7 +36,7 @@ class IngressFrontEnd(StageGroup):
         self._resolver, self._defaults = resolver, defaults
         parsed = self.add(Stage(resolver.inputs.of_kind(Ingress.__name__), self._parse, self._parse_failed))
         self._claims: Index[str, Any, ParsedIngress | None] = Index(
-            parsed, lambda _, ingress: ((host, ingress) for host in ingress.hosts())
+            parsed, lambda _, ingress: [(host, ingress) for host in ingress.hosts()]
         )
         self._claims.include(singleton(), lambda _, __: [(ANY_HOST, None)])  # it exists with no Ingress too
         self._wildcards = Index(parsed, lambda _, ingress: _wildcards_with_tls(ingress))
@@ -47,16 +47,18 @@ class IngressFrontEnd(StageGroup):
         self._handshakes = self.add(
             Stage(wide_names, lambda _, merged, __: wide_handshake(merged, resolver.options))
         )
-        hosts = self.add(Stage(Index(self._sites, self._names_of), self._build_host, self._host_failed))
+        names = Index(self._sites, self._names_of)
+        hosts = self.add(Stage(names, self._build_host, self._host_failed, eager=True))
+        defaults.concern_all(parsed, self._sites)
         Spread(self, parsed, self._claims)
         self.report(parsed)
         self.report(self._sites)
         self.report(hosts)
         model.offered_hosts.include(hosts, lambda name, built: [(ingress_host(name), built.host)])
-        model.ingress_hosts.include(hosts, lambda name, built: [(name, built.host)])
+        model.ingress_hosts.mirror(hosts, lambda name, built: (name, built.host))
         model.servers.include(hosts, self._server_of)
         model.certificate_names.include(hosts, lambda _, built: built.certificate_names)
-        model.attachments.include(parsed, lambda ref, _: [(ref, (Attachment(ref, INGRESS_GATEWAY),))])
+        model.attachments.mirror(parsed, lambda ref, _: (ref, (Attachment(ref, INGRESS_GATEWAY),)))
 
     def review(self, ingress: Ingress) -> list[Diagnostic]:
         """What this Ingress would get if it were applied now."""
@@ -73,7 +75,7 @@ class IngressFrontEnd(StageGroup):
         lookup = self._resolver.lookup(reader)
         if (dialect := dialect_of(ingress, lookup)) is None:
             return None
-        defaults, plain, _diagnostics = self._defaults.current(reader)
+        defaults, plain, _diagnostics = self._defaults.current(Untracked())
         return parse_ingress(ingress, dialect, defaults, plain[dialect.name], lookup)
 
     def _parse_failed(self, ref: Ref, ingress: Ingress, error: Exception, reader: Reader) -> ParsedIngress:
@@ -81,7 +83,7 @@ class IngressFrontEnd(StageGroup):
         return failed_ingress(ingress, NGINX, plain, fault(ref, "reading it", error, Effect.ROUTE_DENIED))
 
     def _build_merged_host(self, name: str, claims: _Claims, reader: Reader) -> Stepwise[MergedHost]:
-        defaults, plain, _ = self._defaults.current(reader)
+        defaults, plain, _ = self._defaults.current(Untracked())
         ingresses = filter(None, claims.values())
         return merge_host(
             name,
@@ -98,13 +100,16 @@ class IngressFrontEnd(StageGroup):
         faults = tuple(fault(ref, f"building {name}", error, Effect.HOST_DENIED) for ref in refs)
         return shut_host(NGINX, faults[0].message, faults)
 
-    def _names_of(self, name: str, merged: MergedHost) -> Iterator[tuple[str, Claim]]:
+    def _names_of(self, name: str, merged: MergedHost) -> Iterable[tuple[str, Claim]]:
         """A remote cluster's aliases stay within its domains, as its rules do."""
-        home = cluster_of(merged.oldest.namespace) if merged.oldest else ""
+        if not (merged.oldest and (home := cluster_of(merged.oldest.namespace))):
+            return names_of(name, merged)
         limits = [each for each in self._resolver.options.remote_clusters if each.name == home]
-        for other, claim in names_of(name, merged):
-            if claim is Claim.OWN or all(each.allows(other) for each in limits):
-                yield other, claim
+        return [
+            (other, claim)
+            for other, claim in names_of(name, merged)
+            if claim is Claim.OWN or all(each.allows(other) for each in limits)
+        ]
 
     def _build_host(self, name: str, claims: Mapping[str, Claim], reader: Reader) -> BuiltHost:
         built = build_host(

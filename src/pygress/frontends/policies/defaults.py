@@ -1,7 +1,7 @@
 """The controller's ConfigMap, as the defaults of every route's annotations."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import structs
 
@@ -41,6 +41,11 @@ class DefaultsStage(StageGroup):
 
     def current(self, reader: Reader) -> RouteDefaults:
         return reader.get(self._stage, None) or _read(self._resolver.lookup(reader))
+
+    def concern_all(self, *stages: Stage[Any, Any]) -> None:
+        """Every key of these reads the defaults, so they need not record it."""
+        for stage in stages:
+            stage.depend_on(self._stage)
 
     def _failed(self, _: None, __: bool, error: Exception, ___: Reader) -> RouteDefaults:
         """They may hold a guard of every route."""

@@ -23,8 +23,9 @@ class UnusablePolicy(Exception):
 
 
 def annotated_policies(owner: Ingress | RouteResource) -> list[Ref]:
-    text = owner.annotations.get(ANNOTATION)
-    names = () if text is None else dict.fromkeys(name.strip() for name in text.rstrip(", \n").split(","))
+    if (text := owner.annotations.get(ANNOTATION)) is None:
+        return []
+    names = dict.fromkeys(name.strip() for name in text.rstrip(", \n").split(","))
     return [Ref(RoutePolicy.__name__, owner.ref.namespace, name) for name in names]
 
 

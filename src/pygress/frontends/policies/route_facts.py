@@ -17,9 +17,12 @@ def with_facts(route: Route, facts: Mapping[str, str]) -> Route:
     return with_values(route, lambda each: facts[each.name] if each.source is Source.ROUTE_FACT else each)
 
 
+def has_variables(route: Route) -> bool:
+    return isinstance(route.action, Redirect) or any(map(_holds_variables, map(type, route.policies)))
+
+
 def with_values(route: Route, value_of: _ValueOf) -> Route:
-    parts = (*route.policies, route.action) if isinstance(route.action, Redirect) else route.policies
-    if not any(_holds_variables(type(part)) for part in parts):
+    if not has_variables(route):
         return route
     return structs.replace(
         route, action=_bound(route.action, value_of), policies=_bound(route.policies, value_of)

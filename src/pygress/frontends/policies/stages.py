@@ -13,6 +13,7 @@ from pygress.frontends.resolve.route_policies import PolicyEffects, TranslatedPo
 from pygress.frontends.resolve.stages import Resolver
 from pygress.model.status import PolicyStatus, StatusCondition
 from pygress.objects import Object
+from pygress.objects.gateway_api import ROUTE_KINDS
 from pygress.objects.gateway_api.routes import GrpcRule, HttpRule, RouteResource
 from pygress.objects.ingress import Ingress
 from pygress.objects.route_policy import GROUP, RoutePolicy
@@ -27,7 +28,8 @@ class PolicyStages(StageGroup):
         )
         self.report(self._translated)
         resolver.route_policies.include(self._translated, lambda ref, policy: [(ref, policy)])
-        self._users = Index(resolver.inputs.objects, _named_policies)
+        self._users = Index(resolver.inputs.of_kind(Ingress.__name__), _named_policies)
+        self._users.include(resolver.inputs.of_kind(*ROUTE_KINDS), _named_policies)
         self.statuses = self.add(Stage(policies, self._status))
 
     def _status(self, ref: Ref, policy: RoutePolicy, reader: Reader) -> PolicyStatus:

@@ -46,6 +46,8 @@ def resolve(
     address = ServiceAddress(name.namespace, name.name, port.port if port else name.port or 80, name.udp)
     if _local_endpoints(address, port, lookup):
         return address
+    if service and port and not (service.external_name or cluster_ip):
+        return address
     ref = Ref("Service", name.namespace, name.name)
     if service is None and any(_port_of(each, lookup) for each in remote_addresses(address, lookup)):
         return address
@@ -104,6 +106,8 @@ def remote_addresses(address: ServiceAddress, lookup: Lookup) -> list[ServiceAdd
 
 def joined_endpoints(address: ServiceAddress, lookup: Lookup) -> tuple[Endpoint, ...]:
     own = service_endpoints(address, lookup)
+    if not lookup.options.remote_clusters:
+        return own
     remote = {
         each for other in remote_addresses(address, lookup) for each in service_endpoints(other, lookup)
     }
@@ -188,17 +192,20 @@ def _port_of(address: ServiceAddress, lookup: Lookup) -> ServicePort | None:
 
 
 def _port(service: Service, wanted: int | str | None, udp: bool) -> ServicePort | None:
-    ports = [port for port in service.ports if (port.protocol == "UDP") == udp]
-    named = (port for port in ports if wanted is None or wanted in (port.port, port.name))
-    # ingress-nginx also takes the target port's number or name.
-    return next(named, None) or next(
-        (port for port in ports if wanted in (port.target_port, port.target_name)), None
-    )
+    for port in service.ports:
+        if (port.protocol == "UDP") == udp and (wanted is None or wanted in (port.port, port.name)):
+            return port
+    for port in service.ports:  # ingress-nginx also takes the target port's number or name
+        if (port.protocol == "UDP") == udp and wanted in (port.target_port, port.target_name):
+            return port
+    return None
 
 
 def _local_endpoints(
     address: ServiceAddress, port: ServicePort | None, lookup: Lookup
 ) -> tuple[Endpoint, ...]:
+    if not lookup.options.local_backends:
+        return ()
     return tuple(
         local.endpoint
         for local in lookup.options.local_backends

@@ -31,9 +31,9 @@ class Resolver(StageGroup):
         self.inputs, self.options, self.listeners = inputs, options, listeners
         self._model = model
         self._discovered = inputs.of_kind(DiscoveredService.__name__)
-        self.few = Index(inputs.objects, _by_kind)
+        self.few = Index(inputs.of_kind("IngressClass", "Http2Rpc", "ConfigMap"), _by_kind)
         self.route_policies: Merge[Ref, TranslatedPolicy] = Merge()
-        self.endpoint_sets = Index(inputs.objects, _by_service)
+        self.endpoint_sets = Index(inputs.of_kind("EndpointSlice", "Endpoints"), _by_service)
         # Hosts read these two summaries, so that a pod coming or going wakes none of them.
         self.available_ports = self.add(Stage(self.endpoint_sets, lambda _, sets, __: _available(sets)))
         self.registry_entries = self.add(
@@ -41,8 +41,8 @@ class Resolver(StageGroup):
                 self._discovered, lambda _, each, reader: services.registry_entry(each, self.lookup(reader))
             )
         )
-        endpoints = self.add(Stage(model.addresses, self._find_endpoints))
-        model.endpoints.include(endpoints, lambda address, members: [(address, members)])
+        endpoints = self.add(Stage(model.addresses, self._find_endpoints, eager=True))
+        model.endpoints.mirror(endpoints, lambda address, members: (address, members))
 
     def lookup(self, reader: Reader) -> Lookup:
         return _RecordedLookup(self, reader)

@@ -65,9 +65,12 @@ class References:
         """The newest state of an object, or the answer to a look-up. None is absence."""
         if ref.kind in _ON_REQUEST and ref not in self._holders:
             return
+        mentions = tuple(mentioned(obj)) if obj else ()
+        if obj and not (mentions or self._served or self._deferred is not None or self._is_involved(ref)):
+            self._publish(ref, obj)  # most of a first list
+            return
         before = self._held_by(ref)
         self._waiting.pop(ref, None)
-        mentions = tuple(mentioned(obj)) if obj else ()
         versions = [self._served(ref), obj] if self._served else []
         if mentions or self._deferred is not None or self._batches.must_wait(ref, versions):
             self._waiting[ref] = obj, mentions
@@ -87,6 +90,9 @@ class References:
             for candidate in self._with_waiting_holders(ref):
                 if candidate in self._waiting:
                     self._release_if_complete(candidate)
+
+    def _is_involved(self, ref: Ref) -> bool:
+        return ref.kind in _ON_REQUEST or ref in self._waiting or ref in self._in_service
 
     def _release_if_complete(self, ref: Ref) -> None:
         group = list(self._batches.of(ref) or [ref])

@@ -53,7 +53,8 @@ def _envelope(response: Response) -> bytes:
 
 
 def _delta_header(resource: Resource) -> bytes:
-    return resource.keep_header(_field(_RESOURCES, _entry(resource), len(resource.body)), delta=True)
+    size, entry = len(resource.body), _entry(resource)
+    return resource.keep_header(field_head(_RESOURCES, len(entry) + size) + entry, delta=True)
 
 
 def _sotw_header(resource: Resource) -> bytes:
@@ -68,12 +69,20 @@ def _wrapped_header(resource: Resource) -> bytes:
 
 
 def _entry(resource: Resource) -> bytes:
-    return _labels(resource) + _field(_ENTRY_BODY, _packed(resource), len(resource.body))
+    return _labels(resource) + _body_head(resource.body_type_url or resource.type_url, len(resource.body))
+
+
+@lru_cache(maxsize=1024)
+def _body_head(type_url: str, size: int) -> bytes:
+    return _field(_ENTRY_BODY, _any_head(type_url, size), size)
 
 
 def _packed(resource: Resource) -> bytes:
-    type_url = resource.body_type_url or resource.type_url
-    return _type_url(_ANY_TYPE_URL, type_url) + _field(_ANY_VALUE, b"", len(resource.body))
+    return _any_head(resource.body_type_url or resource.type_url, len(resource.body))
+
+
+def _any_head(type_url: str, size: int) -> bytes:
+    return _type_url(_ANY_TYPE_URL, type_url) + field_head(_ANY_VALUE, size)
 
 
 def _labels(resource: Resource) -> bytes:
@@ -88,13 +97,13 @@ def _labels(resource: Resource) -> bytes:
 
 
 def _text(number: int, text: str) -> bytes:
-    return _field(number, text.encode())
+    encoded = text.encode()
+    return field_head(number, len(encoded)) + encoded
 
 
 _type_url = lru_cache(maxsize=128)(_text)
-_field_head = lru_cache(maxsize=4096)(field_head)
 
 
 def _field(number: int, start: bytes, still_to_come: int = 0) -> bytes:
     """A length-delimited field, of which the caller appends the last `still_to_come` bytes."""
-    return _field_head(number, len(start) + still_to_come) + start
+    return field_head(number, len(start) + still_to_come) + start

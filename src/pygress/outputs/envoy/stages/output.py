@@ -29,8 +29,8 @@ class EnvoyOutput(XdsOutput):
         self.routes = RouteStages(self, own, profile)
         self._changed_hosts = Changes(self.routes.hosts)
         self._suspects: dict[str, list[HostKey]] = {}  # the hosts of each route table's latest change
-        self.publish(self.add(Stage(own.backends, self._render_cluster)))
-        self.publish(self.add(Stage(own.backends, self._render_endpoints)))
+        self.publish(self.add(Stage(own.backends, self._render_endpoints, eager=True)))
+        self.publish(self.add(Stage(own.backends, self._render_cluster, eager=True)))
         self.publish(self.add(Stage(own.listeners, self._render_listener)))
         self.publish_each(
             self.add(
