@@ -7,7 +7,6 @@ import socket
 from collections.abc import AsyncIterator, Callable, Coroutine
 from typing import TYPE_CHECKING, Any
 
-from pygress.app.gateway_operator import GatewayOperator
 from pygress.app.settings import Settings, StartupError
 from pygress.app.translation import Translation
 from pygress.delivery.feeds import Feeds
@@ -16,8 +15,6 @@ from pygress.kube.client import KubeClient
 from pygress.kube.config import load_config
 from pygress.kube.errors import KubeError
 from pygress.kube.lease import Election
-from pygress.kube.reviews import AdmissionVerdict, CertificateError, Review, serve_reviews
-from pygress.operator.admission import Validator
 from pygress.operator.status.addresses import PublishedService, StatusWriter
 from pygress.operator.status.events import EventWriter
 from pygress.operator.status.policies import PolicyStatusWriter
@@ -97,6 +94,8 @@ class Cluster:
     def _gateway_duties(self, client: KubeClient, source: KubernetesSource) -> list[Duty]:
         if not self._settings.cluster.gateway_api:
             return []
+        from pygress.app.gateway_operator import GatewayOperator
+
         return [GatewayOperator(self._settings, client, source, self._engine, self._rounds, self._feeds).lead]
 
     def _ingress_duties(
@@ -128,6 +127,9 @@ class Cluster:
             return
         if not (port and certificate and key):
             raise StartupError("--validating-webhook-port, -certificate and -key go together")
+        from pygress.kube.reviews import AdmissionVerdict, CertificateError, Review, serve_reviews
+        from pygress.operator.admission import Validator
+
         validator = Validator(self._engine.ingress.review, source)
 
         async def validate(review: Review) -> AdmissionVerdict:

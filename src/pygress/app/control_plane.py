@@ -8,10 +8,7 @@ import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import TYPE_CHECKING
 
-from aiohttp import web
-
 from pygress import xds
-from pygress.admin import server as admin
 from pygress.admin.certificates import CertificateRegister
 from pygress.admin.metrics import Metrics
 from pygress.admin.state import ProxyReport, RejectionReport
@@ -37,6 +34,7 @@ from pygress.sources.store import Store
 from pygress.sources.wasm import WasmModules
 
 if TYPE_CHECKING:
+    from pygress.admin.server import EnvoyPages
     from pygress.app.acme import AutomaticCertificates
     from pygress.app.cluster import Cluster
 
@@ -162,7 +160,11 @@ class ControlPlane:
             self._journal.settle()
 
     @contextlib.asynccontextmanager
-    async def admin_port(self, envoy: admin.EnvoyPages | None = None) -> AsyncIterator[None]:
+    async def admin_port(self, envoy: "EnvoyPages | None" = None) -> AsyncIterator[None]:
+        from aiohttp import web
+
+        from pygress.admin import server as admin
+
         host, port = self.settings.admin_address
         loopback = ipaddress.ip_address(host).is_loopback
         application = admin.application(self, self.metrics, loopback=loopback, envoy=envoy)

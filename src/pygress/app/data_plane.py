@@ -99,6 +99,10 @@ class DataPlane:
             for child in self._children:
                 tasks.create_task(_keep_running(child))
 
+    async def spawned(self) -> None:
+        for child in self._children:
+            await child.spawned.wait()
+
     async def unready(self) -> list[str]:
         reasons = await self._missing_listeners() if await self.admin.ready() else ["Envoy is not ready"]
         return reasons if await self._companion_answers() else [*reasons, "the companion does not answer"]

@@ -1,6 +1,7 @@
 """`pygress run`: the control plane, with an Envoy and a companion of its own."""
 
 import asyncio
+import contextlib
 import logging
 import os
 import signal
@@ -21,6 +22,7 @@ from pygress.supervisor.envoy import AdminError
 log = logging.getLogger(__name__)
 
 READY_POLL_SECONDS = 0.05
+ADMIN_DELAY_SECONDS = 1.5
 
 
 async def run(settings: Settings, envoy: EnvoySettings, stopping: asyncio.Event) -> None:
@@ -46,9 +48,10 @@ async def run(settings: Settings, envoy: EnvoySettings, stopping: asyncio.Event)
         )
         plane.readiness_checks += [draining, unready]
         plane.progress_checks.append(proxy.unapplied)
-        async with plane.admin_port(proxy), plane.feeds.server as server:
+        async with contextlib.AsyncExitStack() as admin_port, plane.feeds.server as server:
             await server.listen_grpc(f"unix:{proxy.xds_socket}")
-            async with background(proxy.run(), plane.run(), _announce(plane), _reopen_logs(proxy, rotated)):
+            jobs = _follow(plane, proxy), _announce(plane, proxy, admin_port), _reopen_logs(proxy, rotated)
+            async with background(proxy.run(), *jobs):
                 await stopping.wait()
                 await _finish_requests(proxy, envoy)
 
@@ -65,10 +68,24 @@ def _check_surroundings(settings: Settings) -> None:
             ) from None
 
 
-async def _announce(plane: ControlPlane) -> None:
+async def _follow(plane: ControlPlane, proxy: DataPlane) -> None:
+    """The sources begin with imports, during which Envoy and the companion can start."""
+    await proxy.spawned()
+    await plane.run()
+
+
+async def _until_ready(plane: ControlPlane) -> None:
     await plane.published.wait()
     while await plane.unready():
         await asyncio.sleep(READY_POLL_SECONDS)
+
+
+async def _announce(plane: ControlPlane, proxy: DataPlane, admin_port: contextlib.AsyncExitStack) -> None:
+    """Importing the admin port's server would hold up the first requests, so it waits for a quick start."""
+    with contextlib.suppress(TimeoutError):
+        await asyncio.wait_for(_until_ready(plane), ADMIN_DELAY_SECONDS)
+    await admin_port.enter_async_context(plane.admin_port(proxy))
+    await _until_ready(plane)
     bind, listeners = plane.settings.bind, plane.settings.listeners
     log.info("serving %s", plane.describe())
     log.info(

@@ -50,6 +50,9 @@ class Settings(Struct, frozen=True):
 
     def for_istio(self) -> "Settings":
         """istiod serves the Gateway API itself."""
+        return self.without_gateway_api()
+
+    def without_gateway_api(self) -> "Settings":
         return structs.replace(self, options=structs.replace(self.options, gateway_controller=""))
 
     def reserving(self, *ports: int) -> "Settings":

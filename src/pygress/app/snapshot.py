@@ -61,6 +61,8 @@ def load(settings: Settings) -> Snapshot:
 
 def translation_of(settings: Settings, store: Store) -> Translation:
     """Beside a cluster, only files may lead to loopback: tenants write the rest, registries' entries too."""
+    if settings.kubernetes and not (settings.paths or settings.cluster.gateway_api):
+        settings = settings.without_gateway_api()  # no source has its objects
     if (
         not (settings.kubernetes or settings.options.remote_clusters)
         or settings.cluster.allow_loopback_backends

@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping
 from pygress.diagnostics import Ref
 from pygress.engine.engine import Engine
 from pygress.engine.memo import Table
-from pygress.frontends.gateway_api.stages import gateway_api_stages
 from pygress.frontends.higress.stages import PluginStages
 from pygress.frontends.ingress.gateway import IngressGateway
 from pygress.frontends.ingress.stages import IngressFrontEnd
@@ -36,7 +35,11 @@ class Translation(Engine):
         self.policies = PolicyStages(resolver)
         self.attach(resolver, self.policies, PluginStages(resolver, self.model), defaults)
         self.attach(IngressGateway(resolver, self.model), self.ingress)
-        self.attach(*gateway_api_stages(resolver, defaults, self.model), AcmeStages(resolver, self.model))
+        if options.gateway_controller:
+            from pygress.frontends.gateway_api.stages import gateway_api_stages
+
+            self.attach(*gateway_api_stages(resolver, defaults, self.model))
+        self.attach(AcmeStages(resolver, self.model))
         self.attach(
             *(UnreadCluster(each, resolver, self.model) for each in options.remote_clusters if each.domains)
         )

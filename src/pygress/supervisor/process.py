@@ -59,6 +59,7 @@ class SupervisedProcess:
         """`on_exit` is given the status of each exit that nobody asked for."""
         self.name = name
         self.restarts = 0
+        self.spawned = asyncio.Event()
         self._argv = [str(argument) for argument in argv]
         self._env = env
         self._grace = grace
@@ -104,6 +105,7 @@ class SupervisedProcess:
             )
         except OSError as error:
             raise ChildFailedError(f"cannot start {self.name}: {error}") from error
+        self.spawned.set()
         try:
             if not self._stopping.is_set():
                 await self._child.wait()

@@ -33,8 +33,6 @@ _MOST_ANCESTORS = 16  # in a policy's status
 
 
 def gateway_api_stages(resolver: Resolver, defaults: DefaultsStage, model: Model) -> list[StageGroup]:
-    if not resolver.options.gateway_controller:
-        return []
     listeners = ListenerStages(resolver, model)
     routes = _RouteStages(resolver, defaults, model, listeners)
     serving = ServingStages(resolver, defaults, model, listeners, routes.bound)
