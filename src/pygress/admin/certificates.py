@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 import time
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
@@ -52,8 +53,11 @@ class Validity(Struct, frozen=True, gc=False):
     starts: float
     expires: float
 
+    def holds_at(self, now: float) -> bool:
+        return self.starts <= now <= self.expires
+
     def standing(self, now: float) -> Standing:
-        if not self.starts <= now <= self.expires:
+        if not self.holds_at(now):
             return Standing.EXPIRED if now > self.expires else Standing.NOT_YET_VALID
         life = self.expires - self.starts
         margin = life * _OVERDUE_SHARE if life < _SHORT_LIFE_SECONDS else WARNING_SECONDS
@@ -71,7 +75,7 @@ def members(material: Material) -> list[Validity]:
 def deciding(material: Material, now: float) -> Validity:
     """A chain is as good as its worst member, and a set of authorities as its best."""
     choose = min if isinstance(material, Certificate) else max
-    return choose(members(material), key=lambda each: (each.starts <= now <= each.expires, each.expires))
+    return choose(members(material), key=lambda each: (each.holds_at(now), each.expires))
 
 
 class CertificateRegister:
@@ -84,6 +88,8 @@ class CertificateRegister:
         self._others.include(model.servers, _of_server)
         self._validities: dict[Usage, Validity] = {}
         self._unread: set[Usage] = set()
+        self._invalid: set[Usage] = set()
+        self._next_date = math.inf  # the first at which any standing may change
         self._changed = asyncio.Event()
         self._served.watch(lambda secret, _old, _new: self._note(Usage(secret, Use.SERVER)))
         self._others.watch(lambda usage, _old, _new: self._note(usage))
@@ -106,29 +112,40 @@ class CertificateRegister:
         for _ in range(min(most or len(self._unread), len(self._unread))):
             usage = self._unread.pop()
             self._validities.pop(usage, None)
+            self._invalid.discard(usage)
             if material := next(iter(self.users(usage).values()), None):
-                self._validities[usage] = deciding(material, time.time())
+                now = time.time()
+                validity = self._validities[usage] = deciding(material, now)
+                self._next_date = min(self._next_date, _next_date(validity, now))
+                if not validity.holds_at(now):
+                    self._invalid.add(usage)
 
     def diagnostics(self) -> list[Diagnostic]:
         now = time.time()
-        invalid = [pair for pair in self._validities.items() if not pair[1].starts <= now <= pair[1].expires]
-        return [
-            _invalid(usage, validity, now) for usage, validity in sorted(invalid, key=lambda pair: pair[0])
-        ]
+        return [_invalid(usage, self._validities[usage], now) for usage in sorted(self._invalid)]
 
     async def follow(self, report: Callable[[Iterable[Diagnostic]], None]) -> None:
+        looked_at = time.time()
         while True:
             self._changed.clear()
-            validities = await self.validities()
+            await self.validities()
             report(self.diagnostics())
-            now = time.time()
-            dates = {usage: _next_date(validity, now) for usage, validity in validities.items()}
-            pause = min(min(dates.values(), default=now + DAY) - now, _MOST_SECONDS_BETWEEN_LOOKS)
-            await asyncio.sleep(1)  # so that a stream of changes costs one look a second
+            await asyncio.sleep(1)  # so that a stream of changes costs one report a second
+            pause = min(self._next_date - time.time(), _MOST_SECONDS_BETWEEN_LOOKS)
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._changed.wait(), pause)
             now = time.time()
-            self._unread.update(usage for usage, date in dates.items() if date <= now)
+            if not looked_at <= now < self._next_date:
+                self._look_at_all(now)
+            looked_at = now
+
+    def _look_at_all(self, now: float) -> None:
+        """A date has passed, or the clock was put back."""
+        self._next_date = math.inf
+        for usage, validity in self._validities.items():
+            self._next_date = min(self._next_date, _next_date(validity, now))
+            if validity.holds_at(now) == (usage in self._invalid):
+                self._unread.add(usage)
 
     def _note(self, usage: Usage) -> None:
         self._unread.add(usage)
@@ -136,7 +153,7 @@ class CertificateRegister:
 
 
 def _next_date(validity: Validity, now: float) -> float:
-    return next((date for date in (validity.starts, validity.expires) if date >= now), float("inf"))
+    return next((date for date in (validity.starts, validity.expires) if date >= now), math.inf)
 
 
 def _invalid(usage: Usage, validity: Validity, now: float) -> Diagnostic:
