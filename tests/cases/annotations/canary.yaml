@@ -103,6 +103,15 @@ a canary that is older, or misspelt, does not take the path:
     - /app: 403
     - {/app: a, from: 127.0.0.2}
 
+a canary need not repeat its primary's use-regex:
+  ingresses:
+    - {paths: {"/app(/|$)(.*)": a, "/v1/items?/": a}, annotations: {use-regex: true}}
+    - {paths: {"/app(/|$)(.*)": b, "/v1/items?/": b}, annotations: {canary: true, canary-by-header: x-new}}
+  requests:
+    - /app/x: a
+    - {/app/x: b, send: {x-new: always}}
+    - {/v1/item/7: b, send: {x-new: always}}
+
 a canary has its primary's rewrite, not its own:
   ingresses:
     - {paths: {/app/(.*): a}, annotations: {rewrite-target: /main/$1}}

@@ -5,7 +5,7 @@ from itertools import chain
 
 from msgspec import Struct, structs
 
-from pygress.diagnostics import Code, Diagnostic, Effect, Ref, quoted
+from pygress.diagnostics import Code, Diagnostic, Effect, Ref
 from pygress.engine.memo import Stepwise
 from pygress.frontends.annotations.behaviour import Behaviour
 from pygress.frontends.annotations.configmap.defaults import ACME_PATH, Defaults
@@ -31,6 +31,7 @@ from pygress.frontends.ingress.entries import (
 from pygress.frontends.ingress.host_tls import host_certificate, oldest_setting
 from pygress.frontends.ingress.ingress import ParsedIngress
 from pygress.frontends.ingress.ownership import confine_guests, demands, of_owner, without_guests
+from pygress.frontends.ingress.pairing import paired_canaries
 from pygress.frontends.ingress.passthrough import passthrough_of
 from pygress.frontends.ingress.path_routes import path_routes
 from pygress.frontends.ingress.recall import Recall, afresh
@@ -52,7 +53,7 @@ _PATHS_PER_STEP = 50
 _INGRESSES_PER_STEP = 500
 
 
-class MergedHost(Struct, frozen=True):
+class MergedHost(Struct, frozen=True, gc=False):
     """A host before it borrows from others. Only canaries named it if it is not `claimed`."""
 
     dialect: Dialect
@@ -106,7 +107,7 @@ def merge_host(
     kept = settle_conflicts(claimed, host, diagnostics)
     entries = with_shared_affinity([with_open_solver(entry, plain) for entry in kept])
     yield from pauses
-    canaries = _canaries(ingresses, entries, context)
+    canaries = paired_canaries(ingresses, entries, context)
     if not primaries and host != ANY_HOST:
         return MergedHost(dialect, (), (), tuple(diagnostics), claimed=False)
     tenants = list(dict.fromkeys(ingress.tenant for ingress in primaries))
@@ -219,31 +220,6 @@ def _mixed_dialects(primaries: list[ParsedIngress], context: HostContext) -> Ite
             yield Diagnostic(
                 Code.MIXED_DIALECTS, ingress.ref, ("spec", "ingressClassName"), message, Effect.SERVED
             )
-
-
-def _canaries(
-    ingresses: list[ParsedIngress], primaries: list[Entry], context: HostContext
-) -> dict[object, list[Entry]]:
-    paired: dict[object, list[Entry]] = {}
-    if not any(ingress.behaviour.canary for ingress in ingresses):
-        return paired
-    holders = {entry.key: entry.ingress for entry in primaries}
-    for ingress in ingresses:
-        for entry in (
-            entries_of(ingress, context.host, context.diagnostics) if ingress.behaviour.canary else ()
-        ):
-            holder = holders.get(entry.key)
-            if holder and holder.tenant == ingress.tenant:
-                paired.setdefault(entry.key, []).append(entry)
-            elif holder:
-                message = f"{holder.ref} has this path, and a canary takes no other namespace's traffic"
-                context.diagnostics.append(entry.finding(Code.FOREIGN_HOST, message, Effect.IGNORED))
-            else:
-                message = (
-                    f"no ordinary Ingress has {quoted(context.host + entry.path, 200)} with this path type"
-                )
-                context.diagnostics.append(entry.finding(Code.ORPHAN_CANARY, message, Effect.IGNORED))
-    return paired
 
 
 def _client_certificates(
