@@ -46,6 +46,18 @@ def test_warm_output_equals_a_cold_build(seed, monkeypatch):
         assert output.resources() == cold_output.resources()
 
 
+@pytest.mark.parametrize("seed", SEEDS[:6])
+def test_a_pipelined_build_ends_like_any_other(seed, monkeypatch):
+    monkeypatch.setattr("pygress.engine.stages.BATCH", 1)
+    *_, (objects, engine, output) = history(seed, 12)
+    pipelined, pipelined_output = build((), PROFILES[seed % len(PROFILES)])
+    pipelined.apply(objects)
+    for _ in pipelined.steps(pipelined=True):
+        pass
+    assert pipelined.diagnostics() == engine.diagnostics()
+    assert pipelined_output.resources() == output.resources()
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_deltas_replay_to_the_same_state_and_nothing_dangles(seed):
     replayed = {}

@@ -1,6 +1,6 @@
 """Tables that rearrange others. They follow each change at once, and compute nothing."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, ItemsView, Iterable, Iterator, Mapping, ValuesView
 from functools import partial
 from typing import Any, Generic, Self, TypeVar
 
@@ -58,6 +58,32 @@ class Mapped(_View[K, V]):
         return bool(changes)
 
 
+class _OneMember(Mapping[K, W]):
+    """Most groups have one, and this is a fifth of the size of a dict."""
+
+    __slots__ = ("item", "key")
+
+    def __init__(self, key: K, item: W) -> None:
+        self.key, self.item = key, item
+
+    def __getitem__(self, key: K) -> W:
+        if key != self.key:
+            raise KeyError(key)
+        return self.item
+
+    def __iter__(self) -> Iterator[K]:
+        return iter((self.key,))
+
+    def __len__(self) -> int:
+        return 1
+
+    def values(self) -> ValuesView[W]:
+        return {None: self.item}.values()
+
+    def items(self) -> ItemsView[K, W]:
+        return {self.key: self.item}.items()
+
+
 class Index(_View[G, Mapping[K, W]]):
     """Regroups tables: `entries(key, value)` yields (group, item) pairs, and a group maps keys to items.
 
@@ -81,16 +107,19 @@ class Index(_View[G, Mapping[K, W]]):
             kept = dict(after)
             for group in before.keys() - kept.keys():
                 members = groups[group]
-                del members[key]
-                if not members:
+                if is_last := len(members) == 1:
                     del groups[group]
-                self._announce(group, members, members or None)
+                else:
+                    del members[key]
+                self._announce(group, members, None if is_last else members)
             after = [(group, item) for group, item in kept.items() if before.get(group, _ABSENT) != item]
         for group, item in after:
-            if (existing := groups.get(group)) is None:
-                members = groups[group] = {key: item}
+            if type(members := (existing := groups.get(group))) is dict:
+                members[key] = item
+            elif existing is None or existing.key == key:
+                members = groups[group] = _OneMember(key, item)
             else:
-                (members := existing)[key] = item
+                members = groups[group] = {existing.key: existing.item, key: item}
             self._announce(group, existing, members)
 
     def _announce(self, group: G, old: Any, new: Any) -> None:

@@ -12,14 +12,14 @@ MOST_RESPONSE_HEADER_BYTES = 1 << 20
 _IPV4 = re.compile(r"\.".join(["(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"] * 4))
 
 
-class Endpoint(Struct, frozen=True, order=True):
+class Endpoint(Struct, frozen=True, order=True, gc=False):
     address: str
     port: int
     weight: int = 1
     is_standby: bool = False  # it takes requests only while the others fail
 
 
-class ServiceAddress(Struct, frozen=True):
+class ServiceAddress(Struct, frozen=True, gc=False):
     """The ready pods behind one port of a Kubernetes Service."""
 
     namespace: str
@@ -90,7 +90,7 @@ class Ejection(Struct, frozen=True):
     max_percent: int
 
 
-class Backend(Struct, frozen=True, cache_hash=True):
+class Backend(Struct, frozen=True, cache_hash=True, gc=False):
     """Two routes share connections only if their backends are equal, so no setting leaks between them."""
 
     address: Address

@@ -103,7 +103,7 @@ class ServerKey(NamedTuple):
     hostname: str
 
 
-class Server(Struct, frozen=True):
+class Server(Struct, frozen=True, gc=False):
     """What a TLS listener does for one server name. A name without one falls to `*.name`, then to `*`."""
 
     hostname: str
@@ -126,7 +126,7 @@ def ingress_host(name: str) -> HostKey:
     return HostKey(INGRESS_GATEWAY, INGRESS_TABLE, name)
 
 
-class Attachment(Struct, frozen=True):
+class Attachment(Struct, frozen=True, gc=False):
     """Whether a gateway takes an Ingress or a route. Status is written from these."""
 
     route: Ref

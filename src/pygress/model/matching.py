@@ -18,7 +18,7 @@ class PathKind(StrEnum):
     REGEX = "regex"  # RE2, against the whole path
 
 
-class PathMatch(Struct, frozen=True):
+class PathMatch(Struct, frozen=True, gc=False):
     kind: PathKind
     value: str
     ignore_case: bool = False  # never set for a regex, which says `(?i)` itself
@@ -46,7 +46,7 @@ class Condition(Struct, frozen=True, order=True):
     negate: bool = False
 
 
-class Match(Struct, frozen=True):
+class Match(Struct, frozen=True, gc=False):
     path: PathMatch
     conditions: tuple[Condition, ...] = ()
 

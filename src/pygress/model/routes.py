@@ -25,7 +25,7 @@ class Respond(Struct, frozen=True):
     body: str = ""
 
 
-class Destination(Struct, frozen=True):
+class Destination(Struct, frozen=True, gc=False):
     """One share of a route's requests. A route with a `host_rewrite` here has no `HostRewrite` policy."""
 
     target: Backend | Respond
@@ -46,7 +46,7 @@ class Destination(Struct, frozen=True):
         return structs.replace(self, target=structs.replace(backend, **settings)) if backend else self
 
 
-class Forward(Struct, frozen=True):
+class Forward(Struct, frozen=True, gc=False):
     """The shares that the gateway answers itself all get the same one of `SHARE_STATUSES`, without a body."""
 
     destinations: tuple[Destination, ...]
@@ -69,7 +69,7 @@ class Forward(Struct, frozen=True):
         return None
 
 
-class Redirect(Struct, frozen=True):
+class Redirect(Struct, frozen=True, gc=False):
     status: int
     location: Text
     keep_query: bool = False
@@ -96,7 +96,7 @@ class RouteFacts(Struct, frozen=True):
     has_canaries: bool = False
 
 
-class Origin(Struct, frozen=True):
+class Origin(Struct, frozen=True, gc=False):
     ref: Ref | None  # None for the gateway's own routes
     field: Field = ()
     role: str = ""  # why the route exists, where it is not simply a rule's path
@@ -107,7 +107,7 @@ class Origin(Struct, frozen=True):
     others: tuple[Ref, ...] = ()  # whose paths it answers too: canaries, rivals that lost, all of a shut host
 
 
-class Route(Struct, frozen=True, cache_hash=True):
+class Route(Struct, frozen=True, cache_hash=True, gc=False):
     """Takes a request that fits any of its matches. It holds at most one policy of each type."""
 
     origin: Origin
@@ -136,7 +136,7 @@ class Route(Struct, frozen=True, cache_hash=True):
         return backends
 
 
-class Host(Struct, frozen=True):
+class Host(Struct, frozen=True, gc=False):
     """One domain: a lower-case name, `*.name`, or `*` for requests that no other host takes.
 
     The first route that fits wins, and none is a 404. A proxy's `*.name` also covers names several labels

@@ -10,7 +10,7 @@ from pygress.objects.fields import Fields, Malformed, is_number
 from pygress.objects.metadata import creation_time
 
 
-class ServicePort(Struct, frozen=True):
+class ServicePort(Struct, frozen=True, gc=False):
     name: str
     port: int
     target_port: int | None  # None when the target is named
@@ -19,7 +19,7 @@ class ServicePort(Struct, frozen=True):
     target_name: str = ""
 
 
-class Service(Struct, frozen=True):
+class Service(Struct, frozen=True, gc=False):
     ref: Ref
     ports: tuple[ServicePort, ...]
     cluster_ip: str = ""
@@ -33,14 +33,14 @@ class Readiness(Enum):
     NOT_READY = "not ready"
 
 
-class Member(Struct, frozen=True):
+class Member(Struct, frozen=True, gc=False):
     address: str
     port_name: str
     port: int  # 0 where the slice lists no ports
     readiness: Readiness
 
 
-class EndpointSet(Struct, frozen=True):
+class EndpointSet(Struct, frozen=True, gc=False):
     """An EndpointSlice or an Endpoints object."""
 
     ref: Ref
@@ -48,7 +48,7 @@ class EndpointSet(Struct, frozen=True):
     members: tuple[Member, ...]
 
 
-class Secret(Struct, frozen=True):
+class Secret(Struct, frozen=True, gc=False):
     ref: Ref
     data: dict[str, bytes]
     created: float | None = None
@@ -129,17 +129,17 @@ def _service_port(entry: Fields) -> ServicePort:
     if text not in ("", "0"):
         target = entry.port("targetPort") if is_number(text) else None
     return ServicePort(
-        entry.text("name"),
+        entry.word("name"),
         port,
         target,
-        entry.text("protocol") or "TCP",
+        entry.word("protocol") or "TCP",
         entry.text("appProtocol"),
         "" if target else text,
     )
 
 
 def _named_ports(parent: Fields) -> list[tuple[str, int]]:
-    return [(entry.text("name"), port) for entry in parent.children("ports") if (port := entry.port("port"))]
+    return [(entry.word("name"), port) for entry in parent.children("ports") if (port := entry.port("port"))]
 
 
 def _readiness(conditions: Fields) -> Readiness:

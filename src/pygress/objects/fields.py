@@ -1,5 +1,6 @@
 """Typed access to a decoded manifest, with errors that name the field."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 
@@ -67,6 +68,10 @@ class Fields:
         value = self.raw.get(key, "")
         # Nearly every member is plain ASCII, and start-up reads hundreds of thousands.
         return value if type(value) is str and value.isascii() else self._text(value, key)
+
+    def word(self, key: str) -> str:
+        """A text that thousands of objects have in common, held once."""
+        return sys.intern(self.text(key))
 
     def texts(self, key: str) -> tuple[str, ...]:
         return tuple([self._text(item, key) for item in self._list(key)])

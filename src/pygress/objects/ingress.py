@@ -12,7 +12,7 @@ _CLASS_ANNOTATION = "kubernetes.io/ingress.class"
 _LONGEST_NAME = 317  # of an annotation
 
 
-class ServiceBackend(Struct, frozen=True):
+class ServiceBackend(Struct, frozen=True, gc=False):
     name: str
     port: int | str
 
@@ -31,23 +31,23 @@ class BrokenBackend(Struct, frozen=True):
 IngressBackend = ServiceBackend | ResourceBackend | BrokenBackend
 
 
-class IngressPath(Struct, frozen=True):
+class IngressPath(Struct, frozen=True, gc=False):
     path: str
     path_type: str
     backend: IngressBackend
 
 
-class IngressRule(Struct, frozen=True):
+class IngressRule(Struct, frozen=True, gc=False):
     host: str
     paths: tuple[IngressPath, ...]
 
 
-class IngressTls(Struct, frozen=True):
+class IngressTls(Struct, frozen=True, gc=False):
     hosts: tuple[str, ...]
     secret_name: str
 
 
-class Ingress(Struct, frozen=True):
+class Ingress(Struct, frozen=True, gc=False):
     ref: Ref
     created: float | None
     class_name: str
@@ -86,7 +86,7 @@ def read_ingress(ref: Ref, document: Fields) -> Ingress:
     return Ingress(
         ref,
         creation_time(metadata),
-        spec.text("ingressClassName") or annotations.get(_CLASS_ANNOTATION, ""),
+        spec.word("ingressClassName") or annotations.get(_CLASS_ANNOTATION, ""),
         annotations,
         rules,
         tls,
@@ -114,7 +114,7 @@ def _rule(rule: Fields, unknown: list[Stranger]) -> IngressRule:
 
 def _path(path: Fields, unknown: list[Stranger]) -> IngressPath:
     unknown += path.strangers("path", "pathType", "backend")
-    return IngressPath(path.text("path"), path.text("pathType"), _backend(path.child("backend")))
+    return IngressPath(path.text("path"), path.word("pathType"), _backend(path.child("backend")))
 
 
 def _backend(backend: Fields) -> IngressBackend:

@@ -126,3 +126,30 @@ def test_a_stage_runs_after_one_that_it_reads_though_that_was_made_later():
     runner.settle()
     numbers.put("a", 2)
     assert (len(list(runner.steps())), sums.values) == (2, {"a": 6})
+
+
+def test_a_pipelined_run_has_results_before_the_first_stage_is_done(monkeypatch):
+    monkeypatch.setattr("pygress.engine.stages.BATCH", 2)
+    group, order = StageGroup(), []
+
+    def noting(name):
+        return lambda _, number, __: order.append(name) or number
+
+    first = group.add(Stage(table(a=1, b=2, c=3), noting("first")))
+    group.add(Stage(first, noting("patient")))
+    group.add(Stage(first, noting("eager"), eager=True))
+    list(Runner([group]).steps(pipelined=True))
+    assert order[:5] == ["first", "first", "eager", "eager", "first"]
+    assert sorted(order[5:]) == ["eager", "patient", "patient", "patient"]
+
+
+def test_a_table_that_all_keys_depend_on_wakes_all_until_the_stage_is_closed():
+    factor = table(by=2)
+    stage = Stage(table(a=1, b=2), lambda _, number, __: number * factor.values["by"])
+    stage.depend_on(factor)
+    work(stage)
+    factor.put("by", 3)
+    assert (work(stage), stage.values) == (2, {"a": 3, "b": 6})
+    stage.close()
+    factor.put("by", 4)
+    assert work(stage) == 0

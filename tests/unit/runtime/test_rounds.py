@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from collections import Counter
 from unittest.mock import Mock
 
 import pytest
@@ -111,3 +112,23 @@ def test_a_change_that_the_cache_refuses_is_reported_and_not_lost(monkeypatch):
             assert routed(plane, "one") and routed(plane, "two")
 
     asyncio.run(scenario())
+
+
+def test_a_new_envoy_gets_backends_early_and_everything_else_at_once(monkeypatch):
+    monkeypatch.setattr("pygress.engine.stages.BATCH", 2)
+    monkeypatch.setattr(rounds, "SLICE_SECONDS", 0)
+    publications = []
+
+    async def start():
+        plane = ControlPlane(with_certificate(Settings(options=Options(classes={"": None}))))
+        plane.feeds.hold_for_new_envoy(PLAIN)
+        plane.feeds.cache.open_group(PLAIN).observe(publications.append)
+        for number in range(5):
+            add_host(plane, f"h{number}")
+        async with background(plane.run()):
+            await plane.published.wait()
+
+    asyncio.run(start())
+    *early, last = ([change.type_url for change in changes] for changes in publications)
+    assert Counter(kind for kinds in early for kind in kinds) == {xds.CLUSTER: 5, xds.ENDPOINTS: 5}
+    assert {xds.LISTENER, xds.ROUTE_CONFIGURATION} <= set(last)

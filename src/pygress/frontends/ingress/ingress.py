@@ -20,7 +20,7 @@ from pygress.objects.ingress import Ingress, IngressClass, may_hold_annotations
 from pygress.objects.tenants import Tenant, tenant_of
 
 
-class ParsedIngress(Struct, frozen=True):
+class ParsedIngress(Struct, frozen=True, gc=False):
     source: Ingress
     tenant: Tenant
     dialect: Dialect

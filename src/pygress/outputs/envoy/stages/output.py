@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from pygress.diagnostics import Ref
-from pygress.engine.memo import Reader, Stage, singleton
+from pygress.engine.memo import Reader, Stage, Untracked, singleton
 from pygress.engine.model import Model
 from pygress.engine.views import Changes
 from pygress.model.backends import Backend, FixedAddress
@@ -30,7 +30,9 @@ class EnvoyOutput(XdsOutput):
         self._changed_hosts = Changes(self.routes.hosts)
         self._suspects: dict[str, list[HostKey]] = {}  # the hosts of each route table's latest change
         self.publish(self.add(Stage(own.backends, self._render_endpoints, eager=True)))
-        self.publish(self.add(Stage(own.backends, self._render_cluster, eager=True)))
+        rendered_clusters = self.add(Stage(own.backends, self._render_cluster, eager=True))
+        own.settings_concern_all(rendered_clusters)
+        self.publish(rendered_clusters)
         self.publish(self.add(Stage(own.listeners, self._render_listener)))
         self.publish_each(
             self.add(
@@ -73,8 +75,8 @@ class EnvoyOutput(XdsOutput):
         hosts = (self.own.hosts.values.get(user) for user in users if isinstance(user, HostKey))
         return {route.origin.ref for host in hosts if host for route in host.routes if route.origin.ref}
 
-    def _render_cluster(self, name: str, users: Mapping[object, Backend], reader: Reader) -> Resource:
-        connections = self.own.settings(reader).upstreams
+    def _render_cluster(self, name: str, users: Mapping[object, Backend], _: Reader) -> Resource:
+        connections = self.own.settings(Untracked()).upstreams
         return clusters.cluster_resource(name, next(iter(users.values())), connections, self.profile)
 
     def _render_endpoints(

@@ -45,6 +45,10 @@ class Selection:
     def settings(self, reader: Reader) -> GatewaySettings:
         return reader.get(self._settings, self.gateway) or GatewaySettings()
 
+    def settings_concern_all(self, stage: Stage[Any, Any]) -> None:
+        """Every key of it reads the settings, so it need not record that."""
+        stage.depend_on(self._settings)
+
     def screen_again(self) -> bool:
         """Call it after changing `refusals`. It forgets the needless ones, and tells if anything changed."""
         self.refusals.keep(self.refusals)
