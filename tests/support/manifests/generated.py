@@ -6,9 +6,11 @@ Nothing here may be served: the values name hosts at random. Translate it, or ha
 import functools
 import random
 from datetime import UTC, datetime
+from unittest import mock
 
 from pygress.app.translation import Translation
 from pygress.diagnostics import Ref
+from pygress.engine.memo import Stage
 from pygress.frontends.annotations.catalog import DECLARED, FAMILIES
 from pygress.frontends.annotations.configmap.catalog import INHERITED, OWN
 from pygress.frontends.resolve.certificates import self_signed
@@ -108,7 +110,9 @@ def cost(engine, output, changes):
     before = {ref: engine.inputs.objects.values.get(ref) for ref in changes}
     output.take()
     engine.apply(changes)
-    counted = sum(1 for _ in engine.steps()), sum(map(len, output.take()))
+    with mock.patch.object(Stage, "put", autospec=True, side_effect=Stage.put) as put:
+        engine.settle()
+    counted = put.call_count, sum(map(len, output.take()))
     engine.apply(before)
     engine.settle()
     return counted

@@ -3,6 +3,7 @@
 from pygress.diagnostics import Ref
 from pygress.frontends.ingress import merging
 from pygress.objects.reading import read_object
+from pygress.outputs.envoy import hosts
 from tests.support.manifests.builders import ingress, service
 from tests.support.manifests.generated import build, by_ref
 
@@ -27,3 +28,19 @@ def test_only_the_changed_path_is_worked_out_and_the_others_still_follow_their_s
     engine.settle()
     cold_engine, cold_output = build([*paths, *added, *backend])
     assert (engine.diagnostics(), output.resources()) == (cold_engine.diagnostics(), cold_output.resources())
+
+
+def test_the_first_rendering_of_a_busy_host_takes_many_steps(monkeypatch):
+    engine, _ = build(())
+    engine.apply(by_ref(read(*(ingress(f"i{n}", "first.test", "web", path=f"/p{n}") for n in range(1100)))))
+    render_route, in_each_step = hosts._render_route, [0]
+
+    def counting(*arguments):
+        in_each_step[-1] += 1
+        return render_route(*arguments)
+
+    monkeypatch.setattr(hosts, "_render_route", counting)
+    for _ in engine.steps():
+        in_each_step.append(0)
+    assert sum(in_each_step) >= 1100
+    assert max(in_each_step) <= 50

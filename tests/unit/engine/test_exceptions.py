@@ -75,7 +75,7 @@ def test_in_one_host(function, monkeypatch):
 
 def test_in_rendering_one_host(monkeypatch):
     _, healthy = build(cluster())
-    break_function(monkeypatch, hosts, "_render_route", lambda route, *_: "'bad'" in repr(route.origin))
+    break_function(monkeypatch, hosts, "_filled_in", lambda _, route: "'bad'" in repr(route.origin))
     engine, output = build(cluster())
     assert faults(engine) == {"bad", "open"}
     changed = {table.name: table.body for table in set(output.resources()) - set(healthy.resources())}

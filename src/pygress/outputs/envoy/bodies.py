@@ -4,8 +4,6 @@ One composite filter chooses by the request's headers, and a host or route repla
 filter for spooling to disk is not used: it writes the whole file to a slow backend's buffer.
 """
 
-from collections import Counter
-from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
@@ -62,14 +60,6 @@ def _rule(policies: tuple[Policy, ...], is_http1: bool) -> BodyRule:
         return BodyRule(buffering.max_bytes, buffering.max_bytes, True, lingers)
     is_held = SizedBody in by_type and is_http1
     return BodyRule(limit, min(limit or MOST_HELD_BYTES, MOST_HELD_BYTES) if is_held else 0, False, lingers)
-
-
-def usual_rule(routes: Iterable[Route]) -> BodyRule:
-    """The host's, which the most of its routes can share."""
-    rules = [body_rule(route) for route in routes if isinstance(route.action, Forward)]
-    if len(rules) == 1:
-        return rules[0]
-    return Counter(rules).most_common(1)[0][0] if rules else DEFAULT_RULE
 
 
 def own_rule(route: Route, usual: BodyRule) -> BodyRule | None:

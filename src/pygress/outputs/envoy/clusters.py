@@ -18,13 +18,14 @@ from pygress.model.backends import (
 from pygress.model.settings import BackendConnections
 from pygress.model.tls import Authority, Certificate
 from pygress.outputs.envoy import tls
+from pygress.outputs.envoy.endpoints import assignment
 from pygress.outputs.envoy.health import health_fields
 from pygress.outputs.envoy.http_options import MAX_HEADER_COUNT, case_preserving
 from pygress.outputs.envoy.identity import telling_fields
 from pygress.outputs.envoy.loopback import loopback_guard
 from pygress.outputs.envoy.profile import Profile, Transport
 from pygress.outputs.envoy.sources import config_source
-from pygress.outputs.envoy.wire import digest, duration, named, socket_address, wrapped
+from pygress.outputs.envoy.wire import digest, duration, named, wrapped
 from pygress.proto.envoy import Fields, encode, typed
 from pygress.proto.wire import framed
 from pygress.xds import CLUSTER, ENDPOINTS, SECRET, Key, Resource
@@ -38,7 +39,7 @@ _HTTP2_WINDOWS = {
 # No such cluster is ever sent, so Envoy itself answers or refuses what names it.
 NO_CLUSTER = "pygress.none"
 _ANY_SERVICE = ServiceAddress("", "", 0)
-_NAME_FIELD = 1
+_NAME_FIELD, _ASSIGNMENT_FIELD = 1, 33
 
 # The names of 0.1.0 hold these, in this order. Any other field counts by name, and only where it is set.
 _BACKEND_FIELDS = (
@@ -80,6 +81,7 @@ _FAILOVER = {
 }
 
 
+@lru_cache(maxsize=512)  # each host asks twice or more, within one batch
 def cluster_name(backend: Backend) -> str:
     """It holds every setting, but no certificate or endpoint, so those change without a new cluster."""
     name = f"fixed/{backend.address}" if isinstance(backend.address, FixedAddress) else str(backend.address)
@@ -106,17 +108,18 @@ def secrets_of(backend: Backend) -> Iterator[tuple[str, Certificate | Authority]
 def cluster_resource(
     name: str, backend: Backend, connections: BackendConnections, profile: Profile
 ) -> Resource:
-    references: list[Key] = [(SECRET, secret) for secret, _ in secrets_of(backend)]
-    if not isinstance(backend.address, FixedAddress):
-        references.append((ENDPOINTS, name))
-    if (
-        isinstance(backend.address, FixedAddress)
-        or backend.health_check
-        or profile.transport is Transport.FILE
-    ):
+    references: list[Key] = [(SECRET, secret) for secret, _ in secrets_of(backend)] if backend.tls else []
+    if isinstance(backend.address, FixedAddress):
         settings = _cluster_settings(name, backend, connections, profile)
+        settings += framed(_ASSIGNMENT_FIELD, assignment(name, backend.address.endpoints))
     else:
-        settings = _shared_settings("", structs.replace(backend, address=_ANY_SERVICE), connections, profile)
+        references.append((ENDPOINTS, name))
+        if backend.health_check or profile.transport is Transport.FILE:
+            settings = _cluster_settings(name, backend, connections, profile)
+        else:
+            settings = _shared_settings(
+                "", structs.replace(backend, address=_ANY_SERVICE), connections, profile
+            )
     return Resource(CLUSTER, name, framed(_NAME_FIELD, name.encode()) + settings, tuple(references))
 
 
@@ -130,7 +133,7 @@ def _cluster_settings(
         **health_fields(backend),
     }
     if isinstance(backend.address, FixedAddress):
-        fields |= _fixed(name, backend.address.endpoints)
+        fields |= _fixed(backend.address.endpoints)
     else:
         fields |= {
             "type": "EDS",
@@ -155,29 +158,11 @@ def _cluster_settings(
 _shared_settings = lru_cache(maxsize=256)(_cluster_settings)  # most clusters differ only in their name
 
 
-def endpoints_resource(name: str, endpoints: tuple[Endpoint, ...]) -> Resource:
-    body = encode("envoy.config.endpoint.v3.endpoint.ClusterLoadAssignment", _assignment(name, endpoints))
-    return Resource(ENDPOINTS, name, body)
-
-
-def _assignment(name: str, endpoints: tuple[Endpoint, ...]) -> Fields:
-    members: tuple[list[Fields], list[Fields]] = [], []
-    for item in endpoints:
-        address = {"address": socket_address(item.address, item.port)}
-        members[item.is_standby].append({"endpoint": address, "load_balancing_weight": wrapped(item.weight)})
-    levels = members if members[1] else filter(None, members)
-    return {
-        "cluster_name": name,
-        "endpoints": [{"lb_endpoints": each, "priority": n} for n, each in enumerate(levels)],
-    }
-
-
-def _fixed(name: str, endpoints: tuple[Endpoint, ...]) -> Fields:
+def _fixed(endpoints: tuple[Endpoint, ...]) -> Fields:
     if all(is_ip(endpoint.address) for endpoint in endpoints):
-        return {"type": "STATIC", "load_assignment": _assignment(name, endpoints)}
+        return {"type": "STATIC"}
     return {
         "type": "STRICT_DNS",
-        "load_assignment": _assignment(name, endpoints),
         "dns_lookup_family": "V4_PREFERRED",
         "respect_dns_ttl": True,
         "wait_for_warm_on_init": wrapped(False),  # a name that does not resolve must hold up no other change

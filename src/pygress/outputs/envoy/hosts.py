@@ -1,14 +1,14 @@
 """Virtual hosts, as bytes that a route table joins."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from pygress.diagnostics import Diagnostic
+from pygress.engine.memo import Stepwise, finished
 from pygress.model.matching import EVERYTHING
 from pygress.model.policies import Retry
-from pygress.model.routes import Host, Route
+from pygress.model.routes import Forward, Host, Route
 from pygress.model.settings import GatewaySettings
 from pygress.outputs.envoy import (
     bodies,
@@ -28,6 +28,7 @@ from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.route_labels import labelled
 from pygress.outputs.envoy.routes import draft_route, envoy_routes
 from pygress.outputs.envoy.shortcuts import Aim
+from pygress.outputs.envoy.traits import MANY_ROUTES, MOST_REMEMBERED, Traits, traits_of
 from pygress.outputs.envoy.wire import wrapped
 from pygress.proto.envoy import Fields, encode, struct
 from pygress.proto.wire import framed
@@ -36,7 +37,8 @@ from pygress.xds import CLUSTER, Key
 MESSAGE = "envoy.config.route.v3.route_components.VirtualHost"
 FIELD = 2  # in a route table
 _NAME_FIELD, _DOMAINS_FIELD = 1, 2
-_MANY_ROUTES = 200
+_MOST_SHARED_ROUTES = 8
+ROUTES_PER_STEP = 50
 
 
 class RenderedHost(NamedTuple):
@@ -46,6 +48,8 @@ class RenderedHost(NamedTuple):
     clusters: tuple[Key, ...] = ()
     diagnostics: tuple[Diagnostic, ...] = ()
     has_failed: bool = False  # so it stands for a shut host
+    is_guarded: bool = False
+    has_login: bool = False
     route_count: int = 0  # in the model
     body_rule: bodies.BodyRule | None = None
     hsts: str | None = None  # None where any will do
@@ -73,16 +77,50 @@ class _RenderedRoute(NamedTuple):
     clusters: list[Key]
 
 
+class _Outline(NamedTuple):
+    """What a host has besides its routes. It follows from their shapes, if they all have one."""
+
+    traits: Traits
+    frame: _Frame
+    first: bytes
+    methods: bytes  # these come after the leading shortcuts
+    ending: bytes
+
+
+_Stencils = list[list[route_shapes.Stencil]]  # of the shortcuts, and of the others
+
+
 def render_host(
     host: Host, profile: Profile, gateway: Callable[[], GatewaySettings], aim: Aim = Aim.FEW_ROUTES
 ) -> RenderedHost:
-    own = (*login.own_routes(host.routes), *host.routes)
-    usual, retry = bodies.usual_rule(host.routes), _usual_retry(own) if aim is Aim.FEW_ROUTES else None
-    frame = _Frame(host.name, bool(host.hsts), usual, retry, profile, aim)
-    if len(own) > _MANY_ROUTES:
-        rendered = list(map(_remembered(frame, gateway()), own))
-    else:
-        rendered = [_render_route(route, frame, gateway) for route in own]
+    return finished(render_in_steps(host, profile, gateway, aim))
+
+
+def render_in_steps(
+    host: Host, profile: Profile, gateway: Callable[[], GatewaySettings], aim: Aim = Aim.FEW_ROUTES
+) -> Stepwise[RenderedHost]:
+    is_short = len(host.routes) <= _MOST_SHARED_ROUTES
+    if is_short and None not in (shapes := tuple(map(route_shapes.shape_of, host.routes))):
+        outline, stencils = _shared(
+            shapes, bool(host.hsts), host.refuses_trace, host.only_through, profile, aim
+        )
+        return _joined(host, outline, list(map(_filled_in, stencils, host.routes)))
+    outline = _outline(host, profile, aim)
+    own = (*login.own_routes(host.routes), *host.routes) if outline.traits.has_login else host.routes
+    if len(own) <= MANY_ROUTES:
+        return _joined(host, outline, [_render_route(route, outline.frame, gateway) for route in own])
+    remembered = _remembered(outline.frame, gateway())
+    rendered: list[_RenderedRoute] = []
+    for start in range(0, len(own), ROUTES_PER_STEP):
+        yield
+        rendered += map(remembered, own[start : start + ROUTES_PER_STEP])
+    return _joined(host, outline, rendered)
+
+
+def _outline(host: Host, profile: Profile, aim: Aim) -> _Outline:
+    traits = traits_of(host.routes)
+    retry = traits.retry if aim is Aim.FEW_ROUTES else None
+    frame = _Frame(host.name, bool(host.hsts), traits.body_rule or bodies.DEFAULT_RULE, retry, profile, aim)
     takes_all = bool(host.routes) and EVERYTHING in host.routes[-1].matches
     needs_last = bool(host.hsts) and not takes_all  # or the host's filters would not add the header
     # Lua refuses TRACE, but only on a route that switches it on, or after the cleaner on any.
@@ -90,21 +128,49 @@ def render_host(
     first, methods, last, settings = _stock_parts(
         frame._replace(host=""), host.only_through, host.refuses_trace, has_trace_route
     )
-    leading = next((place for place, each in enumerate(rendered) if not each.shortcuts), len(rendered))
-    parts = [
-        first,
-        *(each.shortcuts for each in rendered[:leading]),
-        methods,
-        *(each.body for each in rendered[:leading]),
-        *(each.shortcuts + each.body for each in rendered[leading:]),
-        last * needs_last,
-        settings,
-    ]
-    if configs := limits.host_rate_limits(limit for each in rendered for limit in each.rate_limits):
-        parts.append(_encoded(typed_per_filter_config=configs))
-    clusters = tuple(sorted({key for each in rendered for key in each.clusters}))
-    asks = aim is Aim.FEW_ROUTES and any(resilience.asks_table(route.policy(Retry)) for route in own)
-    return RenderedHost(_framed_host(host.name, parts), clusters, (), False, len(own), usual, host.hsts, asks)
+    return _Outline(traits, frame, first, methods, last * needs_last + settings)
+
+
+@lru_cache(maxsize=512)
+def _shared(
+    shapes: tuple[route_shapes.Shape, ...],
+    has_hsts: bool,
+    refuses_trace: bool,
+    only_through: str,
+    profile: Profile,
+    aim: Aim,
+) -> tuple[_Outline, list[_Stencils]]:
+    routes = tuple(map(route_shapes.blank, shapes))
+    outline = _outline(Host("", routes, "-" * has_hsts, refuses_trace, only_through), profile, aim)
+    return outline, [_stencils(shape, outline.frame) for shape in shapes]
+
+
+def _joined(host: Host, outline: _Outline, rendered: list[_RenderedRoute]) -> RenderedHost:
+    leading, others, rate_limits, clusters = [], [], [], set()
+    is_leading = True
+    for for_gets, body, own_limits, own_clusters in rendered:
+        is_leading = is_leading and bool(for_gets)
+        if is_leading:
+            leading.append(for_gets)
+        others.append(body if is_leading else for_gets + body)
+        rate_limits += own_limits
+        clusters.update(own_clusters)
+    name = host.name.encode()
+    parts = [framed(_NAME_FIELD, name), framed(_DOMAINS_FIELD, name), outline.first, *leading]
+    parts += [outline.methods, *others, outline.ending]
+    if rate_limits:
+        parts.append(_encoded(typed_per_filter_config=limits.host_rate_limits(rate_limits)))
+    traits, frame = outline.traits, outline.frame
+    return RenderedHost(
+        framed(FIELD, b"".join(parts)),
+        tuple(sorted(clusters)),
+        is_guarded=traits.is_guarded,
+        has_login=traits.has_login,
+        route_count=len(rendered),
+        body_rule=frame.usual,
+        hsts=host.hsts,
+        asks_if_repeatable=traits.asks_if_repeatable and frame.aim is Aim.FEW_ROUTES,
+    )
 
 
 def stock_host(route: Fields, names: Sequence[str] = ("*",)) -> RenderedHost:
@@ -112,13 +178,6 @@ def stock_host(route: Fields, names: Sequence[str] = ("*",)) -> RenderedHost:
     settings = _routing_trace() | _body_settings(bodies.NO_RULE)
     body = _encoded(name=names[0], domains=names, routes=[route], **settings)
     return RenderedHost(framed(FIELD, body))
-
-
-def _usual_retry(routes: tuple[Route, ...]) -> Retry | None:
-    if len(routes) == 1:
-        return routes[0].policy(Retry)
-    counts = Counter(filter(None, (route.policy(Retry) for route in routes)))
-    return counts.most_common(1)[0][0] if counts else None
 
 
 @lru_cache(maxsize=256)
@@ -147,20 +206,28 @@ def _stock_parts(
 
 
 def _render_route(route: Route, frame: _Frame, gateway: Callable[[], GatewaySettings]) -> _RenderedRoute:
-    clusters = [(CLUSTER, cluster_name(backend)) for backend in route.backends()]
     if shape := route_shapes.shape_of(route):
-        gets, others = _stencils(shape, frame._replace(host=""))
-        filled = route_shapes.filled_in(gets, route) if gets else b""
-        return _RenderedRoute(filled, route_shapes.filled_in(others, route), [], clusters)
+        return _filled_in(_stencils(shape, frame._replace(host="")), route)
+    clusters = [(CLUSTER, cluster_name(backend)) for backend in route.backends()]
     drafts = _drafts_of(route, frame, gateway)
     for_gets, for_others = (_encoded(routes=routes) for routes in _spelt(drafts, frame))
     rate_limits = [limit for draft in drafts for limit in draft.rate_limits]
     return _RenderedRoute(for_gets, for_others, rate_limits, clusters)
 
 
+def _filled_in(stencils: _Stencils, route: Route) -> _RenderedRoute:
+    gets, others = stencils
+    backend = route.action.destinations[0].backend if isinstance(route.action, Forward) else None
+    name = cluster_name(backend) if backend else ""
+    for_gets = route_shapes.filled_in(gets, route, name) if gets else b""
+    return _RenderedRoute(
+        for_gets, route_shapes.filled_in(others, route, name), [], [(CLUSTER, name)] if name else []
+    )
+
+
 @lru_cache(maxsize=512)
-def _stencils(shape: Route, frame: _Frame) -> list[list[route_shapes.Stencil]]:
-    spelt = _spelt(_drafts_of(shape, frame, GatewaySettings), frame)
+def _stencils(shape: route_shapes.Shape, frame: _Frame) -> _Stencils:
+    spelt = _spelt(_drafts_of(route_shapes.blank(shape), frame, GatewaySettings), frame)
     return [list(map(route_shapes.stencil_of, routes)) for routes in spelt]
 
 
@@ -203,12 +270,7 @@ def _drafts_of(route: Route, frame: _Frame, gateway: Callable[[], GatewaySetting
 @lru_cache(maxsize=8)
 def _remembered(frame: _Frame, settings: GatewaySettings) -> Callable[[Route], _RenderedRoute]:
     """So that one more route among thousands of one host renders only itself."""
-    return lru_cache(maxsize=8192)(lambda route: _render_route(route, frame, lambda: settings))
-
-
-def _framed_host(name: str, parts: list[bytes]) -> bytes:
-    names = [framed(field, name.encode()) for field in (_NAME_FIELD, _DOMAINS_FIELD)]
-    return framed(FIELD, b"".join([*names, *parts]))
+    return lru_cache(maxsize=MOST_REMEMBERED)(lambda route: _render_route(route, frame, lambda: settings))
 
 
 def _encoded(**fields: object) -> bytes:

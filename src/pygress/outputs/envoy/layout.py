@@ -14,8 +14,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from pygress.model.guards import BodyLimit
-from pygress.model.routes import Host, Shut
+from pygress.model.routes import Host
 from pygress.model.settings import GatewaySettings
 from pygress.outputs.envoy import filters, scopes, stock_routes
 from pygress.outputs.envoy.hosts import RenderedHost, render_host, stock_host
@@ -103,13 +102,6 @@ def detour_to_shards() -> RenderedHost:
 def detour_to_wildcards() -> RenderedHost:
     metadata = {"filter_metadata": {filters.DETOUR: struct({"to_wildcards": True})}}
     return stock_host(stock_routes.cleaner(True) | {"metadata": metadata})
-
-
-def is_guarded(host: Host) -> bool:
-    policies = (policy for route in host.routes for policy in route.policies)
-    return any(policy.is_guard and not isinstance(policy, BodyLimit) for policy in policies) or any(
-        isinstance(route.action, Shut) for route in host.routes
-    )
 
 
 def refusing(names: Sequence[str]) -> RenderedHost:

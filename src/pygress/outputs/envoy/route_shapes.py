@@ -3,14 +3,13 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from msgspec import structs
-
 from pygress.diagnostics import Ref
-from pygress.model.backends import Backend, FixedAddress
+from pygress.model.backends import Backend, FixedAddress, Protocol
 from pygress.model.guards import BodyLimit
+from pygress.model.matching import Match
 from pygress.model.policies import Retry, SizedBody, Timeouts
+from pygress.model.policy import Policy
 from pygress.model.routes import Destination, Forward, Origin, Redirect, Route
-from pygress.outputs.envoy.clusters import cluster_name
 from pygress.proto.envoy import Fields, encode
 from pygress.proto.wire import framed
 
@@ -20,6 +19,8 @@ _NOWHERE = FixedAddress("", ())
 _MESSAGES = "envoy.config.route.v3.route_components."
 _ROUTES_FIELD, _ACTION_FIELD, _NAME_FIELD, _CLUSTER_FIELD = 3, 2, 14, 1
 
+Shape = tuple[str, tuple[Match, ...], Protocol | Redirect, tuple[Policy, ...], bool]
+
 
 class Stencil(NamedTuple):
     """One of Envoy's routes without those two."""
@@ -28,21 +29,27 @@ class Stencil(NamedTuple):
     forwarding: bytes | None
 
 
-def shape_of(route: Route) -> Route | None:
-    """The route with those two blanked, if nothing else depends on them."""
+def shape_of(route: Route) -> Shape | None:
+    """All of the route but those two, if nothing else depends on them."""
     origin, action = route.origin, route.action
     if origin.ref is None or origin.facts or origin.guard or origin.primary:
         return None
     if not _SELF_CONTAINED.issuperset(map(type, route.policies)):
         return None
-    if isinstance(action, Forward):
-        first, *others = action.destinations
-        if others or first.edits_messages or not isinstance(first.target, Backend):
-            return None
-        action = Forward((Destination(Backend(_NOWHERE, first.target.protocol)),))
-    elif not isinstance(action, Redirect):
+    if isinstance(action, Redirect):
+        return origin.ref.kind, route.matches, action, route.policies, route.acme_regex
+    if not isinstance(action, Forward) or len(action.destinations) > 1:
         return None
-    return structs.replace(route, origin=Origin(Ref(origin.ref.kind, "", "")), action=action)
+    (only,) = action.destinations
+    if only.edits_messages or not isinstance(only.target, Backend):
+        return None
+    return origin.ref.kind, route.matches, only.target.protocol, route.policies, route.acme_regex
+
+
+def blank(shape: Shape) -> Route:
+    kind, matches, way, policies, acme_regex = shape
+    action = way if isinstance(way, Redirect) else Forward((Destination(Backend(_NOWHERE, way)),))
+    return Route(Origin(Ref(kind, "", "")), matches, action, policies, acme_regex)
 
 
 def stencil_of(fields: Fields) -> Stencil:
@@ -54,11 +61,11 @@ def stencil_of(fields: Fields) -> Stencil:
     )
 
 
-def filled_in(stencils: Iterable[Stencil], route: Route) -> bytes:
+def filled_in(stencils: Iterable[Stencil], route: Route, cluster_name: str) -> bytes:
     """As fields of a virtual host."""
     assert route.origin.ref is not None
     name = framed(_NAME_FIELD, route.origin.ref.qualified_name.encode())
-    cluster = b"".join([framed(_CLUSTER_FIELD, cluster_name(each).encode()) for each in route.backends()])
+    cluster = framed(_CLUSTER_FIELD, cluster_name.encode())
     routes = []
     for body, forwarding in stencils:
         action = b"" if forwarding is None else framed(_ACTION_FIELD, cluster + forwarding)

@@ -11,6 +11,8 @@ the key, by a second header.
 """
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import xor
 
 from pygress.model import paths
 from pygress.model.gateway import INGRESS_TABLE
@@ -39,17 +41,13 @@ _USUAL_METHOD = (
     f"(request.method == 'GET' || request.method != 'TRACE' && request.method.matches('^{METHOD}$'))"
 )
 _TABLES = {None: "all", WHOLE: "small", WHOLE_CLEANED: "small", WILDCARDS: "wildcards"}
-_BITS_OF = {
-    character: sum(1 << bit for bit, members in enumerate(BIT_SETS) if character in members)
-    for character in "".join(BIT_SETS)
-}
+_BITS_OF = bytes(
+    sum(1 << bit for bit, members in enumerate(BIT_SETS) if chr(code) in members) for code in range(256)
+)
 
 
 def scope_of(host: str) -> int:
-    number = 0
-    for character in host:
-        number ^= _BITS_OF.get(character, 0)
-    return number
+    return reduce(xor, host.encode().translate(_BITS_OF), 0)
 
 
 def table_name(table: str, scope: int | None = None) -> str:

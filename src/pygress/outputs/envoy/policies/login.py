@@ -74,7 +74,7 @@ def emptied_cookies(login: Login) -> list[str]:
 
 def own_routes(routes: Iterable[Route]) -> Iterator[Route]:
     """For each login's two paths. The cookies tell logins apart, and leave other clients' requests alone."""
-    for login, route in {login: route for route in routes if (login := _login_of(route))}.items():
+    for login, route in {login: route for route in routes if (login := login_of(route))}.items():
         matches = tuple(
             Match(PathMatch(PathKind.EXACT, path), (_has_cookie(_cookie(login, part)),))
             for path, part in (
@@ -88,7 +88,7 @@ def own_routes(routes: Iterable[Route]) -> Iterator[Route]:
 
 
 def secrets_of(routes: Iterable[Route]) -> dict[str, Sensitive]:
-    return {name: key for route in routes if (login := _login_of(route)) for name, key in _secrets(login)}
+    return {name: key for route in routes if (login := login_of(route)) for name, key in _secrets(login)}
 
 
 def secret_resource(name: str, value: Sensitive) -> Resource:
@@ -96,7 +96,7 @@ def secret_resource(name: str, value: Sensitive) -> Resource:
     return Resource(SECRET, name, encode(tls.TLS + "secret.Secret", fields))
 
 
-def _login_of(route: Route) -> Login | None:
+def login_of(route: Route) -> Login | None:
     auth = route.policy(Authentication)
     return auth.check(Login) if auth else None
 

@@ -10,6 +10,7 @@ from pygress.model.backends import Backend, FixedAddress
 from pygress.model.gateway import INGRESS_GATEWAY, HostKey, Listener, ListenerKey, ListenerProtocol
 from pygress.model.tls import Authority, Certificate
 from pygress.outputs.envoy import clusters, filters, kept_counts, listeners
+from pygress.outputs.envoy.endpoints import endpoints_resource
 from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.stages.plugins import PluginChains
 from pygress.outputs.envoy.stages.routes import RouteStages, Shard
@@ -85,7 +86,7 @@ class EnvoyOutput(XdsOutput):
         address = next(iter(users.values())).address
         if isinstance(address, FixedAddress):
             return None
-        return clusters.endpoints_resource(name, reader.get(self._model.endpoints, address) or ())
+        return endpoints_resource(name, reader.get(self._model.endpoints, address) or ())
 
     def _render_listener(self, _: ListenerKey, listener: Listener, reader: Reader) -> Resource | None:
         if listener.relay:

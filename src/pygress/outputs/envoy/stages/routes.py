@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pygress.diagnostics import Effect
 from pygress.engine.faults import fault
-from pygress.engine.memo import Reader, Stage
+from pygress.engine.memo import Reader, Stage, Stepwise
 from pygress.engine.views import Index
 from pygress.model.gateway import HostKey, Listener, ListenerKey
 from pygress.model.matching import EVERYTHING
@@ -13,7 +13,7 @@ from pygress.model.routes import Host, Origin, Route, Shut
 from pygress.model.settings import GatewaySettings
 from pygress.model.text import Sensitive
 from pygress.outputs.envoy import layout, scopes, tables
-from pygress.outputs.envoy.hosts import RenderedHost, render_host
+from pygress.outputs.envoy.hosts import ROUTES_PER_STEP, RenderedHost, render_host, render_in_steps
 from pygress.outputs.envoy.policies import login
 from pygress.outputs.envoy.profile import Profile
 from pygress.outputs.envoy.shortcuts import Aim
@@ -34,16 +34,17 @@ class Shard(NamedTuple):
 class RouteStages:
     def __init__(self, output: XdsOutput, own: Selection, profile: Profile) -> None:
         self._own, self._profile = own, profile
-        self.hosts = output.add(Stage(own.hosts, self._render_host, self._host_failed))
+        self.hosts = output.add(Stage(own.hosts, self._render_host, self._host_failed, eager=True))
         output.report(self.hosts)
         self._members = Index(self.hosts, lambda key, host: [(self.shard_of(key), host)])
         self.shards = Index(own.listeners, self._shards_of)
-        secrets = Index(own.hosts, lambda _, host: login.secrets_of(host.routes).items())
+        with_login = output.add(Stage(Index(self.hosts, _with_login), self._secrets_of))
+        secrets = Index(with_login, lambda _, by_name: by_name.items())
         output.publish(output.add(Stage(secrets, _render_secret)))
         if profile.scoped:
             in_use = Index(own.listeners, lambda _, each: [] if each.relay else [(each.table, True)])
             self._by_table = Index(self.hosts, lambda key, host: [(key.table, host)])
-            self._guarded = Index(own.hosts, _guarded_name)
+            self._guarded = Index(self.hosts, _guarded_name)
             self._layouts = output.add(Stage(in_use, self._choose_layout))
             output.publish(output.add(Stage(self._layouts, _render_switch)))
             output.publish_each(output.add(Stage(in_use, _render_scopes)))
@@ -65,8 +66,12 @@ class RouteStages:
             for scope in _SCOPES if self._profile.scoped else (None,):
                 yield Shard(listener.table, scope), True
 
-    def _render_host(self, _: HostKey, host: Host, reader: Reader) -> RenderedHost:
-        return render_host(host, self._profile, lambda: self._own.settings(reader))
+    def _render_host(self, _: HostKey, host: Host, reader: Reader) -> Stepwise[RenderedHost]:
+        return render_in_steps(host, self._profile, lambda: self._own.settings(reader))
+
+    def _secrets_of(self, key: HostKey, _: object, reader: Reader) -> dict[str, Sensitive]:
+        host = reader.get(self._own.hosts, key)
+        return login.secrets_of(host.routes) if host else {}
 
     def _host_failed(self, _: HostKey, host: Host, error: Exception, __: Reader) -> RenderedHost:
         refs = sorted({route.origin.ref for route in host.routes if route.origin.ref})
@@ -78,21 +83,28 @@ class RouteStages:
         hosts, wildcards = reader.get(self._by_table, table), reader.get(self._members, Shard(table, None))
         return layout.choose((hosts or {}).values(), (wildcards or {}).values())
 
-    def _render_shard(self, shard: Shard, _: object, reader: Reader) -> Resource:
+    def _render_shard(self, shard: Shard, _: object, reader: Reader) -> Stepwise[Resource]:
         forwarding = self._own.settings(reader).forwarding
-        return tables.route_table(shard.table, self.name_of(shard), self._hosts_in(shard, reader), forwarding)
+        members = yield from self._hosts_in(shard, reader)
+        return tables.route_table(shard.table, self.name_of(shard), members, forwarding)
 
-    def _hosts_in(self, shard: Shard, reader: Reader) -> list[RenderedHost]:
+    def _hosts_in(self, shard: Shard, reader: Reader) -> Stepwise[list[RenderedHost]]:
         if shard.scope is None:
             members = reader.get(self._members, shard) or {}
             is_small = layout.is_small(members.values())
-            return self._aimed(members, Aim.QUICK_REQUESTS, reader) if is_small else _in_order(members)
+            return (
+                (yield from self._aimed(members, Aim.QUICK_REQUESTS, reader))
+                if is_small
+                else _in_order(members)
+            )
         chosen, wildcards = reader.get(self._layouts, shard.table), Shard(shard.table, None)
         assert chosen is not None
         if shard.scope == scopes.WHOLE:
             if not chosen.is_small:
                 return [layout.detour_to_shards()]
-            return self._aimed(reader.get(self._by_table, shard.table) or {}, Aim.UNSCREENED, reader)
+            return (
+                yield from self._aimed(reader.get(self._by_table, shard.table) or {}, Aim.UNSCREENED, reader)
+            )
         if shard.scope == scopes.WILDCARDS:
             guarded = reader.get(self._guarded, shard.table) if chosen.keeps_wildcards_apart else None
             refusal = [layout.refusing(sorted(key.name for key in guarded))] if guarded else []
@@ -100,19 +112,24 @@ class RouteStages:
         copied = None if chosen.keeps_wildcards_apart else reader.get(self._members, wildcards)
         members = {**(copied or {}), **(reader.get(self._members, shard) or {})}
         is_quick = not chosen.is_small and layout.is_roomy(members.values())
-        own = self._aimed(members, Aim.QUICK_REQUESTS, reader) if is_quick else _in_order(members)
+        own = (
+            (yield from self._aimed(members, Aim.QUICK_REQUESTS, reader)) if is_quick else _in_order(members)
+        )
         return [layout.detour_to_wildcards(), *own] if chosen.keeps_wildcards_apart else own
 
-    def _aimed(self, members: Mapping[HostKey, RenderedHost], aim: Aim, reader: Reader) -> list[RenderedHost]:
-        settings = self._own.settings(reader)
-
-        def aimed(key: HostKey) -> RenderedHost:
+    def _aimed(
+        self, members: Mapping[HostKey, RenderedHost], aim: Aim, reader: Reader
+    ) -> Stepwise[list[RenderedHost]]:
+        settings, aimed, routes = self._own.settings(reader), [], 0
+        for key in sorted(members):
             host = reader.get(self._own.hosts, key)
             if host is None or members[key].has_failed:
                 host = _shut(key.name)
-            return layout.rendered_again(host, self._profile, settings, aim)
-
-        return list(map(aimed, sorted(members)))
+            aimed.append(layout.rendered_again(host, self._profile, settings, aim))
+            if (routes := routes + len(host.routes)) >= ROUTES_PER_STEP:
+                routes = 0
+                yield
+        return aimed
 
 
 def _shut(name: str) -> Host:
@@ -123,9 +140,12 @@ def _in_order(hosts: Mapping[HostKey, RenderedHost] | None) -> list[RenderedHost
     return [hosts[key] for key in sorted(hosts)] if hosts else []
 
 
-def _guarded_name(key: HostKey, host: Host) -> Iterator[tuple[str, bool]]:
-    if not key.name.startswith("*") and layout.is_guarded(host):
-        yield key.table, True
+def _with_login(key: HostKey, host: RenderedHost) -> list[tuple[HostKey, bool]]:
+    return [(key, True)] if host.has_login else []
+
+
+def _guarded_name(key: HostKey, host: RenderedHost) -> list[tuple[str, bool]]:
+    return [(key.table, True)] if host.is_guarded and not key.name.startswith("*") else []
 
 
 def _render_switch(table: str, chosen: layout.Layout, _: Reader) -> Resource:
