@@ -28,6 +28,7 @@ GRPC_CLIENTS = "grpc"
 # An Envoy that merely reconnects should not cost a rebuild of everything.
 LINGER_SECONDS = 30.0
 PUSH_PATIENCE_SECONDS = 30.0
+FIRST_BUILD_SECONDS = 120.0  # a proxy that waits for less is no cause for alarm
 MAX_GATEWAY_PROXIES = 500  # a tenant holds those credentials
 
 _KNOWN_TYPES = {xds.LISTENER, xds.ROUTE_CONFIGURATION, xds.SCOPED_ROUTE_CONFIGURATION}
@@ -49,7 +50,7 @@ class Feeds(xds.Callbacks):
             static=[(xds.CLUSTER, XDS_CLUSTER), (xds.CLUSTER, COMPANION_CLUSTER)],
             hold_back=False,  # tenants share tables, so holding one back would delay the others' guards
         )
-        self.server = xds.Server(self.cache, self)
+        self.server = xds.Server(self.cache, self, xds.Limits(unpublished_warning=FIRST_BUILD_SECONDS))
         self.identities = Identities()
         self.serves_grpc_clients = False
         self.on_loss: Callable[[], None] = lambda: None  # told when a client or an output is let go

@@ -24,8 +24,6 @@ from pygress.xds.protocol.values import (
     Variant,
 )
 
-_QUIET_SECONDS = 1.0  # time for a group that is published on demand
-
 
 @dataclass(frozen=True, slots=True)
 class Caller:
@@ -184,7 +182,8 @@ class Sessions:
     def tick(self) -> None:
         for client in self.clients:
             client.tick()
-        for client in [c for c, since in self._waiting.items() if self.clock() - since >= _QUIET_SECONDS]:
+        overdue = self.clock() - self.limits.unpublished_warning
+        for client in [client for client, since in self._waiting.items() if since <= overdue]:
             del self._waiting[client]
             if not client.started:
                 message = "node %r is waiting: nothing has been published to its group %.200r"

@@ -42,6 +42,7 @@ class Limits:
     max_names_per_type: int = 200_000
     ordering_timeout: float = 5.0
     poller_timeout: float = 60.0
+    unpublished_warning: float = 1.0
 
 
 @dataclass(frozen=True, slots=True)
