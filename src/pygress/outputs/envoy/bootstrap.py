@@ -24,6 +24,7 @@ _AGGREGATED = {Transport.DELTA_ADS: "DELTA_GRPC", Transport.ADS: "GRPC"}
 
 # A cluster's full set of statistics costs 30 KiB, which is most of Envoy's memory at 10,000 hosts.
 _STAT_PREFIXES = (
+    f"{stats.PREFIX}.",  # first, as every request looks for it
     "server.",
     "http.",
     "listener",
@@ -32,7 +33,6 @@ _STAT_PREFIXES = (
     "runtime.",
     "overload.",
     "extension_config_discovery.",
-    f"{stats.PREFIX}.",
 )
 _STAT_SUFFIXES = (".upstream_rq_total", ".upstream_rq_5xx", ".upstream_cx_active", ".membership_healthy")
 # Every request has these set or removed. Envoy finds an inline header without a search.
@@ -138,8 +138,9 @@ def _tuning() -> Json:
         ],
         "cluster_manager": {"enable_deferred_cluster_creation": True},
         "deferred_stat_options": {"enable_deferred_creation_stats": True},
-        # Reading a large configuration takes far more memory than holding it.
-        "memory_allocator_manager": {"bytes_to_release": 256 << 20, "memory_release_interval": "1s"},
+        # Reading a large configuration takes far more memory than holding it. A thread that
+        # released it periodically would also spend seconds on gathering huge pages.
+        "memory_allocator_manager": {"max_unfreed_memory_bytes": 16 << 20},
         "stats_flush_on_admin": True,
         "stats_config": {
             "stats_matcher": {"inclusion_list": {"patterns": patterns}},

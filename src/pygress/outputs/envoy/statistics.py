@@ -35,7 +35,7 @@ def error_logger() -> Fields:
         "flags": "%RESPONSE_FLAGS%",
     }
     counter = {"stat": _stat(stats.ERRORS, tags), "value_fixed": 1}
-    test = {"comparison": {"op": "GE", "value": {"default_value": 500, "runtime_key": "-"}}}
+    test = {"comparison": {"op": "GE", "value": {"default_value": 500}}}
     return _logger([], counters=[counter]) | {"filter": {"status_code_filter": test}}
 
 
