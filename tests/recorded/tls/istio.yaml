@@ -289,17 +289,6 @@ spec:
   - match:
     - uri:
         exact: /app
-      port: 80
-    - uri:
-        prefix: /app/
-      port: 80
-    redirect:
-      scheme: https
-      redirectCode: 308
-    name: pygress-route-b0b7d3f452e4
-  - match:
-    - uri:
-        exact: /app
       port: 443
       gateways:
       - pygress-ingress-local-787a1c6733ed

@@ -88,6 +88,14 @@ def test_a_route_is_built_for_one_port_and_has_one_patch(kind, certificate):
     assert sum(forward["name"] in str(place) for place in places) == 1
 
 
+@pytest.mark.parametrize(("open_path", "routes"), [([], 1), (["/a/b/c"], 3), (["/a"], 4)])
+def test_one_redirect_serves_all_paths_unless_a_route_lies_between(open_path, routes, certificate):
+    exempt = (secure("open", path=path, annotations={"ssl-redirect": "false"}) for path in open_path)
+    found = rendered(certificate, secure("root"), secure("b", path="/a/b"), *exempt)
+    listed = next(spec["http"] for spec in found if "http" in spec)
+    assert sum(route["match"][0].get("port") != 443 for route in listed) == routes
+
+
 def test_a_certificates_renewal_leaves_its_hosts_gateway_alone(certificate):
     web = ingress("web", "a.test", "web", secret="tls", namespace=NAMESPACE)
     live = Input(certificate, web, *service("web", 8000, namespace=NAMESPACE))

@@ -45,7 +45,7 @@ IN_ISTIOS_PROXY |= {"grpc_json_transcoder", "header_mutation", "lua", "rbac", "r
 
 
 def is_for_odd_paths(route):
-    return route == odd_paths.DOT_SEGMENTS or route["match"] == [odd_paths.ODD]
+    return route["name"] == "pygress.dot_segments" or route["match"] == [odd_paths.ODD]
 
 
 class Result:

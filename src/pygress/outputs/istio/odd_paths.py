@@ -13,17 +13,13 @@ from pygress.model import paths
 from pygress.model.matching import Match, PathKind, PathMatch
 from pygress.outputs.envoy.filters import FINISH, PREPARE
 from pygress.outputs.istio import filters, matches
-from pygress.outputs.istio.objects import Json
+from pygress.outputs.istio.objects import Json, present
 
 _CLEAN_TARGET = paths.CLEAN + r"(?:\?.*)?"
 ODD: Json = {"withoutHeaders": {":path": {"regex": _CLEAN_TARGET}}}
 
 _SLASH = "(?:/|%2[fF])"
-DOT_SEGMENTS: Json = {
-    "name": "pygress.dot_segments",
-    "match": [{"uri": {"regex": rf".*{_SLASH}(?:\.|%2[eE]){{1,2}}(?:{_SLASH}.*)?"}}],
-    "directResponse": {"status": 400},
-}
+_DOT_SEGMENT = rf".*{_SLASH}(?:\.|%2[eE]){{1,2}}(?:{_SLASH}.*)?"
 _UNRESERVED_PATH = re.compile(r"[\w./~-]*", re.ASCII)
 # How a plain path is matched on a host of class nginx that has a rewrite.
 _PREFIX_AS_REGEX = re.compile(r"\(\?i\)\(\?:([\w/~-]*)\)\.\*", re.ASCII)
@@ -40,6 +36,12 @@ def cleaner(used_filters: Iterable[str]) -> Json:
         "metadata": {"filter_metadata": {PREPARE: {"odd": True}}},
         "typed_per_filter_config": dict.fromkeys(names, filters.SWITCHED_ON),
     }
+
+
+def dot_segments(port: int) -> Json:
+    """`port` is the Service's, or 0 for any."""
+    match = present(uri={"regex": _DOT_SEGMENT}, port=port)
+    return {"name": "pygress.dot_segments", "match": [match], "directResponse": {"status": 400}}
 
 
 def takes_all(path: PathMatch) -> bool:

@@ -6,15 +6,31 @@ from msgspec import structs
 
 from pygress.model.gateway import WebListeners
 from pygress.model.matching import PLAIN_HTTP, Match
-from pygress.outputs.istio import matches
+from pygress.outputs.istio import matches, odd_paths
 from pygress.outputs.istio.pieces import Piece, joined
 
 
-def divided(pieces: Iterable[Piece], listeners: WebListeners) -> Iterator[Piece]:
+def divided(pieces: Iterable[Piece], listeners: WebListeners) -> list[Piece]:
     """The redirect to HTTPS goes to the HTTP port, and the routes behind it to the other.
 
     This is only right where the port tells the scheme, and no proxy in front does.
     """
+    kept: list[Piece] = []
+    last_resort: Piece | None = None  # a redirect for every request, if HTTP has nothing else before it
+    for piece in reversed(list(_with_ports(pieces, listeners))):
+        if piece.port == listeners.http.port and last_resort and piece.patch == last_resort.patch:
+            continue
+        if piece.port != listeners.https.port:
+            last_resort = piece if piece.port and any(map(_takes_everything, piece.route.matches)) else None
+        kept.append(piece)
+    return kept[::-1]
+
+
+def _takes_everything(match: Match) -> bool:
+    return odd_paths.takes_all(match.path) and not match.conditions
+
+
+def _with_ports(pieces: Iterable[Piece], listeners: WebListeners) -> Iterator[Piece]:
     redirected: set[Match] = set()
     for piece in pieces:
         own = piece.route.matches

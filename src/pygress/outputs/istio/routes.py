@@ -57,8 +57,8 @@ class RouteTable:
         self.completions: dict[str, IstioObject] = {}
         if self.scripts:
             self._add_cleaner(pieces)
-        elif not all(piece.takes_all_paths for piece in pieces):
-            self.routes.append(odd_paths.DOT_SEGMENTS)
+        elif narrow := {piece.port for piece in pieces if not piece.takes_all_paths}:
+            self.routes.append(odd_paths.dot_segments(narrow.pop() if len(narrow) == 1 else 0))
         for piece in pieces:
             self._add(piece)
 
