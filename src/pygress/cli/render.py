@@ -14,6 +14,12 @@ def _leaves_out_input(diagnostic: Diagnostic) -> bool:
     return diagnostic.effect is Effect.NOT_LOADED or (is_misspelt and diagnostic.effect is Effect.NOT_SERVED)
 
 
+def _may_hide_a_host(diagnostic: Diagnostic) -> bool:
+    """A misspelt `host`, `paths` or `tls` is only ignored, but pruning would then delete its objects."""
+    is_ingress = diagnostic.ref is not None and diagnostic.ref.kind == "Ingress"
+    return is_ingress and diagnostic.code is Code.UNKNOWN_FIELD and diagnostic.field[:1] == ("spec",)
+
+
 @click.command("render")
 @option("--to", "target", type=click.Choice(["envoy", "istio"]), default="envoy", help="Whose configuration.")
 @option(
@@ -39,8 +45,13 @@ def command(settings: Settings, target: str, layout: str, show_secrets: bool, **
         for diagnostic in diagnostics:
             click.echo(snapshot.located(diagnostic, loaded.locate(diagnostic)), err=True)
 
-    diagnostics = [each for each in loaded.diagnostics() if each.severity is Severity.ERROR]
-    if unloaded := [each for each in diagnostics if _leaves_out_input(each)]:
+    found = loaded.diagnostics()
+    diagnostics = [each for each in found if each.severity is Severity.ERROR]
+    unloaded = [each for each in diagnostics if _leaves_out_input(each)]
+    if target == "istio":
+        unloaded += [each for each in found if _may_hide_a_host(each) and each not in unloaded]
+        diagnostics += [each for each in found if each.code is Code.DUPLICATE_OBJECT]
+    if unloaded:
         report(unloaded)
         raise click.ClickException("nothing is printed, because part of the input could not be loaded")
     if target == "istio":
@@ -49,6 +60,10 @@ def command(settings: Settings, target: str, layout: str, show_secrets: bool, **
         text, differences = istio.render(
             istio_flags.settings(values), loaded.engine.model, show_secrets=show_secrets
         )
+        if not (loaded.engine.model.attachments.values or settings.options.tcp_services):
+            raise click.ClickException(
+                "nothing is printed, because the input has no Ingress of a served class"
+            )
         diagnostics += differences
     else:
         text = rendering.envoy_yaml(loaded.engine, settings, layout == "scoped", show_secrets=show_secrets)

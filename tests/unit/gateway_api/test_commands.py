@@ -7,7 +7,7 @@ import yaml
 from click.testing import CliRunner
 
 from pygress.cli import main
-from tests.support.manifests.builders import manifest, service
+from tests.support.manifests.builders import ingress, manifest, service
 from tests.support.manifests.gateway_api import gateway, listener, route, route_filter, rule
 
 BASE = [gateway(listener("http", 80)), route("open", "app.test", rule("/", "a")), *service("a", 8000)]
@@ -124,7 +124,7 @@ def test_a_route_beyond_the_limits_is_shut_and_its_neighbour_served(run):
 
 def test_render_has_routes_for_envoy_and_none_for_istio(run):
     assert "app.test" in run("render").stdout
-    for_istio = run("render", "--to", "istio")
+    for_istio = run("render", "--to", "istio", objects=[*BASE, ingress("web", "other.test", "a")])
     assert (for_istio.exit_code, "app.test" in for_istio.stdout) == (0, False)
 
 

@@ -336,6 +336,22 @@ def test_render_prints_nothing_if_a_file_cannot_be_loaded(target, right, wrong, 
     assert (result.exit_code, result.stdout) == (1, "") and "typo.yaml:" in result.stderr
 
 
+@pytest.mark.parametrize(
+    ("right", "wrong", "complaint"),
+    [
+        ("host:", "hots:", "hots"),
+        ("paths:", "path:", "paths?"),
+        ("pygress", "pygres", "no Ingress"),
+    ],
+)
+def test_render_prints_nothing_that_would_prune_a_live_host(right, wrong, complaint):
+    web = ingress("b", "b.test", "web")
+    web["spec"]["ingressClassName"] = "pygress"
+    text = yaml.dump(web).replace(right, wrong)
+    result = CliRunner().invoke(main, ["render", "-", "--to", "istio", "--ingress-class=pygress"], input=text)
+    assert (result.exit_code, result.stdout) == (1, "") and complaint in result.stderr
+
+
 def test_a_registry_service_is_a_service_entry_that_follows_its_instances():
     def discover(*instances):
         for host in hosts:
