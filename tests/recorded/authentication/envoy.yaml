@@ -43,22 +43,7 @@ virtual_hosts:
               timeout_ms: 60000.0
           secret:ann: '[redacted]'
         pygress.prepare:
-          variables:
-            client_address.:
-            - client_address
-            - ''
-            header.~authority:
-            - header
-            - :authority
-            method.:
-            - method
-            - ''
-            request_uri.:
-            - request_uri
-            - ''
-            scheme.:
-            - scheme
-            - ''
+          of_host: 42b82731fd1a67cd
     typed_per_filter_config:
       pygress.auth:
         '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
@@ -100,22 +85,7 @@ virtual_hosts:
               timeout_ms: 60000.0
           secret:ann: '[redacted]'
         pygress.prepare:
-          variables:
-            client_address.:
-            - client_address
-            - ''
-            header.~authority:
-            - header
-            - :authority
-            method.:
-            - method
-            - ''
-            request_uri.:
-            - request_uri
-            - ''
-            scheme.:
-            - scheme
-            - ''
+          of_host: 42b82731fd1a67cd
     direct_response:
       status: 404
     typed_per_filter_config:
@@ -129,6 +99,25 @@ virtual_hosts:
           '@type': type.googleapis.com/xds.type.v3.TypedStruct
     name: default/web
   retry_policy: <as in base>
+  metadata:
+    filter_metadata:
+      pygress.prepare:
+        42b82731fd1a67cd.variables:
+          client_address.:
+          - client_address
+          - ''
+          header.~authority:
+          - header
+          - :authority
+          method.:
+          - method
+          - ''
+          request_uri.:
+          - request_uri
+          - ''
+          scheme.:
+          - scheme
+          - ''
   request_body_buffer_limit: '1048576'
 response_headers_to_remove:
 - server

@@ -697,7 +697,7 @@ spec:
                   "pygress", is_alone = true }
 
                   <gate.lua>'
-              shared_vm_id: pygress-lua-87400c244a46
+              shared_vm_id: pygress-lua-eadd289d89b5
   - applyTo: ROUTE_CONFIGURATION
     match:
       context: GATEWAY
@@ -735,7 +735,7 @@ spec:
                   "pygress", is_alone = false }
 
                   <gate.lua>'
-              shared_vm_id: pygress-lua-79beeb803390
+              shared_vm_id: pygress-lua-47353bb903f7
           pygress.auth:
             '@type': type.googleapis.com/xds.type.v3.TypedStruct
             type_url: type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute
@@ -799,7 +799,7 @@ spec:
                   "pygress", is_alone = false }
 
                   <gate.lua>'
-              shared_vm_id: pygress-lua-79beeb803390
+              shared_vm_id: pygress-lua-47353bb903f7
           pygress.auth:
             '@type': type.googleapis.com/xds.type.v3.TypedStruct
             type_url: type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute

@@ -242,9 +242,9 @@ virtual_hosts:
   - '<as in base: - to ->'
   typed_per_filter_config:
     pygress.get_body:
-      '@type': type.googleapis.com/envoy.extensions.filters.http.buffer.v3.BufferPerRoute
-      buffer:
-        max_request_bytes: 1048576
+      '@type': type.googleapis.com/envoy.config.route.v3.FilterConfig
+      config:
+        '@type': type.googleapis.com/xds.type.v3.TypedStruct
     pygress.hsts: <as in base>
   metadata:
     filter_metadata:

@@ -172,10 +172,7 @@ virtual_hosts:
     metadata:
       filter_metadata:
         pygress.prepare:
-          variables:
-            certificate_status.:
-            - certificate_status
-            - ''
+          of_host: 9a44fcb57668bb7c
     request_headers_to_add:
     - header:
         key: ssl-client-verify
@@ -232,6 +229,13 @@ virtual_hosts:
     name: default/web
   - '<as in base: ->'
   retry_policy: <as in base>
+  metadata:
+    filter_metadata:
+      pygress.prepare:
+        9a44fcb57668bb7c.variables:
+          certificate_status.:
+          - certificate_status
+          - ''
   request_body_buffer_limit: '1048576'
 response_headers_to_remove:
 - server

@@ -13,6 +13,7 @@ from pygress.model.settings import GatewaySettings
 from pygress.outputs.envoy import (
     bodies,
     filters,
+    host_notes,
     hsts,
     misdirection,
     route_shapes,
@@ -30,7 +31,7 @@ from pygress.outputs.envoy.routes import draft_route, envoy_routes
 from pygress.outputs.envoy.shortcuts import Aim
 from pygress.outputs.envoy.traits import MANY_ROUTES, MOST_REMEMBERED, Traits, traits_of
 from pygress.outputs.envoy.wire import wrapped
-from pygress.proto.envoy import Fields, encode, struct
+from pygress.proto.envoy import Fields, encode
 from pygress.proto.wire import framed
 from pygress.xds import CLUSTER, Key
 
@@ -65,6 +66,7 @@ class _Frame(NamedTuple):
     retry: Retry | None
     profile: Profile
     aim: Aim
+    shares_notes: bool
 
     def has_shortcuts(self) -> bool:
         return self.aim is not Aim.FEW_ROUTES and bodies.bare_config(self.usual) is not None
@@ -75,6 +77,7 @@ class _RenderedRoute(NamedTuple):
     body: bytes
     rate_limits: list[tuple[str, int, Fields]]
     clusters: list[Key]
+    notes: tuple[bytes, ...] = ()  # for the host to hold
 
 
 class _Outline(NamedTuple):
@@ -120,7 +123,8 @@ def render_in_steps(
 def _outline(host: Host, profile: Profile, aim: Aim) -> _Outline:
     traits = traits_of(host.routes)
     retry = traits.retry if aim is Aim.FEW_ROUTES else None
-    frame = _Frame(host.name, bool(host.hsts), traits.body_rule or bodies.DEFAULT_RULE, retry, profile, aim)
+    usual, shares_notes = traits.body_rule or bodies.DEFAULT_RULE, len(host.routes) > 1
+    frame = _Frame(host.name, bool(host.hsts), usual, retry, profile, aim, shares_notes)
     takes_all = bool(host.routes) and EVERYTHING in host.routes[-1].matches
     needs_last = bool(host.hsts) and not takes_all  # or the host's filters would not add the header
     # Lua refuses TRACE, but only on a route that switches it on, or after the cleaner on any.
@@ -146,20 +150,23 @@ def _shared(
 
 
 def _joined(host: Host, outline: _Outline, rendered: list[_RenderedRoute]) -> RenderedHost:
-    leading, others, rate_limits, clusters = [], [], [], set()
+    leading, others, rate_limits, clusters, notes = [], [], [], set(), []
     is_leading = True
-    for for_gets, body, own_limits, own_clusters in rendered:
+    for for_gets, body, own_limits, own_clusters, own_notes in rendered:
         is_leading = is_leading and bool(for_gets)
         if is_leading:
             leading.append(for_gets)
         others.append(body if is_leading else for_gets + body)
         rate_limits += own_limits
         clusters.update(own_clusters)
+        notes += own_notes
     name = host.name.encode()
     parts = [framed(_NAME_FIELD, name), framed(_DOMAINS_FIELD, name), outline.first, *leading]
     parts += [outline.methods, *others, outline.ending]
     if rate_limits:
         parts.append(_encoded(typed_per_filter_config=limits.host_rate_limits(rate_limits)))
+    if notes:
+        parts.append(host_notes.as_field(notes, host.refuses_trace))
     traits, frame = outline.traits, outline.frame
     return RenderedHost(
         framed(FIELD, b"".join(parts)),
@@ -175,9 +182,8 @@ def _joined(host: Host, outline: _Outline, rendered: list[_RenderedRoute]) -> Re
 
 def stock_host(route: Fields, names: Sequence[str] = ("*",)) -> RenderedHost:
     """One that the model does not have."""
-    settings = _routing_trace() | _body_settings(bodies.NO_RULE)
-    body = _encoded(name=names[0], domains=names, routes=[route], **settings)
-    return RenderedHost(framed(FIELD, body))
+    body = _encoded(name=names[0], domains=names, routes=[route], **_body_settings(bodies.NO_RULE))
+    return RenderedHost(framed(FIELD, body + host_notes.as_field((), refuses_trace=False)))
 
 
 @lru_cache(maxsize=256)
@@ -193,26 +199,31 @@ def _stock_parts(
         methods.append(stock_routes.NO_ODD_METHOD)
     first += [misdirection.refusal(only_through)] if only_through else []
     methods += [stock_routes.NO_TRACE] if has_trace_route else []
-    settings = _body_settings(frame.usual) | ({} if refuses_trace else _routing_trace())
+    settings = _body_settings(frame.usual)
     if frame.has_shortcuts():
-        settings["typed_per_filter_config"] |= {filters.GET_BODY: bodies.bare_config(frame.usual)}
+        own = None if frame.usual == bodies.DEFAULT_RULE else bodies.bare_config(frame.usual)
+        settings["typed_per_filter_config"] |= {filters.GET_BODY: own or filters.switched_on()}
     if frame.retry:
         settings["retry_policy"] = resilience.shared_policy(frame.retry)
 
     def spelt(routes: list[Fields]) -> bytes:
         return _encoded(routes=[_as_no_shortcut(route, frame) for route in routes])
 
-    return spelt(first), spelt(methods), spelt([stock_routes.NOT_FOUND]), _encoded(**settings)
+    notes = host_notes.as_field((), refuses_trace)
+    return spelt(first), spelt(methods), spelt([stock_routes.NOT_FOUND]), _encoded(**settings) + notes
 
 
 def _render_route(route: Route, frame: _Frame, gateway: Callable[[], GatewaySettings]) -> _RenderedRoute:
     if shape := route_shapes.shape_of(route):
         return _filled_in(_stencils(shape, frame._replace(host="")), route)
     clusters = [(CLUSTER, cluster_name(backend)) for backend in route.backends()]
-    drafts = _drafts_of(route, frame, gateway)
+    drafts, notes = _drafts_of(route, frame, gateway), []
+    for place, draft in enumerate(drafts if frame.shares_notes else ()):
+        drafts[place], moved = host_notes.moved_to_host(draft)
+        notes += [moved] if moved else []
     for_gets, for_others = (_encoded(routes=routes) for routes in _spelt(drafts, frame))
     rate_limits = [limit for draft in drafts for limit in draft.rate_limits]
-    return _RenderedRoute(for_gets, for_others, rate_limits, clusters)
+    return _RenderedRoute(for_gets, for_others, rate_limits, clusters, tuple(notes))
 
 
 def _filled_in(stencils: _Stencils, route: Route) -> _RenderedRoute:
@@ -276,11 +287,6 @@ def _remembered(frame: _Frame, settings: GatewaySettings) -> Callable[[Route], _
 def _encoded(**fields: object) -> bytes:
     """Some fields of a virtual host. Joined, they are the whole message."""
     return encode(MESSAGE, fields)
-
-
-def _routing_trace() -> Fields:
-    """Without this, lua/trace.lua refuses the method."""
-    return {"metadata": {"filter_metadata": {filters.PREPARE: struct({"routes_trace": True})}}}
 
 
 def _body_settings(rule: bodies.BodyRule) -> Fields:
