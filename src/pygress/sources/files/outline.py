@@ -1,5 +1,6 @@
 """The line of a field, found by parsing its document again: only a diagnostic that is shown needs one."""
 
+import marshal
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -10,7 +11,7 @@ from yaml.cyaml import CParser  # type: ignore[attr-defined]
 from pygress.diagnostics import Field
 from pygress.sources.files.scalars import MAX_DEPTH
 
-_Members = dict[str | int, tuple[int, "_Members"]]
+_Members = dict[str | int, tuple[int, "_Members | bytes"]]
 _NO_MEMBERS: _Members = {}
 _ENDS = (yaml.MappingEndEvent, yaml.SequenceEndEvent)
 
@@ -35,7 +36,8 @@ class Outline:
         for step in field:
             if step not in members:
                 break
-            line, members = members[step]
+            line, inner = members[step]
+            members = marshal.loads(inner) if isinstance(inner, bytes) else inner
         return line
 
     def _fill(self, members: _Members, start: Any, depth: int) -> None:
@@ -56,9 +58,13 @@ class Outline:
             elif type(event) is yaml.AliasEvent:
                 members[key] = line, self._anchors.get(event.anchor or "", _NO_MEMBERS)
             else:
-                members[key] = line, {}
-                self._fill(members[key][1], event, depth + 1)
-        if is_mapping and "<<" in members:
-            members.update(members["<<"][1] | members)
+                inner: _Members = {}
+                members[key] = line, inner
+                self._fill(inner, event, depth + 1)
+                # The objects of a List, in a tenth of the memory. Each would hold a copy of an alias.
+                if depth == 1 and not is_mapping and not self._anchors:
+                    members[key] = line, marshal.dumps(inner)
+        if is_mapping and "<<" in members and isinstance(merged := members["<<"][1], dict):
+            members.update(merged | members)
         if start.anchor:
             self._anchors[start.anchor] = members
