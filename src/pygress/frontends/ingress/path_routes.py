@@ -12,7 +12,7 @@ from pygress.frontends.ingress.error_backends import error_pages, fallback_heade
 from pygress.frontends.ingress.rewriting import rewritten, rewritten_unmatched, with_headers
 from pygress.frontends.ingress.snippet_routes import path_variants, with_auth_headers
 from pygress.frontends.policies.guarding import GuardContext, GuardedPath, Unguardable, guards_of
-from pygress.frontends.policies.route_facts import has_variables, with_facts
+from pygress.frontends.policies.route_facts import may_need_facts, with_facts
 from pygress.frontends.resolve import variables
 from pygress.frontends.resolve.patterns import has_regex_syntax
 from pygress.model.guards import BodyLimit
@@ -78,7 +78,7 @@ def _routes(path_rule: PathRule, canaries: list[Entry], context: HostContext, ro
             answered = not (goes_on or isinstance(variant.action, Forward))
             routes += [] if answered else _to_https(variant, entry, context)
             routes += _served(variant, entry, canaries, context)
-    routes = [with_facts(route, facts_of(entry)) if has_variables(route) else route for route in routes]
+    routes = [with_facts(route, facts_of(entry)) if may_need_facts(route) else route for route in routes]
     routes = rpc.bridged(routes, entry, context)
     if (
         path_rule.pattern and entry.path.startswith(ACME_PATH) and "|" not in entry.path

@@ -17,12 +17,19 @@ def with_facts(route: Route, facts: Mapping[str, str]) -> Route:
     return with_values(route, lambda each: facts[each.name] if each.source is Source.ROUTE_FACT else each)
 
 
-def has_variables(route: Route) -> bool:
-    return isinstance(route.action, Redirect) or any(map(_holds_variables, map(type, route.policies)))
+def may_need_facts(route: Route) -> bool:
+    """The redirect to HTTPS, which most hosts have, needs none."""
+    location = route.action.location if isinstance(route.action, Redirect) else ()
+    names_one = any(isinstance(part, Variable) and part.source is Source.ROUTE_FACT for part in location)
+    return names_one or _has_variable_policy(route)
+
+
+def _has_variable_policy(route: Route) -> bool:
+    return any(map(_holds_variables, map(type, route.policies)))
 
 
 def with_values(route: Route, value_of: _ValueOf) -> Route:
-    if not has_variables(route):
+    if not (isinstance(route.action, Redirect) or _has_variable_policy(route)):
         return route
     return structs.replace(
         route, action=_bound(route.action, value_of), policies=_bound(route.policies, value_of)

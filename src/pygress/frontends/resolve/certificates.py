@@ -147,7 +147,7 @@ def _check_rsa(key: rsa.RSAPrivateNumbers) -> None:
 
 
 def _extensions(leaf: x509.Certificate, kind: type[E]) -> list[E]:
-    return [extension.value for extension in leaf.extensions if isinstance(extension.value, kind)]
+    return [extension.value for extension in leaf.extensions if type(extension.value) is kind]
 
 
 def _must_staple(leaf: x509.Certificate) -> bool:
@@ -156,11 +156,8 @@ def _must_staple(leaf: x509.Certificate) -> bool:
 
 
 def _names(leaf: x509.Certificate) -> tuple[str, ...]:
-    try:
-        alternatives = leaf.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
-        names = alternatives.get_values_for_type(x509.DNSName)
-    except x509.ExtensionNotFound:
-        names = []
+    alternatives = _extensions(leaf, x509.SubjectAlternativeName)
+    names = [name for each in alternatives for name in each.get_values_for_type(x509.DNSName)]
     names = names or [str(a.value) for a in leaf.subject.get_attributes_for_oid(NameOID.COMMON_NAME)]
     return tuple(name.lower() for name in names)
 
