@@ -101,6 +101,9 @@ class Feed:
     def _stands_alone(self, resource: xds.Resource, batch: _Batch) -> bool:
         if resource.type_url != xds.CLUSTER:
             return resource.type_url == xds.ENDPOINTS
+        # Routes wait a few seconds from the first cluster that warms slowly, so all such must start together.
+        if isinstance(self.output, EnvoyOutput) and self.output.has_health_check(resource.name):
+            return False
         for key in resource.references:
             if key[0] != xds.ENDPOINTS or not (batch.get(key) or self._cache.get(key, self.group)):
                 return False

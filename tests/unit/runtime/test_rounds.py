@@ -18,6 +18,7 @@ from pygress.frontends.resolve.options import Options
 from pygress.objects.reading import identify, read_object
 from pygress.outputs.envoy.profile import Profile
 from tests.support.manifests.builders import ingress
+from tests.support.manifests.recipes import named_by, route_policy
 from tests.support.waiting import await_until
 
 PLAIN = feeds.ProxyGroup(Profile())
@@ -114,7 +115,8 @@ def test_a_change_that_the_cache_refuses_is_reported_and_not_lost(monkeypatch):
     asyncio.run(scenario())
 
 
-def test_a_new_envoy_gets_backends_early_and_everything_else_at_once(monkeypatch):
+def first_publications(monkeypatch, *documents):
+    """The types of the resources in each, for five hosts after these objects."""
     monkeypatch.setattr("pygress.engine.stages.BATCH", 2)
     monkeypatch.setattr(rounds, "SLICE_SECONDS", 0)
     publications = []
@@ -123,12 +125,25 @@ def test_a_new_envoy_gets_backends_early_and_everything_else_at_once(monkeypatch
         plane = ControlPlane(with_certificate(Settings(options=Options(classes={"": None}))))
         plane.feeds.hold_for_new_envoy(PLAIN)
         plane.feeds.cache.open_group(PLAIN).observe(publications.append)
+        for document in documents:
+            plane.store.put("test", read_object(identify(document), document))
         for number in range(5):
             add_host(plane, f"h{number}")
         async with background(plane.run()):
             await plane.published.wait()
 
     asyncio.run(start())
-    *early, last = ([change.type_url for change in changes] for changes in publications)
+    return [[change.type_url for change in changes] for changes in publications]
+
+
+def test_a_new_envoy_gets_backends_early_and_everything_else_at_once(monkeypatch):
+    *early, last = first_publications(monkeypatch)
     assert Counter(kind for kinds in early for kind in kinds) == {xds.CLUSTER: 5, xds.ENDPOINTS: 5}
     assert {xds.LISTENER, xds.ROUTE_CONFIGURATION} <= set(last)
+
+
+def test_a_cluster_with_a_health_check_goes_with_the_routes(monkeypatch):
+    policy = route_policy("checked", healthCheck={"path": "/healthz"})
+    *early, last = first_publications(monkeypatch, policy, named_by("checked", "checked.test"))
+    assert sum(kinds.count(xds.CLUSTER) for kinds in early) == 5
+    assert last.count(xds.CLUSTER) == 1

@@ -58,6 +58,10 @@ class EnvoyOutput(XdsOutput):
         own = next(iter(self._tls.materials.values.get(secret, {}).values()), None)
         return list(filter(None, [own or self.on_demand.certificates.values.get(secret.lower())]))
 
+    def has_health_check(self, cluster: str) -> bool:
+        users = self.own.backends.values.get(cluster)
+        return bool(users and next(iter(users.values())).health_check)
+
     def last_changed(self, route_table: str) -> list[HostKey]:
         return self._suspects.get(route_table, [])
 
