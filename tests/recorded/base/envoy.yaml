@@ -614,6 +614,9 @@ filter_chains:
       - name: pygress.hsts
         typed_config:
           '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
+          mutations:
+            request_mutations:
+            - remove: x-pygress-server
           most_specific_header_mutations_wins: true
       - name: pygress.captures
         typed_config:
@@ -1373,7 +1376,6 @@ request_headers_to_add:
   append_action: OVERWRITE_IF_EXISTS_OR_ADD
 request_headers_to_remove:
 - x-pygress-scope
-- x-pygress-server
 - x-envoy-external-address
 - proxy
 - x-original-forwarded-for
@@ -1437,7 +1439,6 @@ request_headers_to_add:
   append_action: OVERWRITE_IF_EXISTS_OR_ADD
 request_headers_to_remove:
 - x-pygress-scope
-- x-pygress-server
 - x-envoy-external-address
 - proxy
 - x-original-forwarded-for
@@ -1543,7 +1544,6 @@ request_headers_to_add:
   append_action: OVERWRITE_IF_EXISTS_OR_ADD
 request_headers_to_remove:
 - x-pygress-scope
-- x-pygress-server
 - x-envoy-external-address
 - proxy
 - x-original-forwarded-for
@@ -1752,7 +1752,6 @@ request_headers_to_add:
   append_action: OVERWRITE_IF_EXISTS_OR_ADD
 request_headers_to_remove:
 - x-pygress-scope
-- x-pygress-server
 - x-envoy-external-address
 - proxy
 - x-original-forwarded-for

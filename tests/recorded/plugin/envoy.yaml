@@ -75,7 +75,12 @@ filter_chains:
       '@type': type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
       stat_prefix: https
       http_filters:
-      - '<as in base: pygress.detour to pygress.addresses>'
+      - '<as in base: pygress.detour to pygress.cors>'
+      - name: pygress.hsts
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
+          most_specific_header_mutations_wins: true
+      - '<as in base: pygress.captures to pygress.addresses>'
       - name: pygress.early_plugins
         config_discovery:
           config_source:
@@ -93,7 +98,16 @@ filter_chains:
             resource_api_version: V3
           type_urls:
           - type.googleapis.com/envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig
-      - '<as in base: pygress.session to envoy.filters.http.router>'
+      - '<as in base: pygress.session to pygress.transcoder>'
+      - name: pygress.removals
+        typed_config:
+          '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
+          mutations:
+            request_mutations:
+            - remove: x-pygress-client-ca
+            - remove: x-pygress-client-subject
+            - remove: x-pygress-server
+      - '<as in base: envoy.filters.http.router>'
       http_protocol_options: <as in base>
       http2_protocol_options: <as in base>
       access_log: <as in base>

@@ -64,7 +64,6 @@ response_headers_to_remove:
 request_headers_to_add: <as in base>
 request_headers_to_remove:
 - x-pygress-scope
-- x-pygress-server
 - x-envoy-external-address
 - proxy
 - x-original-forwarded-for
@@ -96,7 +95,6 @@ response_headers_to_remove:
 request_headers_to_add: <as in base>
 request_headers_to_remove:
 - x-pygress-scope
-- x-pygress-server
 - x-envoy-external-address
 - proxy
 - x-original-forwarded-for

@@ -522,7 +522,6 @@ request_headers_to_add:
   append_action: OVERWRITE_IF_EXISTS_OR_ADD
 request_headers_to_remove:
 - x-pygress-scope
-- x-pygress-server
 - x-envoy-external-address
 - proxy
 - x-original-forwarded-for
@@ -593,7 +592,6 @@ request_headers_to_add:
 - <as in base>
 request_headers_to_remove:
 - x-pygress-scope
-- x-pygress-server
 - x-envoy-external-address
 - proxy
 - x-original-forwarded-for
@@ -639,7 +637,6 @@ request_headers_to_add:
   append_action: OVERWRITE_IF_EXISTS_OR_ADD
 request_headers_to_remove:
 - x-pygress-scope
-- x-pygress-server
 - x-envoy-external-address
 - proxy
 - x-original-forwarded-for

@@ -8,7 +8,7 @@ address:
     port_value: 8443
 filter_chains:
 - filters:
-  - name: pygress.https/7f020842ee6251cf
+  - name: pygress.https/66b31c9f73862ba6
     config_discovery:
       config_source:
         ads: {}
@@ -242,7 +242,6 @@ response_headers_to_remove:
 request_headers_to_add: <as in base>
 request_headers_to_remove:
 - x-pygress-scope
-- x-pygress-server
 - x-envoy-external-address
 - proxy
 - x-original-forwarded-for
@@ -346,19 +345,20 @@ tls_certificate:
     inline_bytes: W3JlZGFjdGVkXQ==
 ---
 '@type': type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig
-name: pygress.https/7f020842ee6251cf
+name: pygress.https/66b31c9f73862ba6
 typed_config:
   '@type': type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
   stat_prefix: https
   http_filters:
   - '<as in base: pygress.detour to pygress.transcoder>'
-  - name: pygress.certificate
+  - name: pygress.removals
     typed_config:
       '@type': type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
       mutations:
         request_mutations:
         - remove: x-pygress-client-ca
         - remove: x-pygress-client-subject
+        - remove: x-pygress-server
   - '<as in base: envoy.filters.http.router>'
   http_protocol_options: <as in base>
   http2_protocol_options: <as in base>

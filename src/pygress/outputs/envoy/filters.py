@@ -8,6 +8,7 @@ from functools import cache
 from operator import itemgetter
 from typing import NamedTuple
 
+from pygress.model.matching import SERVER
 from pygress.model.policy import Phase
 from pygress.model.settings import Compression, GatewaySettings
 from pygress.outputs.envoy import bodies, scopes
@@ -129,7 +130,8 @@ def http_filters(gateway: GatewaySettings, profile: Profile, tls: bool) -> list[
     phased.append((Phase.BODY, named(BODY_LENGTH, typed(HEADER_MUTATION)) | {"disabled": True}))
     if tls:
         routes_win = {"most_specific_header_mutations_wins": True}
-        mutation = typed(HEADER_MUTATION, routes_win)
+        # Routing is over by now, unless a plugin starts it again.
+        mutation = typed(HEADER_MUTATION, routes_win | ({} if gateway.runs_plugins else removing(SERVER)))
         phased.append((Phase.PREPARATION, named(HSTS, mutation)))
     if gateway.runs_plugins:
         phased.append((Phase.ADDRESSES, _discovered(EARLY_PLUGINS, CHAIN, profile)))
@@ -141,6 +143,11 @@ def http_filters(gateway: GatewaySettings, profile: Profile, tls: bool) -> list[
         *(fields for _, fields in sorted(phased, key=itemgetter(0))),
         named("envoy.filters.http.router", router),
     ]
+
+
+def removing(*headers: str) -> Fields:
+    """For a header mutation filter. A route table would also try to remove them from plain connections."""
+    return {"mutations": {"request_mutations": [{"remove": name} for name in headers]}}
 
 
 def _with_verifiers(each: RouteFilter, profile: Profile) -> list[Fields]:

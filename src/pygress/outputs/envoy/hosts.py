@@ -150,7 +150,8 @@ def _shared(
 
 
 def _joined(host: Host, outline: _Outline, rendered: list[_RenderedRoute]) -> RenderedHost:
-    leading, others, rate_limits, clusters, notes = [], [], [], set(), []
+    leading, others, rate_limits, clusters = [], [], [], set()
+    notes: list[bytes] = []
     is_leading = True
     for for_gets, body, own_limits, own_clusters, own_notes in rendered:
         is_leading = is_leading and bool(for_gets)

@@ -3,12 +3,12 @@
 from functools import lru_cache
 
 from pygress.model.gateway import INGRESS_TABLE, Listener, ListenerProtocol
-from pygress.model.matching import UPGRADES
+from pygress.model.matching import SERVER, UPGRADES
 from pygress.model.settings import ClientConnections, Forwarding, GatewaySettings, Tracing
 from pygress.outputs.envoy import layout, scopes
 from pygress.outputs.envoy.access_log import access_loggers
 from pygress.outputs.envoy.clusters import cluster_name
-from pygress.outputs.envoy.filters import HEADER_MUTATION, RBAC, http_filters
+from pygress.outputs.envoy.filters import HEADER_MUTATION, RBAC, http_filters, removing
 from pygress.outputs.envoy.forwarded_for import plain_addresses
 from pygress.outputs.envoy.http_options import MAX_HEADER_COUNT, case_preserving
 from pygress.outputs.envoy.log_format import noting_filter
@@ -46,7 +46,7 @@ def connection_manager(
             *_log_filters(gateway, profile),
             *_peer_filters(gateway.forwarding),
             *filters,
-            *([_forgetting_certificate()] if client_authority else []),
+            *([_last_removals()] if client_authority or (tls and gateway.runs_plugins) else []),
             router,
         ],
         "early_header_mutation_extensions": [named("headers", typed(_MUTATION, {"mutations": mutations}))],
@@ -114,11 +114,9 @@ def _own_headers(listener: Listener, profile: Profile, client_authority: str) ->
     return [forged, *({"append": header_value(*each, append=True)} for each in values.items())]
 
 
-def _forgetting_certificate() -> Fields:
-    """Route tables remove our other headers, but these two would cost every connection's requests."""
-    removals = [{"remove": name} for name in (AUTHORITY_HEADER, SUBJECT_HEADER)]
+def _last_removals() -> Fields:
     return named(
-        "pygress.certificate", typed(HEADER_MUTATION, {"mutations": {"request_mutations": removals}})
+        "pygress.removals", typed(HEADER_MUTATION, removing(AUTHORITY_HEADER, SUBJECT_HEADER, SERVER))
     )
 
 

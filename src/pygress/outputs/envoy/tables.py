@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from pygress.model.gateway import INGRESS_TABLE
-from pygress.model.matching import SERVER
 from pygress.model.settings import Forwarding
 from pygress.outputs.envoy import bodies, filters, hosts, hsts, scopes, stock_routes
 from pygress.outputs.envoy.hosts import RenderedHost
@@ -53,7 +52,7 @@ def _filter_configs(message: str, rule: bodies.BodyRule | None, hsts_value: str 
 
 @lru_cache(maxsize=2 * scopes.COUNT)
 def _table_head(table: str, name: str, forwarding: Forwarding, tells_repeatable: bool) -> bytes:
-    removed = [*scopes.key_headers(table), SERVER, "x-envoy-external-address", "proxy"]
+    removed = [*scopes.key_headers(table), "x-envoy-external-address", "proxy"]
     added = [header_value(*header) for header in _forwarding_headers(forwarding).items()]
     fields = {
         "name": name,
