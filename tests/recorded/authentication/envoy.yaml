@@ -85,7 +85,22 @@ virtual_hosts:
               timeout_ms: 60000.0
           secret:ann: '[redacted]'
         pygress.prepare:
-          of_host: 42b82731fd1a67cd
+          variables:
+            client_address.:
+            - client_address
+            - ''
+            header.~authority:
+            - header
+            - :authority
+            method.:
+            - method
+            - ''
+            request_uri.:
+            - request_uri
+            - ''
+            scheme.:
+            - scheme
+            - ''
     direct_response:
       status: 404
     typed_per_filter_config:

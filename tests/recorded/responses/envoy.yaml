@@ -29,7 +29,72 @@ virtual_hosts:
     metadata:
       filter_metadata:
         pygress.prepare:
-          of_host: 99ebeb27bf548c26
+          cors:
+            all_options: true
+            headers:
+              access-control-allow-credentials: 'true'
+              access-control-allow-headers: DNT,Keep-Alive,User-Agent,X-Requested-With,If-Modified-Since,Cache-Control,Content-Type,Range,Authorization
+              access-control-allow-methods: GET, PUT, POST, DELETE, PATCH, OPTIONS
+              access-control-max-age: '1728000'
+            origins:
+              https://other.test: true
+          response:
+            errors:
+              authority:
+              - - header.~authority
+              cluster: default/b:80
+              details:
+                x-format:
+                - - header.accept
+                x-forwarded-for:
+                - - client_address.
+                x-ingress-name:
+                - web
+                x-namespace:
+                - default
+                x-original-uri:
+                - - request_uri.
+                x-request-id:
+                - - request_id.
+                x-service-name:
+                - ''
+                x-service-port:
+                - ''
+              method:
+              - - method.
+              path:
+              - /
+              - - query_mark.
+              - - query.
+              relays_request: true
+              source_header: ''
+              statuses:
+                '404': true
+          variables:
+            client_address.:
+            - client_address
+            - ''
+            header.accept:
+            - header
+            - accept
+            header.~authority:
+            - header
+            - :authority
+            method.:
+            - method
+            - ''
+            query.:
+            - query
+            - ''
+            query_mark.:
+            - query_mark
+            - ''
+            request_id.:
+            - request_id
+            - ''
+            request_uri.:
+            - request_uri
+            - ''
     direct_response:
       status: 404
     typed_per_filter_config:
@@ -42,72 +107,6 @@ virtual_hosts:
   metadata:
     filter_metadata:
       pygress.prepare:
-        99ebeb27bf548c26.cors:
-          all_options: true
-          headers:
-            access-control-allow-credentials: 'true'
-            access-control-allow-headers: DNT,Keep-Alive,User-Agent,X-Requested-With,If-Modified-Since,Cache-Control,Content-Type,Range,Authorization
-            access-control-allow-methods: GET, PUT, POST, DELETE, PATCH, OPTIONS
-            access-control-max-age: '1728000'
-          origins:
-            https://other.test: true
-        99ebeb27bf548c26.response:
-          errors:
-            authority:
-            - - header.~authority
-            cluster: default/b:80
-            details:
-              x-format:
-              - - header.accept
-              x-forwarded-for:
-              - - client_address.
-              x-ingress-name:
-              - web
-              x-namespace:
-              - default
-              x-original-uri:
-              - - request_uri.
-              x-request-id:
-              - - request_id.
-              x-service-name:
-              - ''
-              x-service-port:
-              - ''
-            method:
-            - - method.
-            path:
-            - /
-            - - query_mark.
-            - - query.
-            relays_request: true
-            source_header: ''
-            statuses:
-              '404': true
-        99ebeb27bf548c26.variables:
-          client_address.:
-          - client_address
-          - ''
-          header.accept:
-          - header
-          - accept
-          header.~authority:
-          - header
-          - :authority
-          method.:
-          - method
-          - ''
-          query.:
-          - query
-          - ''
-          query_mark.:
-          - query_mark
-          - ''
-          request_id.:
-          - request_id
-          - ''
-          request_uri.:
-          - request_uri
-          - ''
         a98a190c490a9796.cors:
           all_options: true
           headers:

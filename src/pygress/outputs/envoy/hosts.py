@@ -219,7 +219,8 @@ def _render_route(route: Route, frame: _Frame, gateway: Callable[[], GatewaySett
         return _filled_in(_stencils(shape, frame._replace(host="")), route)
     clusters = [(CLUSTER, cluster_name(backend)) for backend in route.backends()]
     drafts, notes = _drafts_of(route, frame, gateway), []
-    for place, draft in enumerate(drafts if frame.shares_notes else ()):
+    shares_notes = frame.shares_notes and isinstance(route.action, Forward)  # a redirect may have a shape
+    for place, draft in enumerate(drafts if shares_notes else ()):
         drafts[place], moved = host_notes.moved_to_host(draft)
         notes += [moved] if moved else []
     for_gets, for_others = (_encoded(routes=routes) for routes in _spelt(drafts, frame))
