@@ -15,7 +15,7 @@ from pygress.admin.state import ProxyReport, RejectionReport
 from pygress.app.collector import Collector
 from pygress.app.inventory import InputInventory
 from pygress.app.journal import Journal, in_order
-from pygress.app.lifetime import in_abandonable_thread
+from pygress.app.lifetime import cannot_listen, in_abandonable_thread
 from pygress.app.settings import Settings
 from pygress.app.snapshot import locate, translation_of, with_controller_namespace
 from pygress.delivery.feed import ProxyGroup
@@ -171,7 +171,10 @@ class ControlPlane:
         runner = web.AppRunner(application, access_log=None, shutdown_timeout=0.1)
         await runner.setup()
         try:
-            await web.TCPSite(runner, asyncio_host(host), port).start()
+            try:
+                await web.TCPSite(runner, asyncio_host(host), port).start()
+            except OSError as error:  # taken since it was checked
+                raise cannot_listen(self.settings, "--admin-port", (host, port), error) from None
             yield
         finally:
             await runner.cleanup()

@@ -94,12 +94,14 @@ def check_ports(settings: Settings, ports: dict[str, int]) -> None:
                 if [taken for _, taken in addresses.values()].count(port) > 1:
                     raise OSError(errno.EADDRINUSE, "")
             except OSError as error:
-                code = error.errno or 0
-                remedy = flag if code in (errno.EADDRINUSE, errno.EACCES) else _bind_flag(settings, flag)
-                where, cause = host_port(host, port), os.strerror(code).lower()
-                raise StartupError(
-                    f"cannot listen on {where}: {cause}; choose another with {remedy}"
-                ) from None
+                raise cannot_listen(settings, flag, (host, port), error) from None
+
+
+def cannot_listen(settings: Settings, flag: str, address: tuple[str, int], error: OSError) -> StartupError:
+    code = error.errno or 0
+    remedy = flag if code in (errno.EADDRINUSE, errno.EACCES) else _bind_flag(settings, flag)
+    where, cause = host_port(*address), os.strerror(code).lower()
+    return StartupError(f"cannot listen on {where}: {cause}; choose another with {remedy}")
 
 
 def _bind_flag(settings: Settings, port_flag: str) -> str:

@@ -1,11 +1,13 @@
 """Envoy is sent backends while the routes are still being built, and no client sees a half-built gateway."""
 
 import contextlib
+import os
+import socket
 from collections import Counter
 
 from pygress.engine.stages import BATCH
 from tests.support.manifests.builders import ingress, service
-from tests.support.traffic.gateway import Gateway
+from tests.support.traffic.gateway import PATIENCE, Gateway
 from tests.support.traffic.unvalidated import REFUSED_TIMEOUT, without_validation
 from tests.support.waiting import wait_until
 
@@ -50,3 +52,14 @@ def test_the_first_answers_are_the_final_ones(tmp_path, a):
         assert quarantined == {f"Ingress default/refused{number}" for number in (0, HOSTS - 1)}
     finally:
         gateway.stop()
+
+
+def test_an_admin_port_that_is_taken_during_the_start_is_a_plain_error(tmp_path):
+    os.mkfifo(pipe := tmp_path / "late.yaml")
+    gateway = Gateway(tmp_path, pipe, files=False).start(wait=False)
+    try:
+        with pipe.open("w"), socket.create_server(("127.0.0.1", gateway.admin_port)):
+            assert gateway.process.wait(PATIENCE) == 1
+    finally:
+        gateway.stop()
+    assert gateway.log.endswith("address already in use; choose another with --admin-port\n")
