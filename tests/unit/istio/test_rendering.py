@@ -307,7 +307,8 @@ def test_the_commands():
     assert runner.invoke(main, ["check", "-"], input=text).exit_code == 0
     checked = runner.invoke(main, ["check", "-", "--target", "istio"], input=text)
     assert checked.exit_code == 1 and "--istio-companion-socket" in checked.output
-    assert "Under Istio, `TRACE` is forwarded" in checked.output
+    for declared in ("`TRACE` is forwarded", "Gateways and their routes", "Automatic certificates"):
+        assert declared in checked.output
     flags = ["--istio-namespace", "edge", "--istio-selector", "app=gw,tier=y", "--istio-http-port", "8080"]
     printed = runner.invoke(main, ["render", "-", "--to", "istio", *flags], input=text).stdout
     (gateway,) = (manifest for manifest in yaml.safe_load_all(printed) if manifest["kind"] == "Gateway")

@@ -7,5 +7,8 @@ DIFFERENCES = (
     "segment behind an encoded slash can get 400.",
     "Under Istio, endpoints, the client's address, logs, metrics and the `Server`, `X-Request-Id` and "
     "`x-envoy-*` headers are the mesh's. Rate limits start afresh when istiod changes a route table.",
-    "Under Istio 1.30 and older, the Service for error pages gets none of the client's headers.",
+    "Under Istio, the Service for error pages gets the client's headers only if the proxy is built on "
+    "Envoy 1.40 or later, which that of Istio 1.30 is not.",
+    "Under Istio, Gateways and their routes are not served by pygress, so their annotations and policies "
+    "have no effect. Automatic certificates are unsupported: nothing waits until istiod serves a challenge.",
 )

@@ -49,7 +49,7 @@ class RouteTable:
             for piece in pieces_of(route, gateway.settings, target)
         ]
         if self._has_https and not gateway.settings.forwarding.trusts_scheme_and_host:
-            pieces = list(ports.divided(pieces, gateway.listeners))
+            pieces = ports.divided(pieces, gateway.listeners)
         self._used_filters = {name for piece in pieces for name in piece.patch.get(CONFIGS, ())}
         self.scripts = Scripts.NONE if are_simple(pieces) else Scripts.for_filters(self._used_filters)
         self.rate_limits = [limit for piece in pieces for limit in piece.limits if self.scripts]
