@@ -311,6 +311,7 @@ def test_the_redirect_to_https_is_nginxs_and_lets_nothing_past(stack, beside):
     name = f"upgrade{len(beside)}"
     host = f"{name}.test"
     stack.apply(stack.certificate(name, host), ingress(name, host, "a", secret=name, annotations=beside))
+    wait_until(lambda: get(host, tls=True).status == 200, "the certificate")
     for path, kept in {"/a/": "/a", "//a/": "//a", "/a/?b=1": "/a/?b=1"}.items():
         reply = get(f"{host.upper()}:8080", path, headers={"x-forwarded-proto": "https"})
         assert (reply.status, reply.headers["location"]) == (308, f"https://{host}{kept}")
