@@ -3,7 +3,7 @@
 from envoy.config.route.v3.route_pb2 import RouteConfiguration
 
 from pygress import xds
-from pygress.outputs.envoy import hosts, layout, route_shapes
+from pygress.outputs.envoy import hosts, route_shapes
 from tests.support.manifests.generated import Generator, build
 
 
@@ -26,5 +26,4 @@ def test_shapes_change_nothing(monkeypatch):
     assert hosts._shared.cache_info().misses
     assert hosts._stencils.cache_info().hits
     monkeypatch.setattr(route_shapes, "shape_of", lambda _: None)
-    layout.rendered_again.cache_clear()
     assert list(map(route_tables, histories)) == by_shape

@@ -11,15 +11,12 @@ has a detour, on which Lua chooses another. So a switch drains nothing, and its 
 
 import json
 from collections.abc import Collection, Iterable, Sequence
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
-from pygress.model.routes import Host
-from pygress.model.settings import GatewaySettings
 from pygress.outputs.envoy import filters, scopes, stock_routes
-from pygress.outputs.envoy.hosts import RenderedHost, render_host, stock_host
+from pygress.outputs.envoy.hosts import RenderedHost, stock_host
 from pygress.outputs.envoy.profile import Profile
-from pygress.outputs.envoy.shortcuts import Aim
 from pygress.outputs.envoy.sources import config_source
 from pygress.outputs.envoy.wire import named
 from pygress.proto.envoy import Fields, encode, struct, typed_struct
@@ -85,11 +82,6 @@ def switch_resource(table: str, layout: Layout) -> Resource:
     return Resource(
         EXTENSION_CONFIG, name, encode("envoy.config.core.v3.extension.TypedExtensionConfig", fields)
     )
-
-
-@lru_cache(maxsize=scopes.COUNT * MOST_ROOMY_ROUTES)
-def rendered_again(host: Host, profile: Profile, gateway: GatewaySettings, aim: Aim) -> RenderedHost:
-    return render_host(host, profile, lambda: gateway, aim)
 
 
 @cache

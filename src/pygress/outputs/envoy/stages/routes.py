@@ -36,6 +36,9 @@ class RouteStages:
         self._own, self._profile = own, profile
         self.hosts = output.add(Stage(own.hosts, self._render_host, self._host_failed, eager=True))
         output.report(self.hosts)
+        # Hosts as tables with room spell them. A wildcard stands in many, and most outlast a table's change.
+        self._roomy: dict[HostKey, dict[Aim, tuple[object, RenderedHost]]] = {}
+        own.hosts.watch(lambda key, _old, _new: self._forget(key))
         self._members = Index(self.hosts, lambda key, host: [(self.shard_of(key), host)])
         self.shards = Index(own.listeners, self._shards_of)
         with_login = output.add(Stage(Index(self.hosts, _with_login), self._secrets_of))
@@ -125,11 +128,20 @@ class RouteStages:
             host = reader.get(self._own.hosts, key)
             if host is None or members[key].has_failed:
                 host = _shut(key.name)
-            aimed.append(layout.rendered_again(host, self._profile, settings, aim))
+            aimed.append(self._rendered_again(key, host, settings, aim))
             if (routes := routes + len(host.routes)) >= ROUTES_PER_STEP:
                 routes = 0
                 yield
         return aimed
+
+    def _rendered_again(self, key: HostKey, host: Host, settings: GatewaySettings, aim: Aim) -> RenderedHost:
+        by_aim = self._roomy.setdefault(key, {})
+        if aim not in by_aim or by_aim[aim][0] != (host, settings):
+            by_aim[aim] = (host, settings), render_host(host, self._profile, lambda: settings, aim)
+        return by_aim[aim][1]
+
+    def _forget(self, key: HostKey) -> None:
+        self._roomy.pop(key, None)
 
 
 def _shut(name: str) -> Host:
