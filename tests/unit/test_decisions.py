@@ -40,7 +40,7 @@ def test_istio_repeats_the_methods_that_nginx_does(method):
     assert "reset" not in forwarding.retries(route, patch)["retryOn"].split(",")
     (order,) = patch["typed_per_filter_config"][filters.RETRIES]["mutations"]["request_mutations"]
     assert order["append"]["header"] == {"key": "x-envoy-retry-on", "value": "reset"}
-    (listed,) = (each for each in filters.http_filters() if each["name"] == filters.RETRIES)
+    (listed,) = (each for each in filters.extensions() if each["name"] == filters.RETRIES)
     skips = listed["typed_config"]["xds_matcher"]["matcher_list"]["matchers"]
     skipped = [skip["predicate"]["single_predicate"]["value_match"]["exact"] for skip in skips]
     assert (method in skipped) == (method in ("POST", "PATCH", "LOCK"))
