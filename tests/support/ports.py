@@ -1,10 +1,15 @@
 """Loopback ports for servers under test."""
 
+import os
 import random
 import socket
 
 # Below the kernel's ephemeral range, so that no outgoing connection takes a port before its server binds it.
-_candidates = iter(random.SystemRandom().sample(range(16000, 32000, 2), 8000))
+_PORTS = random.SystemRandom().sample(range(16000, 32000, 2), 8000)
+# Each of pytest's workers starts with a share of its own, as a port stays unbound for a while.
+_WORKERS = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+_candidates = iter(sorted(_PORTS, key=lambda port: port // 2 % _WORKERS != _WORKER))
 
 
 def free_port():
